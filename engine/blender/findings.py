@@ -1,7 +1,7 @@
 """What the last render, estimate or tuning found out about each scene. No file saves it."""
 
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..render.report import KernelReport, MemoryReport
@@ -17,6 +17,7 @@ class Findings:
     memory: MemoryReport | None = None
     branching: Branching | None = None  # that AUTO chose
     tuning: "Outcome | None" = None
+    warnings: dict[str, None] = field(default_factory=dict)  # of the last render, in order
 
     def as_json(self) -> dict[str, Any]:
         parts = {"memory": self.memory, "kernels": self.kernels, "auto_branching": self.branching}
