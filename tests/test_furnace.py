@@ -124,6 +124,10 @@ def test_light_samples_agree_with_bsdf_samples(device, name):
         # As in Cycles, light samples also reach a rough refraction from directions that it never draws.
         assert gain.min() > -0.015 and gain[:, -1].max() > 0.015
         gain = gain[np.abs(COSINES) > 0.3][:, np.less(ROUGHNESSES, 0.5)]
+    if "ASHIKHMIN_SHIRLEY" in name:
+        # As in Cycles, MIS weighs the rays of facets that face away, although no light sample makes up for it.
+        assert gain.max() < 0.015 and gain[:, -1].min() < -0.015
+        gain = gain[:, np.less(ROUGHNESSES, 0.5)]
     np.testing.assert_allclose(gain, 0, atol=0.015)
 
 

@@ -61,9 +61,7 @@ def test_single_closures():
     chart.vary("transparent", "BsdfTransparent", {"Color": TEAL})
     for name in ("GGX", "MULTI_GGX", "BECKMANN", "ASHIKHMIN_SHIRLEY"):
         glossy = {"Color": ORANGE, "distribution": name}
-        # Cycles turns Ashikhmin-Shirley facets that face away into stray rays, which add 2% at a roughness of 0.85.
-        roughness = 0.65 if name == "ASHIKHMIN_SHIRLEY" else 0.85
-        chart.vary(f"rough_{name}", "BsdfAnisotropic", {"Roughness": roughness}, **glossy)
+        chart.vary(f"rough_{name}", "BsdfAnisotropic", {"Roughness": 0.85}, **glossy)
         chart.vary(f"stretched_{name}", "BsdfAnisotropic", {"Anisotropy": -0.6}, Rotation=0.1, **glossy)
     for name in ("GGX", "MULTI_GGX", "BECKMANN"):
         chart.vary(f"glass_{name}", "BsdfGlass", {"Roughness": 0.8}, Color=ORANGE, distribution=name)

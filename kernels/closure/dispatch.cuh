@@ -46,14 +46,15 @@ DEVICE void blur_lobe(Lobe& lobe, float least_alpha) {
 // If this lobe drew `light`, then `sampled` is set and `sample_weight` is the LobeSample's.
 DEVICE Scatter evaluate_lobe(const Lobe& lobe, float3 view, float3 light, bool sampled = false,
                              float3 sample_weight = {}) {
-  if (is_microfacet(lobe)) return evaluate_microfacet(lobe, view, light);
+  if (is_microfacet(lobe))
+    return evaluate_microfacet(lobe, view, sampled && is_phong(lobe) ? light * (1 + sample_weight.x) : light);
 #if HAS_CHIANG_HAIR
   if (is_chiang_hair(lobe)) return evaluate_chiang_hair(lobe, view, light);
 #endif
 #if HAS_HUANG_HAIR
   if (is_huang_hair(lobe)) return {sampled ? sample_weight : evaluate_huang_hair(lobe, view, light), 1};
 #endif
-  if (is_simple_hair(lobe)) return evaluate_simple_hair(lobe, view, light, sampled);
+  if (is_simple_hair(lobe)) return evaluate_simple_hair(lobe, view, light, sampled, sample_weight.x);
   if (is_subsurface(lobe) || is_portal(lobe)) return {};
   if (HAS_OREN_NAYAR && (lobe.kind == LOBE_OREN_NAYAR || is_rough_translucent(lobe)))
     return evaluate_oren_nayar(lobe, is_rough_translucent(lobe) ? flipped(view, lobe.normal) : view, light);

@@ -80,7 +80,8 @@ struct Distribution {
     const float sin_squared = max(half.x * half.x + half.y * half.y, 1e-30f);
     const float exponent = (sharpness.x * half.x * half.x + sharpness.y * half.y * half.y) / sin_squared - 1;
     const float log_cos = sin_squared < 1e-3f ? -sin_squared / 2 : logf(half.z);
-    const float pdf = sqrtf(sharpness.x * sharpness.y) * quick_exp(exponent * log_cos) / (8 * PI * dot(half, view));
+    const float pdf =
+        sqrtf(sharpness.x * sharpness.y) * quick_exp(exponent * log_cos) / (8 * PI * fabsf(dot(half, view)));
     return {splat(pdf * light.z / max(view.z, light.z)), pdf};
   }
 

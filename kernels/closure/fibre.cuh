@@ -92,7 +92,7 @@ DEVICE Cauchy simple_hair_cone(const Lobe& lobe, float view_elevation) {
 }
 
 // As in Cycles, only light samples are kept to one side of the surface.
-DEVICE Scatter evaluate_simple_hair(const Lobe& lobe, float3 view, float3 light, bool sampled) {
+DEVICE Scatter evaluate_simple_hair(const Lobe& lobe, float3 view, float3 light, bool sampled, float excess) {
   const bool through = lobe.kind == LOBE_HAIR_TRANSMISSION;
   const Frame frame = fibre_frame(lobe.color, view);
   const float3 local = frame.to_local(light);
@@ -103,7 +103,8 @@ DEVICE Scatter evaluate_simple_hair(const Lobe& lobe, float3 view, float3 light,
   const float along = simple_hair_cone(lobe, elevation).density(elevation + fibre_elevation(local) - 2 * lobe.eta);
   const float across = through ? Cauchy(around, -PI / 2, PI / 2).density(PI - turn)
                                : max(quick_cos(min(turn / around, PI) / 2), 0.0f) / (4 * around);
-  return {splat(along * across / cosine), along * across / cosine};
+  const float density = along * across / cosine * (sampled ? 1 + excess : 1);
+  return {splat(density), density};
 }
 
 DEVICE LobeSample sample_simple_hair(const Lobe& lobe, float3 view, float2 u) {
@@ -111,7 +112,10 @@ DEVICE LobeSample sample_simple_hair(const Lobe& lobe, float3 view, float2 u) {
   const Frame frame = fibre_frame(lobe.color, view);
   const float elevation = fibre_elevation(frame.to_local(view)), around = lobe.tint.y;
   const float2 rise = unit_circle(simple_hair_cone(lobe, elevation).sample(u.x) + 2 * lobe.eta - elevation);
-  const float2 turn = through ? unit_circle(Cauchy(around, -PI / 2, PI / 2).sample(u.y)) * -1.0f
-                              : unit_circle(2 * around * asinf(2 * u.y - 1));
-  return {frame.to_world({turn.x * rise.x, turn.y * rise.x, rise.y}), through};
+  const float spread = asinf(2 * u.y - 1);
+  const float2 turn =
+      through ? unit_circle(Cauchy(around, -PI / 2, PI / 2).sample(u.y)) * -1.0f : unit_circle(2 * around * spread);
+  // Cycles leaves the width out of the shape of a drawn reflection's density, so MIS gives it more than its share.
+  const float excess = through ? 0 : quick_cos(around * spread) / max(quick_cos(spread), 1e-4f) - 1;
+  return {frame.to_world({turn.x * rise.x, turn.y * rise.x, rise.y}), through, false, splat(excess)};
 }

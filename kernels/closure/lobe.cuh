@@ -62,7 +62,9 @@ struct LobeSample {
   float3 direction;  // zero if there is none
   bool through;
   bool singular;
-  float3 singular_weight;  // the lobe's value over its probability, where that cannot be evaluated later
+  // The lobe's value over its probability, where that cannot be evaluated later. Ashikhmin-Shirley and the Hair BSDF
+  // keep here how far Cycles overstates the sample's length or its density.
+  float3 singular_weight;
 };
 
 DEVICE bool on_curve(const ShadingPoint& point) { return HAS_CURVES && point.flags & POINT_CURVE; }

@@ -106,6 +106,11 @@ DEVICE LobeSample sample_microfacet(const Lobe& lobe, float3 view, float3 u) {
                                          : distribution.sample_visible(frame.to_local(view), {u.x, u.y}));
   }
   const float cosine = dot(view, half);
+  if (is_phong(lobe) && !is_mirror_smooth(lobe)) {
+    // Cycles makes a ray even of a facet that faces away, and values it at its full length. That adds 2% when rough.
+    const float3 direction = half * (2 * fabsf(cosine)) - view;
+    return {direction, false, false, splat(length(direction) - 1)};
+  }
   const FacetSplit split(lobe, cosine);
   const float chance = split.chance_to_refract();
   if (!(u.z < chance)) {

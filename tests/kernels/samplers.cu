@@ -103,7 +103,9 @@ struct LitLobe {
 
 ROW_KERNEL(draw_lobe) {
   const LitLobe lit(settings);
-  out.put(sample_lobe(lit.lobe, lit.view, in.vector()).direction);
+  const float3 direction = sample_lobe(lit.lobe, lit.view, in.vector()).direction;
+  // As in Cycles, the density leaves out the overlong rays of Ashikhmin-Shirley facets that face away.
+  out.put(is_phong(lit.lobe) && length(direction) > 1.0001f ? splat(0) : direction);
 }
 
 ROW_KERNEL(density_lobe) {
