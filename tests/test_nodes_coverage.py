@@ -18,7 +18,6 @@ from support.exporting import Recorder, export
 from support.nodes import node
 from warpath.engine.shading.program import compile_material
 
-WARNING_MODES = {("TexSky", "sky_type", "HOSEK_WILKIE")}
 # A chart's cell cannot show these. The tests of passes and of lamp graphs compare them with Cycles.
 IN_OTHER_TESTS = {("OutputAOV",), ("TexIES", "mode", "EXTERNAL")}
 # These carry no value into a material.
@@ -95,9 +94,7 @@ def look_charts(monkeypatch):
 @pytest.mark.skipif(bpy.app.version < (5, 3), reason="some charts need the version of Cycles that Warpath follows")
 def test_every_node_and_mode_is_in_a_chart_or_warns(scene, monkeypatch):
     missing = {
-        mode
-        for mode in every_mode() - WARNING_MODES - LIGHT_INPUTS - IN_OTHER_TESTS
-        if mode[0] not in {*WITHOUT_EFFECT, *IGNORED}
+        mode for mode in every_mode() - LIGHT_INPUTS - IN_OTHER_TESTS if mode[0] not in {*WITHOUT_EFFECT, *IGNORED}
     }
     assert len(missing) > 300
     for build_chart in CHARTS.values():
@@ -120,12 +117,6 @@ def warnings_for(source):
 def test_a_node_that_cycles_ignores_warns_by_name(scene, kind):
     (warning,) = warnings_for(node(kind, name="Mine", configure=with_an_output))
     assert '"Mine"' in warning and kind in warning
-
-
-@pytest.mark.parametrize(("kind", "setting", "value"), sorted(WARNING_MODES))
-def test_a_mode_that_is_left_out_warns_by_name(scene, kind, setting, value):
-    (warning,) = warnings_for(node(kind, name="Mine", **{setting: value}))
-    assert '"Mine"' in warning and value in warning
 
 
 @pytest.mark.skipif(node_type("LightAccumulation") is None, reason="this Blender has no such nodes")

@@ -19,6 +19,12 @@ WEATHERS = {
     "dusk": {"sun_elevation": -0.04, "sun_rotation": 2.0},
     "hazy": {"sun_elevation": 2.1, "air_density": 2, AEROSOLS: 4, "ozone_density": 3, "altitude": 2000},
 }
+FITTED_WEATHERS = {
+    "clear": {"turbidity": 1, "ground_albedo": 0},
+    "snow": {"turbidity": 3.6, "ground_albedo": 0.9},
+    "hazy": {"turbidity": 10, "sun_direction": (0.6, -0.79, 0.1)},
+    "after sunset": {"sun_direction": (0.6, 0.64, -0.48)},
+}
 
 
 def _looking(middle, span):
@@ -42,3 +48,5 @@ def skies():
         yield Cell(f"{model} sun", sun(), sun(sun_intensity=0), **close)
     preetham = partial(node, "TexSky", wide, sky_type="PREETHAM", sun_direction=(0.48, 0.6, 0.64))
     yield from variants("Preetham", lambda turbidity: preetham(turbidity=turbidity), (2.2, 7))
+    hosek_wilkie = partial(preetham, sky_type="HOSEK_WILKIE")
+    yield from variants("Hosek / Wilkie", lambda name: hosek_wilkie(**FITTED_WEATHERS[name]), FITTED_WEATHERS)

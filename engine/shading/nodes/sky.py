@@ -11,7 +11,7 @@ from ...scene.graph import Node
 from ...scene.image import Extension, Image, Texture
 from ...scene.material import Material
 from ..context import NodeContext, Outputs, lowers
-from ..sky import multiple, preetham, single
+from ..sky import hosek_wilkie, multiple, preetham, single
 from ..sky.atmosphere import Atmosphere
 from ..value import Value, parameter, table, texture, vector
 from .color import in_working_space
@@ -83,13 +83,18 @@ def _physical_sky(node: NodeContext, direction: Value) -> Value:
 def _analytic_sky(node: NodeContext, direction: Value) -> Value:
     x, y, z = node["sun_direction"]
     angle, azimuth = math.acos(min(max(z, -1), 1)), math.atan2(y, x)
+    if node["sky_type"] == "HOSEK_WILKIE":
+        angle = min(angle, math.pi / 2)
+        model, numbers = "hosek_wilkie_sky", hosek_wilkie.coefficients(angle, node["turbidity"], node["ground_albedo"])
+    else:
+        model, numbers = "perez_sky", preetham.perez_coefficients(angle, node["turbidity"])
     sun = parameter((math.sin(angle) * math.cos(azimuth), math.sin(angle) * math.sin(azimuth), math.cos(angle)))
-    return call("float3", "perez_sky", table(preetham.perez_coefficients(angle, node["turbidity"])), direction, sun)
+    return call("float3", model, table(numbers), direction, sun)
 
 
 @lowers("TexSky")
 def sky_texture(node: NodeContext) -> Outputs:
-    if node["sky_type"] not in (*PHYSICAL_MODELS, "PREETHAM"):
+    if node["sky_type"] not in (*PHYSICAL_MODELS, "PREETHAM", "HOSEK_WILKIE"):
         node.unsupported(f"sky type {node['sky_type']}, for which PREETHAM stands in,")
     sky = _physical_sky if node["sky_type"] in PHYSICAL_MODELS else _analytic_sky
     return {"Color": in_working_space(node, vector("rec709_from_xyz({0})", sky(node, texture_vector(node))))}
