@@ -199,7 +199,6 @@ def test_cancelling_stops_the_export():
 @pytest.mark.parametrize(
     ("add", "words"),
     [
-        (lambda scene: setattr(scene.cycles, "use_sample_subset", True), "a sample subset"),
         (lambda scene: setattr(scene.view_layers[0].cycles, "pass_render_time", True), "the Render Time pass"),
     ],
 )

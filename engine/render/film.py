@@ -13,7 +13,7 @@ from ..scene.settings import Film
 from .adaptive import BYTES_PER_PIXEL, ActivePixels
 from .catcher import caught_light, with_shadow
 from .monitor import RenderError
-from .passes import DevicePasses, needs_backdrop, stored_floats, stored_layers
+from .passes import DevicePasses, developed, needs_backdrop, stored_floats, stored_layers
 from .structs.film import FILM, FILTER_TABLE_STEPS, Errand
 
 LONGEST_SIDE = 1 << 16  # a path keeps its pixel in 32 bits
@@ -131,7 +131,11 @@ class DeviceFilm:
         picture[..., :4] = combined
         derived = {PassKind.SAMPLE_COUNT: counts / self.planned_samples, PassKind.SHADOW_CATCHER: caught}
         for kind in dict.fromkeys(each.kind for each in places):
-            layers = derived[kind][None] if kind in derived else self.passes.developed(kind, counts)
+            layers = (
+                derived[kind][None]
+                if kind in derived
+                else developed(kind, self.passes.sums, counts, self.film.exposure)
+            )
             for layer, each in zip(layers, (each for each in places if each.kind is kind), strict=True):
                 picture[..., places[each]] = layer
         return picture
@@ -149,5 +153,9 @@ class DeviceFilm:
         caught = caught_light(combined, matte, bare)
         if self.film.has_pass(PassKind.SHADOW_CATCHER):
             return matte, caught
-        backdrop = self.passes.developed(PassKind.ENVIRONMENT, counts)[0] if needs_backdrop(self.film) else None
+        backdrop = (
+            developed(PassKind.ENVIRONMENT, self.passes.sums, counts, self.film.exposure)[0]
+            if needs_backdrop(self.film)
+            else None
+        )
         return with_shadow(matte, caught, backdrop), caught

@@ -1,6 +1,7 @@
 """The passes' sums on the device, and how each becomes a picture."""
 
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
@@ -60,24 +61,25 @@ class DevicePasses:
         shape = (self.layers[kind], self.film.region.height, self.film.region.width, stored_floats(kind))
         return self.device.download(self.buffers[kind]).reshape(shape)
 
-    def developed(self, kind: PassKind, counts: Floats) -> Floats:
-        """(layers, height, width, channels). `counts` is (height, width or 1, 1), and at least 1."""
-        sums = self.sums(kind)[..., : kind.channels]
-        if kind is PassKind.DEPTH:
-            sums[sums == 0] = NO_DEPTH
-        elif kind in CRYPTOMATTES:
-            sums = _ranked(sums)
-            sums[..., 1::2] /= counts
-        elif kind is PassKind.VECTOR:
-            sums, weights = sums[:1], sums[1:, ..., :1]
-            sums /= weights.clip(1e-20)
-        elif kind in DIVISORS:
-            sums = _without_color(sums, self.sums(DIVISORS[kind])[..., :3])
-        elif kind not in _FIRST_SAMPLE_ONLY:
-            sums /= counts
-        if kind in _EXPOSED:
-            sums *= self.film.exposure
-        return (1 - sums).clip(0, 1) if kind is PassKind.MIST else sums
+
+def developed(kind: PassKind, fetch: Callable[[PassKind], Floats], counts: Floats, exposure: float) -> Floats:
+    """(layers, height, width, channels). `counts` is (height, width or 1, 1), and at least 1. `fetch` gives a copy."""
+    sums = fetch(kind)[..., : kind.channels]
+    if kind is PassKind.DEPTH:
+        sums[sums == 0] = NO_DEPTH
+    elif kind in CRYPTOMATTES:
+        sums = _ranked(sums)
+        sums[..., 1::2] /= counts
+    elif kind is PassKind.VECTOR:
+        sums, weights = sums[:1], sums[1:, ..., :1]
+        sums /= weights.clip(1e-20)
+    elif kind in DIVISORS:
+        sums = _without_color(sums, fetch(DIVISORS[kind])[..., :3])
+    elif kind not in _FIRST_SAMPLE_ONLY:
+        sums /= counts
+    if kind in _EXPOSED:
+        sums *= exposure
+    return (1 - sums).clip(0, 1) if kind is PassKind.MIST else sums
 
 
 def _title(kind: PassKind) -> str:

@@ -10,7 +10,6 @@ from .passes import warn_of_passes
 def warn_of_settings(scene: Any, view_layer: Any, monitor: Monitor) -> None:
     render, cycles = scene.render, cycles_settings(scene, SCENE_DEFAULTS)
     in_use = {
-        "a sample subset": cycles["use_sample_subset"],
         "culling": render.use_simplify and (cycles["use_camera_cull"] or cycles["use_distance_cull"]),
         "a texture limit": render.use_simplify and cycles["texture_limit_render"] != "OFF",
     }
