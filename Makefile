@@ -4,16 +4,35 @@ BIN := $(VENV)/bin
 KERNEL_SOURCES = $(shell find kernels tests -name '*.cu' -o -name '*.cuh')
 ENVIRONMENT = PYTHON="$(PYTHON)" sh tools/with-python.sh tools/environment.py "$(VENV)"
 
-.PHONY: help demo test lint format extension benchmark clean dev-environment
+# The zips that `make extension` builds, and where it keeps the wheels that go into them.
+PLATFORM = linux windows
+PY = 3.11 3.13
+CUDA = 13
+WHEELS = build/wheels
+VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' blender_manifest.toml)
+zip_for = dist/warpath-$(VERSION)-linux-py$(1)-cuda$(CUDA).zip
+
+# What `make test-install` tries: versions of bpy, `debian` for Debian's executable, or `venv` for the bpy in $(VENV).
+BLENDERS = 4.5 5.2 5.3 debian
+python_for = $(if $(filter 4.% 5.0,$(1)),3.11,3.13)
+DEBIAN = build/blenders/debian
+VENV_PY = $(shell $(BIN)/python -c 'import sys; print("3.%d" % sys.version_info.minor)')
+
+.PHONY: help demo test lint format extension benchmark clean environment dev-environment
+.PHONY: test-install test-window test-slurm
+.PRECIOUS: build/blenders/bpy-%/ready
 
 help:
-	@echo "make demo       render a scene to demo.png"
-	@echo "make test       run the linters and the tests"
-	@echo "make lint       run only the linters"
-	@echo "make format     format the sources in place"
-	@echo "make extension  build the Blender extension, dist/*.zip"
-	@echo "make benchmark  race Cycles on an NVIDIA GPU; SCENES='a.blend ...' adds files"
-	@echo "make clean      remove what the other targets made, except $(VENV)"
+	@echo "make demo          render a scene to demo.png"
+	@echo "make test          run the linters and the tests"
+	@echo "make lint          run only the linters"
+	@echo "make format        format the sources in place"
+	@echo "make extension     build the Blender extension, dist/*.zip; PLATFORM=linux PY=3.13 builds one"
+	@echo "make test-install  install the zips into clean profiles and render; BLENDERS='$(BLENDERS)'"
+	@echo "make test-window   test rendered shading in a window of Debian's Blender"
+	@echo "make test-slurm    render through a one-node Slurm; needs its daemons, and root"
+	@echo "make benchmark     race Cycles on an NVIDIA GPU; SCENES='a.blend ...' adds files"
+	@echo "make clean         remove what the other targets made, except $(VENV)"
 
 demo:
 	@$(ENVIRONMENT) --device
@@ -35,9 +54,39 @@ format: dev-environment
 	$(BIN)/ruff format .
 	@$(BIN)/clang-format -i $(KERNEL_SOURCES)
 
-extension:
-	@$(ENVIRONMENT)
-	$(BIN)/python tools/build_extension.py dist
+extension: environment
+	$(BIN)/python -m tools.build_extension dist --platform $(PLATFORM) --python $(PY) --cuda $(CUDA) --wheels $(WHEELS)
+
+test-install: $(BLENDERS:%=test-install-%)
+
+test-install-debian: linux-zip-3.13 $(DEBIAN)/bin/blender
+	$(BIN)/python tools/try_extension.py $(call zip_for,3.13) --blender $(DEBIAN)/bin/blender
+
+test-install-venv: environment
+	@$(MAKE) --no-print-directory linux-zip-$(VENV_PY)
+	$(BIN)/python tools/try_extension.py $(call zip_for,$(VENV_PY))
+
+test-install-%: build/blenders/bpy-%/ready
+	@$(MAKE) --no-print-directory linux-zip-$(call python_for,$*)
+	$(BIN)/python tools/try_extension.py $(call zip_for,$(call python_for,$*)) --python $(<D)/bin/python
+
+linux-zip-%: environment
+	$(BIN)/python -m tools.build_extension dist --platform linux --python $* --cuda $(CUDA) --wheels $(WHEELS)
+
+build/blenders/bpy-%/ready:
+	PYTHON= PYTHON_VERSIONS=$(call python_for,$*) sh tools/with-python.sh -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile 'bpy==$*.*'
+	@touch $@
+
+$(DEBIAN)/bin/blender:
+	sh tools/debian-blender.sh $(DEBIAN)
+
+test-window: dev-environment $(DEBIAN)/bin/blender
+	@command -v xvfb-run >/dev/null || { echo "xvfb-run is missing: apt-get install xvfb xauth" >&2; exit 1; }
+	WARPATH_TEST_BLENDER=$(DEBIAN)/bin/blender $(BIN)/python -m pytest tests/test_viewport_window.py
+
+test-slurm: dev-environment
+	$(BIN)/python -m pytest -m slurm tests/test_slurm.py
 
 benchmark:
 	@$(ENVIRONMENT) --device
@@ -46,6 +95,9 @@ benchmark:
 
 clean:
 	rm -rf build dist demo.png .hypothesis .mypy_cache .pytest_cache .ruff_cache
+
+environment:
+	@$(ENVIRONMENT)
 
 dev-environment:
 	@$(ENVIRONMENT) --device --dev

@@ -1,6 +1,8 @@
 """Each way of installing Warpath gives a copy that renders with no help from the checkout."""
 
+import hashlib
 import importlib.util
+import itertools
 import os
 import shutil
 import subprocess
@@ -11,28 +13,17 @@ from pathlib import Path
 
 import bpy
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import parse_wheel_filename
 
 from support import blender
 from support.poster import assert_poster, build_poster, expected_poster
+from warpath.tools import build_extension, wheels
 
 ROOT = Path(__file__).resolve().parents[1]
 SHIPPED_FOLDERS = ("cli", "engine", "kernels", "ui")
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
-INSTALL_AND_RENDER = """
-import sys, bpy
-archive, blend, output = sys.argv[1:]
-bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
-bpy.ops.wm.open_mainfile(filepath=blend)
-preferences = bpy.context.preferences.addons["bl_ext.user_default.warpath"].preferences
-preferences.device = "CPU"
-bpy.context.scene.render.engine = "WARPATH"
-bpy.context.scene.render.filepath = output
-bpy.ops.render.render(write_still=True)
-assert "warpath" not in sys.modules
-bpy.ops.preferences.addon_disable(module="bl_ext.user_default.warpath")
-assert not hasattr(bpy.context.scene, "warpath")
-"""
 
 
 def run(*command, cwd, **environment):
@@ -89,16 +80,42 @@ def test_git_url(source, blend, tmp_path):
     assert_installs_and_renders(f"git+{repository.as_uri()}", blend)
 
 
-def test_extension(source, blend, tmp_path):
-    run(sys.executable, source / "tools/build_extension.py", "dist", cwd=tmp_path)
-    (archive,) = tmp_path.glob("dist/*.zip")
+def test_the_zip_holds_the_code_and_its_wheels_unmodified(tmp_path, monkeypatch):
+    """`make test-install` installs the real thing."""
+    variant = wheels.Variant("windows", "3.11", "13")
+    contents = {name: name.encode() for name in variant.pins()}
+    for name, content in contents.items():
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(SystemExit, match=r"is not the file that wheels\.toml pins"):
+        build_extension.build([variant], tmp_path, tmp_path / "dist")
+    assert not list((tmp_path / "dist").iterdir())
+
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
+    monkeypatch.setattr(wheels.Variant, "pins", lambda _: digests)
+    build_extension.build([variant], tmp_path, tmp_path / "dist")
+    (archive,) = tmp_path.glob("dist/warpath-*-windows-py3.11-cuda13.zip")
     with zipfile.ZipFile(archive) as opened:
-        packed = {name for name in opened.namelist() if not name.endswith("/")}
+        manifest = tomllib.loads(opened.read("blender_manifest.toml").decode())
+        assert {Path(name).name: opened.read(name.removeprefix("./")) for name in manifest["wheels"]} == contents
+        packed = {name for name in opened.namelist() if not name.endswith("/") and not name.startswith("wheels/")}
+    assert manifest["platforms"] == ["windows-x64"]
     assert packed - {"README.md"} == {*shipped_files(), "__init__.py", "blender_manifest.toml", "LICENSE"}
-    profile, output = tmp_path / "profile", tmp_path / "out.exr"
-    profile.mkdir()
-    run(sys.executable, "-c", INSTALL_AND_RENDER, archive, blend, output, cwd=tmp_path, BLENDER_USER_RESOURCES=profile)
-    assert_poster(blender.read_picture(output), expected_poster(32))
+
+
+@pytest.mark.parametrize("choice", [*itertools.product(wheels.PLATFORMS, wheels.PYTHONS, wheels.CUDAS)], ids="-".join)
+def test_a_zip_pins_what_the_extra_installs(choice):
+    variant = wheels.Variant(*choice)
+    pinned = {name: (version, tags) for name, version, _, tags in map(parse_wheel_filename, variant.pins())}
+    assert len(pinned) == len(variant.pins())
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    wanted = [Requirement(line) for line in extras[f"cuda{variant.cuda}"]]
+    wanted = [each for each in wanted if not each.marker or each.marker.evaluate({"python_version": variant.python})]
+    needed_by_cupy = "fastrlock" if variant.python == "3.11" else "cuda-pathfinder"
+    assert pinned.keys() == {needed_by_cupy, *(each.name for each in wanted)}
+    assert all(pinned[each.name][0] in each.specifier for each in wanted)
+    for tag in itertools.chain(*(tags for _, tags in pinned.values())):
+        assert tag.interpreter in ("py3", "cp" + variant.python.replace(".", ""))
+        assert tag.platform == "any" or ("linux" in tag.platform) == (variant.platform == "linux")
 
 
 def test_the_package_and_the_extension_have_one_version():

@@ -68,10 +68,10 @@ def create(folder: Path) -> None:
 
 
 def install(folder: Path, extras: list[str]) -> None:
-    """Install the checkout with `extras`, unless that was done since pyproject.toml last changed."""
+    """Install the checkout with `extras`, unless they were installed since pyproject.toml last changed."""
     recipe = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     stamp = folder / "-".join(["installed", *extras])
-    if stamp.exists() and stamp.read_text() == recipe:
+    if any(set(extras) <= set(old.name.split("-")) and old.read_text() == recipe for old in folder.glob("installed*")):
         return
     requirement = f".[{','.join(extras)}]" if extras else "."
     print(f"pip install -e {requirement}  (the first time, this downloads several hundred MB)", flush=True)

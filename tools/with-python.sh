@@ -1,5 +1,7 @@
 #!/bin/sh
 # Runs its arguments with a Python for which Blender has a module: $PYTHON if set, else 3.13, else 3.11.
+# PYTHON_VERSIONS narrows the search.
+versions=${PYTHON_VERSIONS:-3.13 3.11}
 
 has_version() {
   "$1" -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != sys.argv[1])' "$2" 2>/dev/null
@@ -11,11 +13,11 @@ if [ -n "$PYTHON" ]; then
   exit 1
 fi
 
-for version in 3.13 3.11; do
+for version in $versions; do
   # A pyenv shim runs only the selected versions, so look in pyenv's folder too.
   for python in "python$version" python3 python "${PYENV_ROOT:-$HOME/.pyenv}/versions/$version".*/bin/python; do
     if has_version "$python" "$version"; then exec "$python" "$@"; fi
   done
 done
-echo "Found neither Python 3.13 nor 3.11. Install one, or name it: make PYTHON=/path/to/python3.13" >&2
+echo "Found no Python $(echo "$versions" | sed 's/ / or /'). Install one, and put it on PATH." >&2
 exit 1

@@ -33,6 +33,18 @@ def cache_folder() -> Path:
     )
 
 
+def is_writable(folder: Path) -> bool:
+    """Makes the folder if it can."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        probe = folder / f"{uuid.uuid4().hex}.draft"  # on Windows, tempfile tries for ever where it is refused
+        probe.touch()
+        probe.unlink()
+    except OSError:
+        return False
+    return True
+
+
 class KernelCache:
     """A damaged entry is a miss, and a folder that cannot be written only costs time."""
 

@@ -14,8 +14,11 @@ from .compiler import Compiler, Unit
 from .errors import DeviceError
 
 INSTALL_HINT = "install g++ or clang++, or the Python package ziglang, or name a compiler in CXX"
+WINDOWS = sys.platform == "win32"
+# MinGW misaligns AVX values on the stack, and Python does not look along PATH for a compiler's run-time DLLs.
+PLATFORM_OPTIONS = ("-static",) if WINDOWS else ("-march=native", "-fPIC", "-fvisibility=hidden")
 OPTIONS = (
-    *("-std=c++17", "-O2", "-march=native", "-shared", "-fPIC", "-fvisibility=hidden"),
+    *("-std=c++17", "-O2", "-shared", *PLATFORM_OPTIONS),
     *("-fno-exceptions", "-fno-rtti", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing"),
     "-ffp-contract=off",  # the watertight triangle test needs its products rounded
 )
@@ -23,11 +26,11 @@ OPTIONS = (
 
 def _find_command() -> tuple[str, ...]:
     if chosen := os.environ.get("CXX", "").strip():
-        return tuple(shlex.split(chosen))
+        return tuple(shlex.split(chosen.replace("\\", "/") if WINDOWS else chosen))
     if found := shutil.which("c++") or shutil.which("g++") or shutil.which("clang++"):
         return (found,)
     if importlib.util.find_spec("ziglang"):
-        return (sys.executable, "-m", "ziglang", "c++", "-nostdlib")
+        return (sys.executable, "-m", "ziglang", "c++", *(() if WINDOWS else ("-nostdlib",)))
     raise DeviceError(f"Rendering on the CPU needs a C++ compiler: {INSTALL_HINT}")
 
 

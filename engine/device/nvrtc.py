@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from .bundle import bundled_packages
 from .compiler import Compiler, Unit
 from .errors import DeviceError
 
@@ -46,11 +47,19 @@ def _open(path: Path) -> Library | None:
     return Library(path, major.value, minor.value, tuple(supported))
 
 
+def _libraries_in(root: Path, folders: tuple[str, ...]) -> list[Path]:
+    paths = [path for folder in folders for path in sorted((root / folder).glob("*nvrtc*"))]
+    return [path for path in paths if LIBRARY_NAME.fullmatch(path.name)]
+
+
+def wheel_libraries(packages: Path) -> list[Path]:
+    return _libraries_in(packages, WHEEL_FOLDERS)
+
+
 @functools.cache
 def _search(roots: tuple[str, ...], toolkits: tuple[str, ...]) -> tuple[Library, ...]:
-    folders = [Path(root, folder) for root in roots for folder in WHEEL_FOLDERS]
-    folders += [Path(root, folder) for root in toolkits for folder in (".", *WHEEL_FOLDERS, *TOOLKIT_FOLDERS)]
-    paths = [path for folder in folders for path in sorted(folder.glob("*nvrtc*")) if LIBRARY_NAME.fullmatch(path.name)]
+    paths = [path for root in roots for path in wheel_libraries(Path(root))]
+    paths += [path for root in toolkits for path in _libraries_in(Path(root), (".", *WHEEL_FOLDERS, *TOOLKIT_FOLDERS))]
     by_version: dict[str, Library] = {}
     for library in filter(None, map(_open, paths)):
         by_version.setdefault(library.version, library)
@@ -58,8 +67,13 @@ def _search(roots: tuple[str, ...], toolkits: tuple[str, ...]) -> tuple[Library,
 
 
 def installed_libraries() -> tuple[Library, ...]:
-    """One of each version: from Python's packages, then from WARPATH_NVRTC_PATH, then from the CUDA toolkit."""
-    extra = filter(None, os.environ.get("WARPATH_NVRTC_PATH", "").split(os.pathsep))
+    """One of each version: from Python's packages, then from WARPATH_NVRTC_PATH, then from the CUDA toolkit.
+
+    An extension keeps to its own and to WARPATH_NVRTC_PATH, so that it behaves the same on every machine.
+    """
+    extra = tuple(filter(None, os.environ.get("WARPATH_NVRTC_PATH", "").split(os.pathsep)))
+    if (packages := bundled_packages()) and wheel_libraries(packages):
+        return _search((str(packages),), extra)
     return _search(tuple(sys.path), (*extra, os.environ.get("CUDA_PATH", "/usr/local/cuda")))
 
 
@@ -67,7 +81,7 @@ def driver_needed(major: int, driver_version: int) -> str:
     """`driver_version` is the CUDA version that the driver serves: 12040 for 12.4."""
     wanted = f"NVIDIA driver {FIRST_DRIVERS[major]} or newer" if major in FIRST_DRIVERS else "a newer NVIDIA driver"
     served = driver_version // 1000
-    otherwise = f", or install Warpath's cuda{served} extra" if served in PACKAGES else ""
+    otherwise = f", or install Warpath's cuda{served} extra or zip" if served in PACKAGES else ""
     return (
         f"CUDA {major} needs {wanted}, and this driver only serves CUDA {served}.{driver_version % 1000 // 10}: "
         f"update the driver{otherwise}"
@@ -95,7 +109,9 @@ class Nvrtc(Compiler):
 
     def command(self, source: Path, output: Path, options: list[str]) -> list[str]:
         worker = Path(__file__).with_name("nvrtc_worker.py")
-        return [sys.executable, "-S", "-P", *map(str, (worker, self.library.path, source, output)), *options]
+        # Blender ignores PYTHONHOME and PYTHONPATH, which other programs may have set for another Python.
+        flags = ["-S", "-P", *(["-E"] if sys.flags.ignore_environment else [])]
+        return [sys.executable, *flags, *map(str, (worker, self.library.path, source, output)), *options]
 
 
 def usable_compilers(architecture: int, driver_version: int | None = None) -> list[Nvrtc]:
@@ -113,7 +129,8 @@ def usable_compilers(architecture: int, driver_version: int | None = None) -> li
         raise DeviceError(f"The PTX of {oldest.name} needs a driver that serves CUDA {oldest.version}: update it")
     suitable = [major for major, oldest in OLDEST_ARCHITECTURES.items() if oldest <= architecture]
     major = max((each for each in suitable if driver_version is None or each <= driver_version // 1000), default=12)
-    raise DeviceError(f"No installed NVRTC builds for sm_{architecture}: install the Python package {PACKAGES[major]}")
+    remedy = f"Warpath's cuda{major} zip" if bundled_packages() else f"the Python package {PACKAGES[major]}"
+    raise DeviceError(f"No installed NVRTC builds for sm_{architecture}: install {remedy}")
 
 
 def _runs(compiler: Nvrtc, driver_version: int) -> bool:

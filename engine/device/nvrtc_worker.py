@@ -23,12 +23,16 @@ def _with_register_limit(ptx: bytes, options: tuple[str, ...]) -> bytes:
     return re.sub(rb"\.entry \w+\([^)]*\)", rb"\g<0>\n.maxnreg " + limits[0], ptx) if limits else ptx
 
 
-def main(library: str, source: str, output: str, *options: str) -> int:
+def load_library(path: Path) -> ctypes.CDLL:
     # NVRTC opens its built-ins by bare name, which finds a copy beside it only if that is loaded already.
-    for builtins in Path(library).parent.glob("*nvrtc-builtins*"):
+    for builtins in path.parent.glob("*nvrtc-builtins*"):
         if ".alt." not in builtins.name and builtins.suffix != ".a":
             ctypes.CDLL(str(builtins))
-    nvrtc, program = ctypes.CDLL(library), ctypes.c_void_p()
+    return ctypes.CDLL(str(path))
+
+
+def main(library: str, source: str, output: str, *options: str) -> int:
+    nvrtc, program = load_library(Path(library)), ctypes.c_void_p()
     status: int = nvrtc.nvrtcCreateProgram(
         ctypes.byref(program), Path(source).read_bytes(), b"source.cu", 0, None, None
     )

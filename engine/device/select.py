@@ -2,6 +2,7 @@
 
 from .base import Device
 from .cpu import CpuDevice
+from .cupy_loader import load_cupy
 from .errors import DeviceError
 
 
@@ -20,9 +21,7 @@ def open_device(choice: str) -> Device:
 
 
 def _open_cuda() -> Device:
-    try:
-        from .cuda import CudaDevice
-    except ImportError as error:
-        reason = "is not installed" if error.name == "cupy" else f"does not load ({error})"
-        raise DeviceError(f"CUDA needs CuPy, from the cuda12 or cuda13 extra, which {reason}") from error
+    load_cupy()
+    from .cuda import CudaDevice
+
     return CudaDevice()
