@@ -128,7 +128,7 @@ def test_a_scene_in_the_compositor_takes_the_size_of_the_calling_scene(scene, po
 
 def test_settings_reach_the_renderer(scene, poster, monkeypatch):
     seen = []
-    monkeypatch.setattr(layer, "render", lambda scene, _device, _monitor, options: seen.append(options) or black(scene))
+    monkeypatch.setattr(layer, "render", lambda scene, _, __, options, *___: seen.append(options) or black(scene))
     scene.warpath.scheduler, scene.warpath.register_limit = "SPLIT", 48
     blender.render()
     assert [(options.scheduler, options.register_limit) for options in seen] == [("SPLIT", 48)]
@@ -151,7 +151,7 @@ def test_a_material_preview_takes_few_samples(scene, poster, monkeypatch):
 
 
 def test_a_warning_is_reported_once_for_all_layers(scene, poster, monkeypatch, capfd):
-    def warn_twice(scene, _device, monitor, _options):
+    def warn_twice(scene, _device, monitor, *_):
         monitor.warn("odd material")
         monitor.warn("odd material")
         return black(scene)

@@ -39,6 +39,7 @@ class WARPATH_RENDER_PT_sampling(Panel, bpy.types.Panel):
         seed = layout.row(align=True)
         seed.prop(shared, "seed")
         seed.prop(shared, "use_animated_seed", text="", icon="TIME")
+        _draw_subset(layout, shared)
         roulette = layout.column(align=True)
         roulette.prop(shared, "min_light_bounces")
         roulette.prop(shared, "min_transparent_bounces")
@@ -54,6 +55,17 @@ class WARPATH_RENDER_PT_sampling(Panel, bpy.types.Panel):
         viewport.prop(shared, "preview_samples", text="Viewport Samples")
         viewport.prop(context.scene.render, "preview_pixel_size", text="Pixel Size")
         viewport.prop(shared, "use_preview_denoising", text="Denoise Viewport")
+
+
+def _draw_subset(layout: Any, shared: Any) -> None:
+    if not hasattr(shared, "use_sample_subset"):  # before Blender 4.4
+        layout.prop(shared, "sample_offset")
+        return
+    layout.prop(shared, "use_sample_subset", text="Sample Subset")
+    if shared.use_sample_subset:
+        subset = layout.column(align=True)
+        subset.prop(shared, "sample_offset", text="Offset")
+        subset.prop(shared, "sample_subset_length", text="Length")
 
 
 def _switched(layout: Any, owner: Any, switch: str, value: str) -> None:

@@ -101,6 +101,9 @@ class Device(ABC):
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.close()
 
+    def activate(self) -> None:  # noqa: B027 - the CPU has nothing to do
+        """Make this the device that the calling thread works on."""
+
     def close(self) -> None:
         self.free_all_but(set())
 
