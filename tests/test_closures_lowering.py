@@ -9,10 +9,10 @@ from warpath.engine.shading.closure import Scattering
 from warpath.engine.shading.program import compile_material, required_attributes
 
 
-@pytest.mark.parametrize(("transmission", "warns"), [(1, True), (0, False)])
-def test_dispersion_warns_where_it_would_show(transmission, warns):
-    surface = principled(Transmission_Weight=transmission, Transmission_Dispersion_Scale=1)
-    assert any("dispersion" in warning for warning in compile_material(material(surface)).warnings) == warns
+@pytest.mark.parametrize(("transmission", "scale", "compiled"), [(1, 1, True), (0, 1, False), (1, 0, False)])
+def test_dispersion_is_compiled_only_where_it_would_show(transmission, scale, compiled):
+    surface = principled(Transmission_Weight=transmission, Transmission_Dispersion_Scale=scale)
+    assert (Scattering.DISPERSION in compile_material(material(surface)).surface.function.scattering) == compiled
 
 
 def test_a_film_of_no_thickness_is_not_compiled():

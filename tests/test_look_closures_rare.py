@@ -1,11 +1,15 @@
 """Metals, toons, thin films, thin walls and hair, against Cycles."""
 
+import itertools
 from functools import partial
 
 import bpy
 import pytest
 
 from support import build
+from support.blender import render_pair
+from support.cases import Chart
+from support.compare import differing_cells
 from support.nodes import emission, material, node
 from support.studio import ORANGE, TEAL, Studio, ball, hide_from_bounces, tilted_normal
 
@@ -63,6 +67,31 @@ def test_thin_walls():
         glass = material(node("BsdfPrincipled", TEAL, Transmission_Weight=1, Roughness=0, Thin_Wall=on))
         build.plane(glass, (0, 0, 0.02), 0.7).visible_camera = False
 
+    chart.check()
+
+
+def prism(surface, backing):
+    """A wedge, through which the camera sees the edge of a light. Its red lies to one side, and its blue the other."""
+    corners = [(x, y, z) for y in (-0.45, 0.45) for x, z in ((-0.45, 0), (0.45, 0), (-0.45, 0.3))]
+    faces = [(0, 3, 4, 1), (1, 4, 5, 2), (2, 5, 3, 0), (0, 1, 2), (3, 5, 4)]
+    build.mesh(corners, faces, material(surface)).visible_shadow = False
+    build.plane(backing, (-0.25, 0, -0.5), scale=(0.4, 0.9, 1))
+
+
+def test_dispersion():
+    chart = Chart(samples=256)
+    strong = {"Transmission_Dispersion_Scale": 1, "Transmission_Dispersion_Abbe_Number": 2}
+
+    def glass(**inputs):
+        return node("BsdfPrincipled", 1, **({"Transmission_Weight": 1, "Roughness": 0} | inputs))
+
+    def case(name, surface):
+        chart.cases[name] = lambda on: prism(surface(strong if on else {}), emission(1.0))
+
+    case("prism", lambda inputs: glass(**inputs))
+    case("rough", lambda inputs: glass(Roughness=0.15, **inputs))
+    case("scaled", lambda inputs: glass(**strong | {"Transmission_Dispersion_Scale": 0.4 if inputs else 1}))
+    case("among_other_lobes", lambda inputs: node("MixShader", 0.3, glass(**inputs), node("BsdfTransparent", TEAL)))
     chart.check()
 
 
@@ -128,9 +157,36 @@ def test_hair():
     vary("huang_far", {"Roughness": 0.6}, partial(hairs, count=16), Aspect_Ratio=1, **huang)
     vary("huang_flat", {"Aspect_Ratio": 0.4}, **huang)
     vary("huang_lobes", {"R_lobe": 0.3, "TT_lobe": 0}, IOR=2, Offset=0.1, **huang)
-    # The Hair BSDF draws directions that it gives no value to. Where a wide lobe finds a lamp there, the result depends
-    # on how lamps are chosen, and is 3% darker than in Cycles on these curves.
     for component, narrow in (("Reflection", 0.3), ("Transmission", 0.1)):
         chart.vary(component, "BsdfHair", {"Offset": 0.3}, hairs, component=component, RoughnessV=narrow)
         chart.vary(f"{component}_on_a_mesh", "BsdfHair", {"RoughnessU": 0.6}, component=component, RoughnessV=0.6)
     chart.check()
+
+
+class Backlit(Studio):
+    """Only the sun from behind, so that there is no lamp to choose."""
+
+    def build(self, on):
+        grid = super().build(on)
+        for sun in (each for each in bpy.context.scene.objects if each.type == "LIGHT"):
+            sun.hide_render = sun.location.z > 0
+        return grid
+
+
+def wide_hair_lobes(chart):
+    narrow = {"Offset": 0.3, "RoughnessV": 0.3}
+    for component, width in itertools.product(("Reflection", "Transmission"), (0.6, 1)):
+        chart.vary(f"{component}_{width}", "BsdfHair", {"RoughnessV": width}, hairs, component=component, **narrow)
+    return chart
+
+
+def test_wide_lobes_of_the_hair_bsdf():
+    wide_hair_lobes(Backlit(samples=128)).check()
+
+
+def test_with_several_lamps_those_lobes_have_no_one_brightness_in_cycles():
+    """They draw directions in which light samples count for nothing, so what MIS leaves to those is lost."""
+    grid = wide_hair_lobes(Studio()).build(True)
+    with_tree = render_pair("CYCLES")
+    bpy.context.scene.cycles.use_light_tree = False
+    assert set(differing_cells(render_pair("CYCLES"), with_tree, grid)) == set(grid.names)

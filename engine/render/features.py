@@ -69,6 +69,10 @@ def scene_features(
     varying_world = (
         [world.material] if world and world.sampled and (portals or programs[world.material].emission_varies) else []
     )
+
+    def surfaces_with(part: Scattering) -> list[int]:
+        return [index for index in materials.on_surfaces if part in programs[index].surface.function.scattering]
+
     by_materials = {
         Feature.TRANSPARENCY: [index for index in materials.on_surfaces if programs[index].transparency],
         Feature.TRANSPARENT_SHADOWS: materials.casting_through,
@@ -77,9 +81,8 @@ def scene_features(
         Feature.EMITTERS: materials.emitting,
         Feature.WORLD_MAP: varying_world,
         Feature.LAMP_GRAPHS: materials.on_lamps,
-        Feature.SUBSURFACE: [
-            index for index in materials.on_surfaces if Scattering.BSSRDF in programs[index].surface.function.scattering
-        ],
+        Feature.SUBSURFACE: surfaces_with(Scattering.BSSRDF),
+        Feature.PATH_TALLY: surfaces_with(Scattering.DISPERSION),
         Feature.DISPLACEMENT: materials.displacing,
         Feature.VOLUMES: materials.filling,
         Feature.VARYING_VOLUMES: volumes.materials[volumes.varying][:1].tolist(),

@@ -13,6 +13,7 @@ class Role(Enum):
     TRANSPARENCY = auto()
     ABSORPTION = auto()
     SCATTERER = auto()
+    DISPERSION = auto()
 
 
 class Scattering(Enum):
@@ -28,6 +29,7 @@ class Scattering(Enum):
     ASHIKHMIN_SHIRLEY = auto()
     ANISOTROPY = auto()
     REFRACTION = auto()
+    DISPERSION = auto()
     BSSRDF = auto()
     CONDUCTOR = auto()
     THIN_FILM = auto()
@@ -88,6 +90,11 @@ def emission(radiance: Value) -> Closure:
 
 def transparency(color: Value) -> Closure:
     return Closure({Term(Role.TRANSPARENCY, color): ONE})
+
+
+def dispersion(wavelength_color: Value) -> Closure:
+    """Wherever its weight is above zero, the path goes on with one wavelength alone."""
+    return Closure({Term(Role.DISPERSION, wavelength_color, frozenset([Scattering.DISPERSION])): ONE})
 
 
 def absorption(coefficient: Value) -> Closure:

@@ -80,7 +80,7 @@ def _compile(material: Material) -> Program:
         return None if color is BLACK else shader([Value("void", "return {0}", (color,))])
 
     lobes = closure.terms(Role.LOBE)
-    scattering = frozenset(part for term in lobes for part in term.scattering)
+    scattering = frozenset(part for term in closure.weights for part in term.scattering)
     emission = closure.total(Role.EMISSION)
     medium = output.shader("Volume")
     medium_statements = _medium_statements(medium)
@@ -125,6 +125,10 @@ def _surface_statements(closure: Closure) -> list[Value]:
         *(
             Value("void", "surface.add({0}, {1})", (term.value, closure.weights[term]))
             for term in closure.terms(Role.LOBE)
+        ),
+        *(
+            Value("void", "surface.disperse({0}, {1})", (term.value, closure.weights[term]))
+            for term in closure.terms(Role.DISPERSION)
         ),
     ]
 

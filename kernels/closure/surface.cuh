@@ -2,6 +2,7 @@
 #pragma once
 
 #include "closure/dispatch.cuh"
+#include "closure/dispersion.cuh"
 #include "closure/volume.cuh"
 
 struct Surface {
@@ -12,6 +13,14 @@ struct Surface {
   bool takes_light = false, takes_light_from_behind = false;
   float3 normal = {}, emission = {}, transparency = {};
   float holdout = 0;
+#if HAS_DISPERSION
+  float wavelength = 0;          // the random number that draws the path's
+  float3 wavelength_color = {};  // black if nothing disperses
+
+  DEVICE void disperse(float3 color, float amount) {
+    if (amount > 0) wavelength_color = color;
+  }
+#endif
 
   DEVICE void add(Lobe lobe, float weight) {
     if (HAS_HOLDOUT && lobe.kind == LOBE_HOLDOUT) {

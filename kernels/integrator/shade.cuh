@@ -5,6 +5,7 @@
 #include "integrator/bounce.cuh"
 #include "integrator/occlusion.cuh"
 #include "integrator/record.cuh"
+#include "integrator/wavelength.cuh"
 
 DEVICE void leave_scene(const Ray& ray, const PathState& path, float3 light) {
   record_miss(ray, path);
@@ -42,6 +43,7 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
 
   Lobe lobes[MAX_LOBES];
   Surface surface = {lobes, safe_sqrt(1 - path.lowest_pdf * globals.limits.inverse_filter_glossy) / 2};
+  show_wavelength(path, surface);
   surface_shader(material.surface, point, surface);
   point.normal = surface.normal;
   if (emerging) {
@@ -58,6 +60,7 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   if (ray.flags & RAY_LAST_BOUNCE) surface.drop_lobes();
   if (!emerging) record_surface(ray, path, point, surface, material_index);
   mark_path(path, MARK_REPLAYED, false);
+  if (!emerging) narrow_to_wavelength(path, surface);
 
   const uint volume =
       HAS_VOLUMES && material.flags & MATERIAL_HAS_VOLUME ? find_volume(instance, material_index) : NONE;

@@ -24,14 +24,18 @@ DEVICE float lopsided_gaussian(float x, float peak, float width_below, float wid
 }
 
 // The CIE 1931 observer, from the fit of Wyman et al. 2013, "Simple Analytic Approximations to the CIE XYZ Color
-// Matching Functions". Blender divides by 2.52 to keep every channel below one.
-DEVICE_CALL float3 wavelength_color(float nanometres) {
+// Matching Functions".
+DEVICE float3 observer_response(float nanometres) {
   const auto lobe = [=](float peak, float below, float above) {
     return lopsided_gaussian(nanometres, peak, below, above);
   };
-  const float3 response = {
+  return {
       1.056f * lobe(599.8f, 37.9f, 31.0f) + 0.362f * lobe(442.0f, 16.0f, 26.7f) - 0.065f * lobe(501.1f, 20.4f, 26.2f),
       0.821f * lobe(568.8f, 46.9f, 40.5f) + 0.286f * lobe(530.9f, 16.3f, 31.1f),
       1.217f * lobe(437.0f, 11.8f, 36.0f) + 0.681f * lobe(459.0f, 26.0f, 13.8f)};
-  return rec709_from_xyz(response) * (1 / 2.52f);
+}
+
+// Blender divides by 2.52 to keep every channel below one.
+DEVICE_CALL float3 wavelength_color(float nanometres) {
+  return rec709_from_xyz(observer_response(nanometres)) * (1 / 2.52f);
 }

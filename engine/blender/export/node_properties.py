@@ -39,6 +39,7 @@ def node_properties(node: Any, images: ImageLibrary, world: Any | None) -> dict[
             properties["object_inverse"] = affine(node.object.matrix_world.inverted_safe()) if node.object else None
         case "BsdfPrincipled":
             properties["subsurface_method"] = _subsurface_method(node, "subsurface_method")
+            properties["from_rec709"] = from_rec709()
         case "SubsurfaceScattering":
             properties["falloff"] = _subsurface_method(node, "falloff")
         case "TexSky" | "Blackbody" | "Wavelength" | "VolumePrincipled":

@@ -29,6 +29,7 @@ class Mark(IntFlag):
     THROUGH = 4  # its first bounce crossed the surface
     VOLUME = 8  # its first bounce was in a volume
     REPLAYED = 16  # its hit is being shaded again for another branch
+    MONOCHROME = 32  # dispersion has left it one wavelength
 
 
 class CatcherLayer(IntEnum):

@@ -46,11 +46,14 @@ def combine(node: NodeContext) -> Outputs:
     return {"Color": call("float3", f"rgb_from_{model}", color) if model else color}
 
 
+def from_rec709(node: NodeContext, color: Value) -> Value:
+    transform = node.get("from_rec709")
+    return color if transform is None else vector("transform_direction({0}, {1})", matrix(transform), color)
+
+
 def in_working_space(node: NodeContext, rec709: Value) -> Value:
     """Clipped to that space's gamut."""
-    transform = node.get("from_rec709")
-    color = rec709 if transform is None else vector("transform_direction({0}, {1})", matrix(transform), rec709)
-    return vector("non_negative({0})", color)
+    return vector("non_negative({0})", from_rec709(node, rec709))
 
 
 @lowers("Blackbody")

@@ -1,9 +1,10 @@
 """The Principled BSDF: layers from the top down, each taking its share of the light that reaches it."""
 
-from ..closure import Closure, Scattering, emission, lobe, transparency
+from ..closure import Closure, Scattering, dispersion, emission, lobe, transparency
 from ..context import NodeContext, Outputs, lowers
 from ..value import POINT, Value, scalar, vector
 from .closures import Microfacets, absent, diffuse_lobe, shading_normal
+from .color import from_rec709
 from .expression import call, mode
 from .subsurface import METHODS, subsurface_lobes
 
@@ -75,9 +76,7 @@ def _add_base(node: NodeContext, normal: Value, stack: _Stack) -> None:
     if not stack.opaque and not absent(transmission := node.scalar("Transmission Weight")):
         solid, thin = _by_wall(node, stack.take(transmission))
         if solid:
-            if not absent(node.scalar("Transmission Dispersion Scale")):
-                node.unsupported("dispersion")
-            stack.closure += facets.lobe("transmission_lobe", solid, color, tint, ior, refracts=True)
+            stack.closure += _solid_glass(node, facets, solid, color, tint)
         if thin:
             stack.closure += _glass_pane(facets, thin, color, tint, ior)
     if stack.opaque:
@@ -101,6 +100,19 @@ def _by_wall(node: NodeContext, light: Value) -> tuple[Value | None, Value | Non
     if node.linked("Thin Wall"):
         return vector("{0} * float({1} == 0)", light, thin), vector("{0} * float({1} != 0)", light, thin)
     return (light, None) if absent(thin) else (None, light)
+
+
+def _solid_glass(node: NodeContext, facets: Microfacets, light: Value, color: Value, tint: Value) -> Closure:
+    ior, scale = node.scalar("IOR"), node.scalar("Transmission Dispersion Scale")
+    if absent(scale):
+        return facets.lobe("transmission_lobe", light, color, tint, ior, refracts=True)
+    abbe = node.scalar("Transmission Dispersion Abbe Number")
+    inverse_abbe = scalar("safe_divide(saturate({0}), max({1}, 0.0f))", scale, abbe)
+    dispersed = scalar("dispersed_ior({0}, {1}, surface.wavelength)", ior, inverse_abbe)
+    tint = call("float3", "undispersed_tint", tint, ior, dispersed)
+    narrowing = dispersion(from_rec709(node, vector("drawn_color(surface.wavelength)")))
+    glass = facets.lobe("transmission_lobe", light, color, tint, dispersed, refracts=True)
+    return glass + narrowing.scaled(scalar("{0} * sum({1})", inverse_abbe, light))
 
 
 def _glass_pane(facets: Microfacets, light: Value, color: Value, tint: Value, ior: Value) -> Closure:
