@@ -70,6 +70,31 @@ def vector(on):
     ball(displaced(offset=offset), size=0.5)
 
 
+def normal_map_over_it(base, strength):
+    def case(on):
+        mapped = node("NormalMap", strength, (0.85, 0.3, 0.8), base=base if on else BASES[base == BASES[0]])
+        ball(displaced(offset=bumps(0.6), value=mapped))
+
+    return case
+
+
+BASES = ("DISPLACED", "ORIGINAL")
+if bpy.app.version >= (5, 3):
+    chart.cases |= {f"normal map, {base}": normal_map_over_it(base, 0.7) for base in BASES}
+
+    @chart.case
+    def undisplaced(on):
+        ball(displaced(value=node("Attribute", attribute_name="undisplaced" if on else "undeformed")))
+
+    @chart.case
+    def undisplaced_normal(on):
+        ball(displaced(value=node("Attribute", attribute_name="undisplaced_N") if on else GEOMETRY["Normal"]))
+
+    @chart.case
+    def undeformed_is_never_there(on):
+        ball(displaced(value=node("Attribute", attribute_name="undeformed" if on else "undisplaced")))
+
+
 @chart.case
 def one_material_of_two(on):
     data = ball(displaced()).data

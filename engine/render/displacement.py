@@ -15,6 +15,7 @@ from .geometry import MeshOffsets, instance_records, upload_triangles
 from .materials import MaterialSet
 from .monitor import Monitor
 from .placement import Placement
+from .tangents import corner_tangents
 
 POINTS_PER_LAUNCH = 1 << 20
 
@@ -120,7 +121,11 @@ def _moved(mesh: Mesh, positions: Floats, renormalising: Bools) -> Mesh:
     elif normals:
         fresh = _point_normals(positions, triangles[renormalising[mesh.face_materials[mesh.triangle_faces]]])
         normals = Attribute(Domain.POINT, np.where(fresh.any(1, keepdims=True), fresh, normals.values))
-    return replace(mesh, positions=positions, normals=normals, attributes=attributes)
+    moved = replace(mesh, positions=positions, normals=normals, attributes=attributes)
+    for key in mesh.attributes:
+        if key.kind is AttributeKind.TANGENT and (uvs := mesh.attributes.get(AttributeKey(AttributeKind.UV, key.name))):
+            attributes[key] = Attribute(Domain.CORNER, corner_tangents(moved, uvs.values))
+    return moved
 
 
 def _smoothed(mesh: Mesh) -> Mesh:

@@ -19,6 +19,7 @@ class Visibility(IntFlag):
     TRANSMISSION = 8
     SHADOW = 16
     ALL = 31
+    SCATTER_DIFFERS = 1 << 30  # its light reaches volumes if, and only if, it lacks DIFFUSE
 
 
 class Domain(IntEnum):
@@ -40,6 +41,8 @@ class AttributeKind(Enum):
     ISLAND_RANDOM = auto()
     UNDISPLACED_POSITION = auto()
     UNDISPLACED_NORMAL = auto()
+    UNDISPLACED_TANGENT = auto()
+    FLOW = auto()  # a grid of how far a volume's matter moves while the shutter is open
     # Of hair and point clouds.
     RADIUS = auto()
     CURVE_INTERCEPT = auto()
@@ -65,6 +68,9 @@ class AttributeKind(Enum):
 class AttributeKey:
     kind: AttributeKind
     name: str = ""
+
+
+FLOW = AttributeKey(AttributeKind.FLOW)
 
 
 @dataclass(frozen=True, eq=False)

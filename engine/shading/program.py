@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from ..scene.cryptomatte import matte_id
-from ..scene.geometry import AttributeKey
+from ..scene.geometry import AttributeKey, AttributeKind
 from ..scene.graph import Node
 from ..scene.material import Material
 from .closure import Closure, Role, Scattering
@@ -57,7 +57,10 @@ def required_attributes(material: Material) -> frozenset[AttributeKey]:
         if part
         for each in part.resources
     )
-    return frozenset(resource for resource in resources if isinstance(resource, AttributeKey))
+    keys = {resource for resource in resources if isinstance(resource, AttributeKey)}
+    if program.displacement:  # its tangents are made again afterwards
+        keys |= {AttributeKey(AttributeKind.UV, key.name) for key in keys if key.kind is AttributeKind.TANGENT}
+    return frozenset(keys)
 
 
 def _compile(material: Material) -> Program:

@@ -29,6 +29,17 @@ DEVICE float3 tangent_space_normal(const ShadingPoint& point, uint tangent_slot,
   return normalize_or(towards_viewer(point, outward), point.normal);
 }
 
+// In the frame that the surface had before true displacement. The strength then leans from the displaced normal.
+DEVICE float3 undisplaced_tangent_space_normal(const ShadingPoint& point, uint tangent_slot, uint normal_slot,
+                                               float3 mapped, float strength) {
+  if (!(point.flags & POINT_SMOOTH && attribute_exists(point, normal_slot) && attribute_exists(point, tangent_slot)))
+    return tangent_space_normal(point, tangent_slot, mapped, strength);
+  const float4 tangent = attribute_read(point, tangent_slot, {});
+  const float3 normal = xyz(attribute_read(point, normal_slot, {}));
+  const Frame frame = {xyz(tangent), cross(normal, xyz(tangent)) * tangent.w, normal};
+  return normal_towards(point, normal_to_world(point, frame.to_world(mapped)), strength);
+}
+
 // The offset's Y runs along the normal.
 DEVICE float3 tangent_space_offset(const ShadingPoint& point, uint tangent_slot, float3 offset) {
   const float4 tangent = attribute_read(point, tangent_slot, with_w(safe_normalize(point.dpdu), 1));

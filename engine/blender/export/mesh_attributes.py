@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...render.monitor import Monitor
+from ...render.tangents import corner_tangents
 from ...scene.arrays import Floats
 from ...scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
 from .bulk import read_array
-from .tangents import corner_tangents
 from .topology import island_randoms, pointiness
 
 # Data type: the field that holds it, that field's own dtype, and its width.
@@ -60,7 +60,7 @@ def _export_attribute(data: Any, mesh: Mesh, key: AttributeKey) -> Attribute | N
             return Attribute(Domain.POINT, pointiness(data, mesh))
         case AttributeKind.ISLAND_RANDOM:
             return Attribute(Domain.FACE, island_randoms(data, mesh))
-        case AttributeKind.TANGENT:
+        case AttributeKind.TANGENT | AttributeKind.UNDISPLACED_TANGENT:
             return _tangents(data, mesh, key.name)
     return None
 

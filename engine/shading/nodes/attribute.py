@@ -19,8 +19,9 @@ STANDARD_NAMES = {
     "vertex_color": AttributeKind.COLOR,
     "pointiness": AttributeKind.POINTINESS,
     "random_per_island": AttributeKind.ISLAND_RANDOM,
+    "undisplaced": AttributeKind.UNDISPLACED_POSITION,
+    "undisplaced_N": AttributeKind.UNDISPLACED_NORMAL,
 }
-UNSUPPORTED_NAMES = ("undisplaced", "undeformed")
 
 
 @cache
@@ -41,8 +42,6 @@ def read_vector(kind: AttributeKind, name: str = "") -> Value:
 @lowers("Attribute")
 def attribute(node: NodeContext) -> Outputs:
     kind, name = mode(node, "attribute_type", ATTRIBUTE_TYPES), node["attribute_name"]
-    if kind is AttributeKind.NAMED and name in UNSUPPORTED_NAMES:
-        node.unsupported(f"the attribute {name}")
     if kind is AttributeKind.NAMED and name in STANDARD_NAMES:
         kind, name = STANDARD_NAMES[name], ""
     value = read(kind, name, missing_alpha=1)

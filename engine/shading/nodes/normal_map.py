@@ -25,6 +25,10 @@ def normal_map(node: NodeContext) -> Outputs:
     if node["space"] != "TANGENT":
         mapped = vector(mode(node, "space", NORMAL_SPACES), POINT, mapped)
         return {"Normal": call("float3", "normal_towards", POINT, mapped, strength)}
+    displaced = node.material.graph.displacement is not None and node.material.displacement_method != "BUMP"
+    if displaced and node.get("base") == "ORIGINAL":
+        slots = slot(AttributeKind.UNDISPLACED_TANGENT, node["uv_map"]), slot(AttributeKind.UNDISPLACED_NORMAL)
+        return {"Normal": call("float3", "undisplaced_tangent_space_normal", CENTRE, *slots, mapped, strength)}
     tangents = slot(AttributeKind.TANGENT, node["uv_map"])
     return {"Normal": call("float3", "tangent_space_normal", CENTRE, tangents, mapped, strength)}
 
@@ -40,5 +44,6 @@ def displacement(node: NodeContext) -> Outputs:
 def vector_displacement(node: NodeContext) -> Outputs:
     offset = vector("({0} - {1}) * {2}", node.vector("Vector"), node.scalar("Midlevel"), node.scalar("Scale"))
     if node["space"] == "TANGENT":
-        return {"Displacement": call("float3", "tangent_space_offset", CENTRE, slot(AttributeKind.TANGENT), offset)}
+        tangents = slot(AttributeKind.UNDISPLACED_TANGENT)
+        return {"Displacement": call("float3", "tangent_space_offset", CENTRE, tangents, offset)}
     return {"Displacement": vector(mode(node, "space", DISPLACEMENT_SPACES), POINT, offset)}

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...scene.arrays import Floats
-from ...scene.geometry import Domain, Mesh
+from ..scene.arrays import Floats
+from ..scene.geometry import Domain, Mesh
 
 _TINY = np.finfo(np.float32).tiny
 _AGREEMENT = 0.99  # the length of a mean of unit tangents that lie about 8 degrees from it
