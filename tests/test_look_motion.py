@@ -260,7 +260,6 @@ def test_what_is_not_blurred_is_named():
             warnings.append(message)
 
     scene, warnings = camera_set(), []
-    slide(build.cube(material(None, Volume=node("VolumeAbsorption", Density=node("TexNoise"))), name="Cloud"))
     slide(build.plane(name="Sheet", scale=(1, 1, 0)))
     Analysis.of(exported(scene, Listener()), 0, Listener())
-    assert sorted(warning.split('"')[1] for warning in warnings) == ["Cloud", "Sheet"]
+    assert [warning.split('"')[1] for warning in warnings] == ["Sheet"]

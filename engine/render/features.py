@@ -2,6 +2,9 @@
 
 from enum import Enum, auto
 
+import numpy as np
+
+from ..scene.geometry import FLOW, Visibility
 from ..scene.light import LINKS, LampKind
 from ..scene.scene import Scene
 from ..shading.closure import Scattering
@@ -41,6 +44,8 @@ class Feature(Enum):
     SUBSURFACE = auto()
     VOLUMES = auto()
     VARYING_VOLUMES = auto()
+    VOLUME_FLOW = auto()
+    SCATTER_VISIBILITY = auto()
     BRANCHING = auto()
     ALL_LIGHTS = auto()
     PILOT = auto()
@@ -88,6 +93,10 @@ def scene_features(
         Feature.VARYING_VOLUMES: volumes.materials[volumes.varying][:1].tolist(),
     }
     reasons = {feature: scene.materials[users[0]].name for feature, users in by_materials.items() if users}
+    if flowing := [mesh.name for mesh in placement.meshes if FLOW in mesh.grids]:
+        reasons[Feature.VOLUME_FLOW] = flowing[0]
+    if materials.filling and _scatter_visibility_differs(scene):
+        reasons[Feature.SCATTER_VISIBILITY] = "Volume Scatter visibility"
     if LINKS in scene.instances.attributes:
         reasons[Feature.LINKING] = "light or shadow linking"
     if scene.shutter and not scene.shutter.blurs:
@@ -108,3 +117,8 @@ def scene_features(
     return reasons | {
         Feature[flag]: name for flag, name in (geometry_features(placement) | film_features(scene)).items()
     }
+
+
+def _scatter_visibility_differs(scene: Scene) -> bool:
+    lights = [light.visibility for light in (*scene.lamps, scene.world) if light]
+    return bool((np.append(scene.instances.visibility, np.array(lights, int)) & int(Visibility.SCATTER_DIFFERS)).any())

@@ -9,7 +9,7 @@ from ..device.base import Device
 from ..device.ledger import Category
 from ..scene.camera import Projection
 from ..scene.cryptomatte import matte_id
-from ..scene.geometry import AttributeKey, AttributeKind
+from ..scene.geometry import FLOW, AttributeKey, AttributeKind
 from ..scene.passes import CRYPTOMATTES, PassKind, Role
 from ..scene.scene import Scene
 from .structs.film import IDS
@@ -58,7 +58,8 @@ def film_features(scene: Scene) -> dict[str, str]:
 
 def film_attributes(scene: Scene) -> list[AttributeKey]:
     of_instances = [ROLES, OBJECT_INDEX] if scene.film.has_pass(PassKind.OBJECT_INDEX) else [ROLES]
-    return [key for key in of_instances if key in scene.instances.attributes] + [UV] * scene.film.wants_uv
+    of_meshes = [UV] * scene.film.wants_uv + [FLOW] * any(FLOW in mesh.grids for mesh in scene.meshes)
+    return [key for key in of_instances if key in scene.instances.attributes] + of_meshes
 
 
 def ids_record(device: Device, scene: Scene, attributes: Sequence[AttributeKey]) -> NDArray[np.void]:

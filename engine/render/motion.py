@@ -1,6 +1,5 @@
 """Puts the motion of instances and of their points on the device."""
 
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,27 +8,11 @@ from ..device.base import Device
 from ..device.ledger import Category
 from ..scene.geometry import Domain
 from .geometry import MeshOffsets, join
-from .monitor import Monitor
 from .placement import Placement
 from .poses import pose_records
-from .structs.geometry import MOTION, NONE, POSE, SWEEP
-from .volumes import VolumeSet
+from .structs.geometry import MOTION, POSE, SWEEP
 
 ROUNDING = 1e-5  # of the size of a box's coordinates
-
-
-def with_still_volumes(placement: Placement, volumes: VolumeSet, monitor: Monitor) -> Placement:
-    """The majorants of a volume that varies are found for one place."""
-    held = np.zeros(len(placement.shared), bool)
-    held[volumes.instances[volumes.varying & (volumes.instances != NONE)]] = True
-    held &= placement.moving
-    meshes = list(placement.meshes)
-    for index in np.unique(placement.instances.meshes[held]):
-        monitor.warn(f'"{meshes[index].name}" gets no motion blur: it holds a volume that is not uniform')
-        meshes[index] = replace(meshes[index], deformation=None)
-    if not held.any():
-        return placement
-    return replace(placement, instances=placement.instances.held_still(held)).with_meshes(meshes)
 
 
 def motion_bytes(placement: Placement) -> int:

@@ -16,7 +16,6 @@ from .lights import LightBuilder
 from .linking import upload_links
 from .materials import MaterialSet
 from .monitor import Monitor
-from .motion import with_still_volumes
 from .placement import Placement, place
 from .records import path_limits, sampler_record
 from .shutter import camera_and_shutter
@@ -44,7 +43,6 @@ class Analysis:
         placement = place(scene, flatten_triangles, monitor)
         materials = MaterialSet(scene, placement, monitor)
         volumes = VolumeSet.of(placement, materials)
-        placement = with_still_volumes(placement, volumes, monitor)
         return Analysis(scene, placement, materials, volumes, scene_features(scene, placement, materials, volumes))
 
 

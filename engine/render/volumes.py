@@ -1,5 +1,6 @@
 """The table of volumes, and the grids of majorants by which rays step through those that vary."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,9 @@ from numpy.typing import NDArray
 
 from ..device.base import Device, Module
 from ..device.ledger import Category
+from ..scene.geometry import FLOW
 from ..scene.scene import Scene
+from ..shading.program import compile_material
 from .geometry import as_transforms
 from .materials import MaterialSet
 from .placement import Placement
@@ -15,6 +18,7 @@ from .structs.geometry import NONE
 from .structs.volumes import STEPS_PER_DEPTH, VOLUME
 
 Indices = NDArray[np.int64]
+Matrices = NDArray[np.float64]
 
 CELLS_A_SIDE = {False: 20, True: 64}  # by whether there are voxel grids, whose features can be thin
 MOST_CELLS = 1 << 21
@@ -31,6 +35,7 @@ class VolumeSet:
     materials: Indices
     varying: NDArray[np.bool_]
     overlap: int  # the most that can be around one point
+    flow_slot: int
 
     @staticmethod
     def of(placement: Placement, materials: MaterialSet) -> "VolumeSet":
@@ -45,7 +50,8 @@ class VolumeSet:
         world = [index for index in materials.on_world if index in filling]
         rows = np.concatenate([*parts, *([[NONE, index, programs[index].volume_varies]] for index in world)])
         rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
-        return VolumeSet(rows[:, 0], rows[:, 1], rows[:, 2] > 0, overlap + len(world))
+        flow_slot = materials.attributes.index(FLOW) if FLOW in materials.attributes else NONE
+        return VolumeSet(rows[:, 0], rows[:, 1], rows[:, 2] > 0, overlap + len(world), flow_slot)
 
 
 def _overlap(bounds: NDArray[np.float32]) -> int:
@@ -74,13 +80,16 @@ def upload_volumes(
     table = device.upload(records, Category.VOLUMES, "volumes")
     globals_["volumes"], globals_["volume_count"] = table.address, len(records)
     globals_["world_volume"] = NONE if in_mesh.all() else len(records) - 1
+    flow_time = scene.shutter.flow_time if scene.shutter else 0.0
+    globals_["flow_slot"], globals_["flow_time"] = volumes.flow_slot, flow_time
     varying = np.flatnonzero(volumes.varying)
     if not (len(varying) and measure):
         return
 
     side = CELLS_A_SIDE[any(mesh.grids for mesh in placement.meshes)]
     globals_["majorant_side"] = side = max(1, min(side, int((MOST_CELLS / len(varying)) ** (1 / 3))))
-    from_grids = _grid_transforms(scene, placement, volumes.instances[varying], side)
+    to_world, to_bounds = _grid_transforms(scene, placement, volumes.instances[varying], side)
+    from_grids = to_world @ to_bounds
     cells = len(varying) * side**3
     with device.scratch():
         inputs = [
@@ -92,14 +101,23 @@ def upload_volumes(
         measure.launch("measure_volumes", cells, cells, *inputs, peaks)
         found = device.download(peaks).reshape(-1, side, side, side, 2)
     diagonals = np.linalg.norm(from_grids[:, :3, :3], axis=(1, 2)) * side
+    for row in np.flatnonzero(np.isin(volumes.instances[varying], np.flatnonzero(placement.moving))):
+        instance, material = volumes.instances[varying[row]], scene.materials[volumes.materials[varying[row]]]
+        if flow := placement.meshes[placement.instances.meshes[instance]].grids.get(FLOW):
+            reach = flow.longest * (0.5 + abs(0.5 - flow_time))
+            found[row] = _dilated(found[row], np.ceil(reach / to_bounds[row].diagonal()[:3]).clip(0, side))
+        if placement.instances.pose_counts[instance]:
+            from_grids[row] = to_bounds[row]
+            if compile_material(material).volume_varies:  # its pattern may stay behind in the world
+                found[row] = found[row].max((0, 1, 2))
     globals_["majorants"] = device.upload(_majorants(found, diagonals), Category.VOLUMES, "majorants").address
     records["majorants"][varying] = side**3 * np.arange(len(varying))
     records["to_grid"][varying] = as_transforms(np.linalg.pinv(from_grids)[:, :3])
     device.write(table, records)
 
 
-def _grid_transforms(scene: Scene, placement: Placement, instances: Indices, side: int) -> NDArray[np.float64]:
-    """From cell coordinates to the world. The world's own grid spans the scene and the camera."""
+def _grid_transforms(scene: Scene, placement: Placement, instances: Indices, side: int) -> tuple[Matrices, Matrices]:
+    """From objects to the world, and from cells to objects. The world's own grid spans the scene and the camera."""
     in_mesh = instances != NONE
     to_world = np.tile(np.eye(4), (len(instances), 1, 1))
     to_world[in_mesh, :3] = placement.instances.transforms[instances[in_mesh]]
@@ -110,15 +128,22 @@ def _grid_transforms(scene: Scene, placement: Placement, instances: Indices, sid
     to_bounds = np.tile(np.eye(4), (len(instances), 1, 1))
     to_bounds[:, range(3), range(3)] = np.maximum(size, 1e-3 * size.max(1, keepdims=True)) / side
     to_bounds[:, :3, 3] = bounds[:, 0]
-    return to_world @ to_bounds
+    return to_world, to_bounds
+
+
+def _dilated(peaks: NDArray[np.float32], reach: Iterable[float]) -> NDArray[np.float32]:
+    """The highest of (..., z, y, x, 2) within so many cells along x, y and z."""
+    for axis, cells in zip((-2, -3, -4), map(int, reach), strict=True):
+        places, covered = np.arange(peaks.shape[axis]), 0
+        while step := min(2 * covered + 1, cells - covered):
+            before, after = (peaks.take(places + shift, axis, mode="clip") for shift in (-step, step))
+            peaks, covered = np.maximum(peaks, np.maximum(before, after)), covered + step
+    return peaks
 
 
 def _majorants(peaks: NDArray[np.float32], diagonals: NDArray[np.float64]) -> NDArray[np.float32]:
     """A cell next to an occupied one is not trusted to be empty: the probes may have missed the medium's fringe."""
-    near = peaks
-    for axis in (1, 2, 3):
-        padded = np.pad(near, [(int(axis == each),) * 2 for each in range(5)], "edge")
-        near = np.lib.stride_tricks.sliding_window_view(padded, 3, axis).max(-1)
+    near = _dilated(peaks, (1, 1, 1))
     steps = np.where(near[..., 1] > 0, LEAST_EMISSIVE_STEPS, LEAST_STEPS * (near[..., 0] > 0))
     least = np.maximum(steps / STEPS_PER_DEPTH / diagonals[:, None, None, None], near[..., 0] / 8)
     return np.maximum(peaks[..., 0], least).astype(np.float32)

@@ -24,6 +24,12 @@ class Grid:
     ranges: Floats  # (bricks, channels, 2): the lowest value and the step
     cubic: bool = False
 
+    @property
+    def longest(self) -> float:
+        """A bound on the length of its values."""
+        lowest, step = self.ranges.transpose(2, 0, 1)
+        return float(np.linalg.norm(np.maximum(np.abs(lowest), np.abs(lowest + step * _STEPS)), axis=1).max())
+
     @staticmethod
     def of_slabs(slabs: Iterable[Floats], background: Floats, to_voxels: Floats, cubic: bool) -> "Grid":
         """A slab is (9, 8 m + 1, 8 n + 1, channels), and begins with the last layer of the one before."""

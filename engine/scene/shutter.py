@@ -16,6 +16,7 @@ class Shutter:
     camera_track: Floats  # (an odd number of even steps, 3, 4): applied to the camera in world space
     camera_zooms: tuple[float, float, float]  # the scale of its window at the start, the middle and the end
     blurs: bool = True  # else it spans the frames before and after, for the Vector pass alone
+    flow_time: float = 0.5  # at which volumes with a velocity are where their grids say
 
     @property
     def camera_moves(self) -> bool:

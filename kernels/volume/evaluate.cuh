@@ -2,16 +2,39 @@
 #pragma once
 
 #include "generated/shaders.cuh"
+#include "geometry/attribute.cuh"
 #include "sample/random.cuh"
 #include "util/parallel.cuh"
 
+// Where the matter at a point was when its grids were stored. Looking the velocity up twice follows the flow's bends
+// (Kim and Ko 2007, "Eulerian Motion Blur").
+DEVICE float3 upstream(const ShadingPoint& point) {
+  const AttributeLayout layout = attribute_find(point, globals.flow_slot);
+  if (!layout.channels) return point.position;
+  const float3 start = transform_point(world_to_object(point), point.position);
+  const float elapsed = point.time - globals.flow_time;
+  const float3 guess = start - xyz(grid_value(layout.offset, start)) * elapsed;
+  return point.position - transform_direction(object_to_world(point), xyz(grid_value(layout.offset, guess))) * elapsed;
+}
+
+// An argument that is not there unless objects move.
+#if HAS_MOTION
+#define AND_TIME(time) , time
+#else
+#define AND_TIME(time)
+#endif
+
 DEVICE_CALL Medium medium_at(uint volume, float3 position, float3 direction, float distance, uint flags, uint bounces,
-                             float u) {
+                             float u AND_TIME(float time)) {
   const Volume& record = globals.volumes[volume];
   ShadingPoint point = point_in_space(position, -direction, -direction, distance);
   point.instance = read_only(record.instance);
   point.flags = flags | POINT_VOLUME;
   point.bounces = bounces;
+#if HAS_MOTION
+  point.time = time;
+#endif
+  if (HAS_VOLUME_FLOW) point.position = upstream(point);
   Medium medium = {u};
   volume_shader(read_only(globals.materials[read_only(record.material)].volume), point, medium);
   if (!is_finite(medium.extinction + medium.emission)) return {u};
@@ -37,7 +60,7 @@ DEVICE void probe_volumes(uint cells, const uint* varying, const Transform* from
       const float3 position = transform_point(from_grids[grid], corner + within / 3);
       // Graphs can tell kinds of ray apart.
       const uint kind = i % 3 == 0 ? RAY_CAMERA : i % 3 == 1 ? RAY_SHADOW : RAY_VOLUME_SCATTER;
-      const Medium medium = medium_at(varying[grid], position, {0, 0, 1}, 0, kind, 0, 0);
+      const Medium medium = medium_at(varying[grid], position, {0, 0, 1}, 0, kind, 0, 0 AND_TIME(MID_SHUTTER));
       peak = {max(largest(medium.extinction), peak.x), max(largest(absolute(medium.emission)), peak.y)};
     }
     peaks[cell] = peak;

@@ -7,6 +7,8 @@
 #pragma once
 
 #include "bvh/traverse.cuh"
+#include "film/roles.cuh"
+#include "film/tally.cuh"
 #include "geometry/hit.cuh"
 #include "integrator/ray.cuh"
 #include "volume/evaluate.cuh"
@@ -66,6 +68,7 @@ struct March {
   float offset, pick;  // place the points, and choose among scatterers
   bool met_volume = false, met_varying = false;
   TIME_MEMBER;
+  uint light_group = 0;  // of the last volume that was found to emit
 
   // `open` says that the ray leaves the scene, where only the world's volume can be.
   template <class Visitor>
@@ -81,8 +84,20 @@ struct March {
   }
 
  private:
-  DEVICE Medium medium_of(uint volume, float t) const {
-    return medium_at(volume, origin + direction * t, direction, t, flags, bounces, pick);
+  DEVICE Medium medium_of(uint volume, float t) {
+    const Medium medium = medium_at(volume, origin + direction * t, direction, t, flags, bounces, pick AND_TIME(time));
+    if (HAS_LIGHT_GROUPS && !is_zero(medium.emission))
+      light_group = instance_light_group(read_only(globals.volumes[volume].instance));
+    return medium;
+  }
+
+  // Past a shadow catcher that is lit as if it were alone, only other catchers count.
+  DEVICE bool meets(uint volume) const {
+    const Volume& record = globals.volumes[volume];
+    if (on_errand(ERRAND_BARE_CATCHER) && !(flags & RAY_SEES_FILM) &&
+        instance_role(read_only(record.instance)) != ROLE_SHADOW_CATCHER)
+      return false;
+    return read_only(record.visibility) & ray_kind(flags);
   }
 
   template <class Visitor>
@@ -92,7 +107,7 @@ struct March {
     VolumeStack varying = VolumeStack::holding(NONE);
     NO_UNROLL for (uint i = 0; i < VOLUME_DEPTH; i++) {
       const uint volume = volumes.entries[i];
-      if (volume == NONE || !(read_only(globals.volumes[volume].visibility) & ray_kind(flags))) continue;
+      if (volume == NONE || !meets(volume)) continue;
       if (HAS_VARYING_VOLUMES && read_only(globals.volumes[volume].majorants) != NONE) varying.entries[i] = volume;
       else uniform.add(medium_of(volume, from));
     }
@@ -127,7 +142,15 @@ struct March {
   // The majorant of a volume at `t`. Lowers `until` to where the ray leaves that cell. The outer cells go on for ever.
   DEVICE float majorant(uint volume, float t, float& until) const {
     const Transform to_grid = read_only(globals.volumes[volume].to_grid);
-    const float3 speed = transform_direction(to_grid, direction), start = transform_point(to_grid, origin);
+    float3 speed = direction, start = origin;
+    if (const uint instance = read_only(globals.volumes[volume].instance);
+        instance != NONE && instance_moves(instance)) {
+      const Transform to_object = instance_to_object(instance, time);
+      speed = transform_direction(to_object, speed);
+      start = transform_point(to_object, start);
+    }
+    speed = transform_direction(to_grid, speed);
+    start = transform_point(to_grid, start);
     const float last = globals.majorant_side - 1;
     const auto cell = [&](float from, float rate) {
       // Looking a little ahead keeps rounding from finding the cell that was just left.

@@ -43,7 +43,10 @@ SCENE_DEFAULTS: Mapping[str, Any] = {
     "use_sample_subset": False,
     "use_camera_cull": False,
     "use_distance_cull": False,
+    "camera_cull_margin": 0.1,
+    "distance_cull_margin": 50.0,
     "texture_limit_render": "OFF",
+    "texture_resolution_render": 1.0,
 }
 VIEW_LAYER_DEFAULTS: Mapping[str, Any] = {"use_denoising": True}
 OBJECT_DEFAULTS: Mapping[str, Any] = {"shadow_terminator_geometry_offset": 0.1, "shadow_terminator_offset": 0.0}
@@ -61,7 +64,9 @@ WORLD_DEFAULTS: Mapping[str, Any] = {
     "max_bounces": 1024,
     "use_shadows": True,
 }
-WORLD_VISIBILITY_DEFAULTS: Mapping[str, Any] = dict.fromkeys(("camera", "diffuse", "glossy", "transmission"), True)
+WORLD_VISIBILITY_DEFAULTS: Mapping[str, Any] = dict.fromkeys(
+    ("camera", "diffuse", "glossy", "transmission", "scatter"), True
+)
 
 ENUM_ITEMS = {
     "rolling_shutter_type": ("NONE", "TOP"),

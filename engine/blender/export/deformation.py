@@ -8,11 +8,12 @@ import numpy as np
 
 from ...render.monitor import Monitor
 from ...scene.arrays import Floats
-from ...scene.geometry import Deformation, Domain, Mesh
+from ...scene.geometry import FLOW, Deformation, Domain, Mesh
 from .bulk import read_array
 from .particle_hair import hair_positions
 from .placements import Prototype
-from .volumes import smoke_domain
+from .timeline import Timeline
+from .volumes import export_flow, widened
 
 _FARTHEST_SHIFT = 1e9
 
@@ -20,20 +21,19 @@ _FARTHEST_SHIFT = 1e9
 class ShapeWatcher:
     """Compares an object's data at each step with that at mid-shutter, when it is made."""
 
-    def __init__(self, mesh: Mesh, prototype: Prototype, steps: int, seconds_open: float, monitor: Monitor) -> None:
+    def __init__(self, mesh: Mesh, prototype: Prototype, steps: int, timeline: Timeline, monitor: Monitor) -> None:
         source, data = prototype.source, prototype.data
         self._mesh, self.steps, self._monitor = mesh, steps, monitor
         self._is_particle_hair = mesh.strands is not None and isinstance(data, bpy.types.Mesh)
         self._shifts: dict[int, tuple[Floats, Floats | None]] = {}
-        self._flows = bool(mesh.grids) and (
-            bool(smoke_domain(source)) or any(grid.name.startswith("vel") for grid in getattr(data, "grids", ()))
-        )
         self._middle = None
         # Velocities come with meshes whose points differ from frame to frame.
-        if self._is_particle_hair:
+        if mesh.grids:
+            self._mesh = _flowing(mesh, prototype, timeline, monitor)
+        elif self._is_particle_hair:
             self._middle = mesh.positions
         elif (velocities := _point_vectors(data, "velocity")) is not None:
-            self.steps, half = 3, velocities * np.float32(seconds_open / 2)
+            self.steps, half = 3, velocities * np.float32(timeline.seconds_open / 2)
             self._shifts = {0: (-half, None), 2: (half, None)} if half.any() else {}
         elif source.modifiers or source.type != "MESH" or source.data.shape_keys or source.original.data.shape_keys:
             self._middle = _point_vectors(data, "position")
@@ -64,9 +64,7 @@ class ShapeWatcher:
 
     def deformed(self) -> Mesh:
         mesh, monitor = self._mesh, self._monitor
-        if self._flows:
-            monitor.warn(f'Object "{mesh.name}": the velocity of a volume does not count as motion.')
-        if not self._shifts or mesh.grids:
+        if not self._shifts:
             return mesh
         if any(len(shift) != len(mesh.positions) for shift, _ in self._shifts.values()):
             monitor.warn(f'Object "{mesh.name}": with adaptive subdivision, its deformation does not count as motion.')
@@ -80,6 +78,19 @@ class ShapeWatcher:
         for step, values in of_steps.items():
             stacked[:, step] = np.where(np.abs(values) <= _FARTHEST_SHIFT, values, 0)
         return stacked
+
+
+def _flowing(mesh: Mesh, prototype: Prototype, timeline: Timeline, monitor: Monitor) -> Mesh:
+    """Its box stays where it is, but counts as deforming, which gives rays a time."""
+    if not timeline.blurs:
+        return mesh
+    frame = timeline.depsgraph.scene_eval.frame_current
+    flow = export_flow(mesh.name, prototype.source, prototype.data, frame, timeline.seconds_open, monitor)
+    if flow is None:
+        return mesh
+    box = widened(mesh.positions, flow.longest * (0.5 + abs(0.5 - timeline.flow_time)))
+    still = Deformation(np.zeros((len(box), 3, 3), np.float32))
+    return replace(mesh, positions=box, grids={**mesh.grids, FLOW: flow}, deformation=still)
 
 
 def _point_vectors(data: Any, name: str) -> Floats | None:

@@ -32,7 +32,7 @@ def with_motion(scene: Scene, placements: Placements, timeline: Timeline, monito
     for row in np.unique(scene.instances.meshes, return_index=True)[1].tolist():
         prototype, mesh = placements.prototypes[prototypes[row]], scene.meshes[scene.instances.meshes[row]]
         if count := timeline.steps(prototype.source, prototype.instancer, switch="use_deform_motion"):
-            watchers[row] = ShapeWatcher(mesh, prototype, count, timeline.seconds_open, monitor)
+            watchers[row] = ShapeWatcher(mesh, prototype, count, timeline, monitor)
 
     # Each count is a power of two and one, so the largest has the times of all.
     most = max(int(steps.max(initial=3)), timeline.camera_steps)
@@ -126,5 +126,6 @@ def _shutter(timeline: Timeline, cameras: list[tuple[Any, float]]) -> Shutter:
         row_exposure=timeline.row_exposure,
         camera_track=(np.array(matrices) @ np.linalg.pinv(matrix))[:, :3].astype(np.float32),
         blurs=timeline.blurs,
+        flow_time=timeline.flow_time,
         camera_zooms=(widths[0] / width, middle[1] / width, widths[-1] / width),
     )

@@ -94,6 +94,9 @@ def _read_prototypes(item: Any, view_layer: Any, meshes: GeometryLibrary) -> lis
         visibility &= _ray_visibility(instancer)
     if not holdout and owner.indirect_only_get(view_layer=view_layer):
         visibility &= ~Visibility.CAMERA
+    scatters = shown.visible_volume_scatter and owner.visible_volume_scatter
+    if scatters != (Visibility.DIFFUSE in visibility):
+        visibility |= Visibility.SCATTER_DIFFERS
     if not visibility:
         return []
 

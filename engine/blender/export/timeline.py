@@ -27,6 +27,8 @@ class Timeline:
         self._frames_open = render.motion_blur_shutter if blurs else 2
         self._home = self._now = _OPEN_BEFORE_FRAME[render.motion_blur_position] if blurs else 0.5
         self.seconds_open = self._frames_open * render.fps_base / render.fps
+        # Cycles' rule for END takes the shutter's length in frames for a share of it.
+        self.flow_time = self._frames_open - 1 if self._home == _OPEN_BEFORE_FRAME["END"] else self._home
         self.row_exposure = cycles["rolling_shutter_duration"] if cycles["rolling_shutter_type"] == "TOP" else 1.0
         curve = render.motion_blur_shutter_curve
         curve.initialize()

@@ -87,6 +87,49 @@ def export_smoke(name: str, domain: Any, data: Any, frame: int, shader: VolumeSh
     return replace(_boxed(name, sources, 0, shader, monitor), texture_space=to_unit_cube)
 
 
+def export_flow(name: str, source: Any, data: Any, frame: int, seconds_open: float, monitor: Monitor) -> Grid | None:
+    """How far the matter of a volume or a smoke domain moves while the shutter is open."""
+    if domain := smoke_domain(source):
+        key, scale = AttributeKey(AttributeKind.NAMED, "velocity"), domain.velocity_scale * seconds_open
+        grid = export_smoke(name, domain, data, frame, VolumeShader(0, [key], False), monitor).grids.get(key)
+    else:
+        velocity = _velocity_source(name, data, monitor)
+        grid = _read_bricks(velocity, 0, False, monitor)[0] if velocity else None
+        scale = data.velocity_scale * (seconds_open if data.velocity_unit == "SECOND" else 1)
+    if grid is None or grid.ranges.shape[1] != 3 or not scale * grid.longest:
+        return None
+    return replace(grid, ranges=grid.ranges * np.float32(scale))
+
+
+def widened(box: Floats, reach: float) -> Floats:
+    """The corners of a volume's box, moved outwards along its edges."""
+    edges = box[[4, 2, 1]] - box[0]
+    lengths = np.linalg.norm(edges, axis=1, keepdims=True).clip(1e-30)
+    signs = np.array(list(itertools.product((-1, 1), repeat=3)))
+    return np.asarray(box + signs @ (edges / lengths) * min(reach, lengths.max()), np.float32)
+
+
+def _velocity_source(name: str, data: Any, monitor: Monitor) -> _Source | None:
+    """One grid of vectors, or one for each axis."""
+    by_axes = [getattr(data, f"velocity_{axis}_grid") or f"velocity_{axis}" for axis in "xyz"]
+    present = {grid.name for grid in data.grids}
+    names = next((each for each in ([data.velocity_grid], ["velocity"], by_axes) if present.issuperset(each)), [])
+    grids = {grid.name: grid for grid in _read_grids(name, data, monitor)} if names else {}
+    parts = [part for each in names if each in grids and (part := _vdb_source(grids[each]))]
+    filled = np.array([part.bounds for part in parts if _has_voxels(part.bounds)])
+    if not len(filled):
+        return None
+    bounds = np.array([filled[:, 0].min(0), filled[:, 1].max(0)])
+    if np.ptp(bounds, axis=0).astype(float).prod() > MOST_VOXELS:
+        monitor.warn(f'Volume "{name}" gets no blur from its velocity, which spans over {MOST_VOXELS:,} voxels.')
+        return None
+
+    def read(first: NDArray[np.int64], shape: tuple[int, ...]) -> Floats:
+        return np.concatenate([part.read(first, shape) for part in parts], -1)
+
+    return _Source(parts[0].to_object, bounds, np.concatenate([part.background for part in parts]), read)
+
+
 def _read_grids(name: str, data: Any, monitor: Monitor) -> list[Any]:
     """Blender gives no access to voxels, but will write them to a file."""
     if not data.grids.load():

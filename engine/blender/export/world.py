@@ -19,7 +19,10 @@ def export_world(scene: Any, view_layer: Any, materials: MaterialLibrary, monito
         monitor.warn(f'World "{world.name}": its light casts shadows, although they are turned off.')
 
     visibility = Visibility.SHADOW
-    for ray, visible in cycles_settings(world, WORLD_VISIBILITY_DEFAULTS, "cycles_visibility").items():
+    rays = cycles_settings(world, WORLD_VISIBILITY_DEFAULTS, "cycles_visibility")
+    if rays.pop("scatter") != rays["diffuse"]:
+        visibility |= Visibility.SCATTER_DIFFERS
+    for ray, visible in rays.items():
         if visible:
             visibility |= Visibility[ray.upper()]
     return World(
