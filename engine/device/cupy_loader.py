@@ -8,7 +8,6 @@ import shutil
 import site
 import sys
 import tempfile
-import warnings
 from pathlib import Path
 from types import ModuleType
 
@@ -25,9 +24,7 @@ def load_cupy() -> ModuleType:
         _give_a_cache()
         if packages := bundled_packages():
             _use_bundle(packages)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "CUDA path could not be detected")  # on Windows, without a toolkit
-            return importlib.import_module("cupy")
+        return importlib.import_module("cupy")
     except (ImportError, OSError) as error:
         absent = isinstance(error, ImportError) and error.name == "cupy"
         reason = "is not installed" if absent else f"does not load ({str(error).strip()})"
@@ -48,13 +45,34 @@ def _use_bundle(packages: Path) -> None:
     sys.path.insert(0, str(packages))
     for library in wheel_libraries(packages):
         load_library(library)  # CuPy asks for NVRTC by bare name, which finds the copy that is loaded already
-    if not (packages / "cuda/pathfinder").is_dir():
-        return  # CuPy 13 does without it, and finds the headers through sys.path
-    # The pathfinder looks only where `site` says, and remembers its answer. The folders that `site` derives from a
-    # prefix differ on Windows and on Debian, so adding to site.PREFIXES would not do.
+    if (packages / "cuda/pathfinder").is_dir():
+        _show_headers_to_cupy_14(packages)
+    else:
+        _show_headers_to_cupy_13(packages)
+
+
+def _show_headers_to_cupy_14(packages: Path) -> None:
+    """Its pathfinder looks first where `site` says, and remembers the answer.
+
+    Adding to site.PREFIXES would not do: the folders that come of a prefix differ on Windows and on Debian.
+    """
     pathfinder, usual = importlib.import_module("cuda.pathfinder"), site.getsitepackages
     site.getsitepackages = lambda prefixes=None: [str(packages), *usual(prefixes)]
     try:
         pathfinder.find_nvidia_header_directory("cudart")
     finally:
         site.getsitepackages = usual
+
+
+def _show_headers_to_cupy_13(packages: Path) -> None:
+    """It looks first in CUDA_PATH, and remembers the answer."""
+    header, usual = next(packages.glob("nvidia/*/include/cuda_fp16.h"), None), os.environ.get("CUDA_PATH")
+    if not header:
+        raise FileNotFoundError(f"{packages} lacks CUDA's headers")
+    os.environ["CUDA_PATH"] = str(header.parents[1])
+    try:
+        importlib.import_module("cupy").cuda.get_cuda_path()
+    finally:
+        del os.environ["CUDA_PATH"]
+        if usual is not None:
+            os.environ["CUDA_PATH"] = usual
