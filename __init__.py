@@ -1,5 +1,7 @@
 """Warpath, a Blender render engine. Importing this package loads neither bpy nor CUDA."""
 
+from typing import Any
+
 # Read only when this folder is installed as a legacy add-on; as an extension it has blender_manifest.toml.
 bl_info = {
     "name": "Warpath",
@@ -23,3 +25,28 @@ def unregister() -> None:
 
     ui.unregister()
     render_engine.unregister()
+
+
+def render(
+    scene: Any = None, *, view_layer: str | None = None, view: str | None = None, xp: Any = None
+) -> dict[str, Any]:
+    """Render the current frame of a Blender scene, by default the current one, and return its passes by name.
+
+    Each is a float32 array of (height, width, channels), top row first, in scene-linear colour. `view_layer` and `view`
+    default to the first that the scene renders. `xp` is the module that makes the arrays: NumPy, or such as `cupy`.
+    A failed render raises RuntimeError.
+    """
+    import bpy
+    import numpy as np
+
+    enabled = hasattr(bpy.types.Scene, "warpath")
+    if not enabled:
+        register()
+    try:
+        from .engine.blender.arrays import render_passes
+
+        passes = render_passes(scene or bpy.context.scene, view_layer, view)
+    finally:
+        if not enabled:
+            unregister()  # bpy 4.5 hangs at exit while a render engine is registered
+    return {name: (xp or np).asarray(pixels[::-1].copy()) for name, pixels in passes.items()}

@@ -52,14 +52,19 @@ def blender_with_addon() -> Iterator[Any]:
             unregister()  # bpy 4.5 hangs at exit while a render engine is registered
 
 
-def open_blend(bpy: Any, path: Path) -> Any:
-    """Open a file without running the scripts in it, and return its active scene."""
+def open_blend(bpy: Any, path: Path, run_scripts: bool = False) -> Any:
+    """Open a file, and return its active scene."""
+    if not path.is_file():
+        raise CommandError(f"cannot open {path}: no such file")
     try:
-        bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
+        bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=run_scripts)
     except RuntimeError as error:
         raise CommandError(f"cannot open {path}: {operator_message(error)}") from error
-    for scene in bpy.data.scenes:
-        disable_freestyle_scripts(scene)
+    if not run_scripts:
+        for scene in bpy.data.scenes:
+            disable_freestyle_scripts(scene)
+        if bpy.app.autoexec_fail:
+            warn(f"{path} has scripts or Python drivers, which are not run: {bpy.app.autoexec_fail_message}")
     return bpy.context.scene
 
 

@@ -48,8 +48,6 @@ def _output_to_stderr() -> Iterator[None]:
 
 def export_file(path: Path, monitor: Monitor) -> tuple[Scene, Options]:
     """The first view layer that the file's scene renders, and the options that a render would use."""
-    if not path.is_file():
-        raise CommandError(f"cannot open {path}: no such file")
     with _output_to_stderr(), blender_with_addon() as bpy:
         from ..engine.blender.settings import render_options
         from ..engine.blender.snapshot import snapshot

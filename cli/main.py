@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..engine.device.errors import DeviceError
 from ..engine.render.monitor import RenderError
-from . import doctor, kernels, render, tune
+from . import doctor, kernels, merge, render, tune
 from .errors import CommandError
 from .signals import interruptible
 
@@ -19,6 +19,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="warpath", description="Render Blender's Cycles scenes with Warpath.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     render.add_parser(commands.add_parser("render", help="render a .blend file to images"))
+    merge.add_parser(commands.add_parser("merge", help="merge the parts of a frame into its picture"))
     kernels.add_parser(commands.add_parser("kernels", help="show the registers, frames and spills of a file's kernels"))
     tune.add_parser(commands.add_parser("tune", help="find the fastest kernel settings for a file on this GPU"))
     doctor.add_parser(commands.add_parser("doctor", help="check that this machine can render"))

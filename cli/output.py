@@ -35,9 +35,10 @@ def frame_path(pattern: Path, frame: int, always_number: bool) -> Path:
 
 def view_paths(scene: Any, path: Path) -> list[Path]:
     """The files of one frame. With several views, each that is saved on its own gets the view's suffix."""
-    render = scene.render
-    views = [view for view in (render.stereo_views if render.views_format == "STEREO_3D" else render.views) if view.use]
-    if not render.use_multiview or render.image_settings.views_format != "INDIVIDUAL" or len(views) < 2:
+    from ..engine.blender.framing import rendered_views
+
+    views = rendered_views(scene)
+    if scene.render.image_settings.views_format != "INDIVIDUAL" or len(views) < 2:
         return [path]
     return [path.with_stem(path.stem + view.file_suffix) for view in views]
 
@@ -54,12 +55,30 @@ def set_format(scene: Any, suffix: str) -> None:
         settings.color_mode = "RGBA" if scene.render.film_transparent else "RGB"
 
 
+def set_multilayer_format(scene: Any) -> None:
+    """Full floats, and lossless."""
+    settings = scene.render.image_settings
+    if hasattr(settings, "media_type"):
+        settings.media_type = "MULTI_LAYER_IMAGE"
+    settings.file_format, settings.color_depth, settings.exr_codec = "OPEN_EXR_MULTILAYER", "32", "ZIP"
+    settings.views_format = "MULTIVIEW"
+
+
+def set_part_format(scene: Any) -> None:
+    """The compositor waits for the merge. Run on a part, it could overwrite the files of its File Output nodes."""
+    set_multilayer_format(scene)
+    scene.render.use_compositing = scene.render.use_sequencer = False
+
+
+def check_writable(path: Path) -> None:
+    """Before any time goes into a render."""
+    with staged(path):
+        pass
+
+
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
-    """Yields a temporary path, whose file takes the place of `path` only if all goes well.
-
-    Entering proves that the folder is writable, before any time goes into a render.
-    """
+    """Yields a temporary path, whose file takes the place of `path` only if all goes well."""
     try:
         if path.is_dir():
             raise CommandError(f"cannot write {path}: it is a folder")

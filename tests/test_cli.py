@@ -70,6 +70,16 @@ def test_only_the_missing_frames_are_rendered(scene, save, tmp_path, suffixes):
         assert (tmp_path / f"2{suffix}.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_both_eyes_go_into_one_file_if_the_scene_says_so(scene, save, tmp_path):
+    settings = scene.render.image_settings
+    scene.render.use_multiview, settings.file_format, settings.views_format = True, "PNG", "STEREO_3D"
+    settings.stereo_3d_format.display_mode = "SIDEBYSIDE"
+    save()
+    assert render("-o", "out.png") == 0
+    assert files(tmp_path) == ["out.png", "scene.blend"]
+    assert blender.read_picture(tmp_path / "out.png").shape == (32, 64, 4)
+
+
 def test_a_png_keeps_a_transparent_film(scene, save, tmp_path):
     scene.render.film_transparent, scene.render.image_settings.file_format = True, "JPEG"
     save()

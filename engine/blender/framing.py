@@ -32,6 +32,13 @@ def with_requested_framing(scene: Scene, engine: Any, name: str) -> Scene:
     return replace(scene, film=film, camera=export_camera(stage, film, view))
 
 
+def rendered_views(scene: Any) -> list[Any]:
+    """There are none without multi-view."""
+    render = scene.render
+    views = render.stereo_views if render.views_format == "STEREO_3D" else render.views
+    return [view for view in views if view.use and render.use_multiview]
+
+
 def _active_view(engine: Any, camera: Any) -> View:
     spherical = engine.use_spherical_stereo(camera)
     return View(

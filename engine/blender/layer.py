@@ -1,14 +1,21 @@
 """Renders one view layer: each of its views, with their passes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ..device.other_gpus import other_gpus
 from ..device.select import open_device
+from ..render import parts
+from ..render.checkpoints import Checkpoints
 from ..render.denoise import denoised
-from ..render.session import render
+from ..render.options import Options
+from ..render.session import Aids, render, render_sums
+from ..render.sums import Sums
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
 from ..scene.scene import Scene
+from ..scene.settings import Film
 from .export import export_scene
 from .export.hashing import hash_pair
 from .export.passes import NOISY_COPIES, matte_metadata, shown_passes, socket_of
@@ -16,8 +23,10 @@ from .export.settings import export_denoising
 from .export.timeline import open_timeline
 from .framing import with_requested_framing
 from .monitor import BlenderMonitor
-from .result import named_passes, write_passes
-from .settings import device_choice, render_options
+from .order import Merged, Order, order_for
+from .result import add_passes, named_passes, write_passes
+from .settings import device_choice, gpus_wanted, render_options
+from .subset import stored_subset, with_subset
 
 PREVIEW_SAMPLES = 32
 
@@ -34,30 +43,81 @@ class LayerRender:
     def __init__(self, engine: Any, depsgraph: Any, reported: set[str]) -> None:
         self._engine, self._depsgraph = engine, depsgraph
         self._name, self._view = depsgraph.view_layer.name, ""
+        self._order = Order() if engine.is_preview else order_for(depsgraph.scene.name)
+        self._scene: Scene | None = None  # exported for the first view, and kept for the others
         self.monitor = BlenderMonitor(engine, self._name, reported, self._show_unfinished, depsgraph.scene.name)
 
     def run(self) -> None:
         engine = self._engine
-        scene: Scene | None = None
-        options = render_options(self._depsgraph.scene)
         for number, self._view in enumerate([view.name for view in engine.get_result().views]):
             engine.active_view_set(self._view)
-            # The device comes first, so that a missing one is reported before a long export.
-            with open_device(device_choice()) as device:
-                if device.note:
-                    self.monitor.inform(device.note)
-                if scene is None:
-                    with open_timeline(engine, self._depsgraph) as timeline:
-                        scene = export_scene(self._depsgraph, self.monitor, timeline)
-                framed = self._for_view(scene, number)
-                picture = render(framed, device, self.monitor, options)
-            noisy = named_passes(picture, framed.film)
-            passes = named_passes(denoised(picture, framed.film, device.is_gpu, self.monitor), framed.film)
-            passes |= {copy: noisy[name] for name, copy in NOISY_COPIES.items() if name in noisy}
-            write_passes(engine, self._name, self._view, passes)
-            for key, text in matte_metadata(self._depsgraph, framed).items():
-                engine.get_result().stamp_data_add_field(key, text)
+            if self._order.merged:
+                self._deliver_merged(self._order.merged(self._name, self._view))
+            elif self._order.only_view in (None, self._view):
+                self._render_view(number)
             self.monitor.checkpoint()
+
+    def _render_view(self, number: int) -> None:
+        engine, settings, monitor = self._engine, self._depsgraph.scene, self.monitor
+        options, gpus = render_options(settings), 1 if engine.is_preview else gpus_wanted()
+        # The devices come first, so that a missing one is reported before a long export.
+        with open_device(device_choice()) as device, other_gpus(device, gpus) as others:
+            if device.note:
+                monitor.inform(device.note)
+            if self._scene is None:
+                with open_timeline(engine, self._depsgraph) as timeline:
+                    self._scene = export_scene(self._depsgraph, monitor, timeline)
+            scene, folder = self._for_view(self._scene, number), self._order.checkpoints
+            checkpoints = folder and Checkpoints(folder, f"{self._name}/{self._view}", scene, options, monitor)
+            aids = Aids(others, checkpoints)
+            self._stamp(matte_metadata(self._depsgraph, scene))
+            multilayer = settings.render.image_settings.file_format == "OPEN_EXR_MULTILAYER"
+            if scene.sampling.subset and multilayer and not self._order.receiver:
+                self._deliver_part(render_sums(scene, device, monitor, options, aids), scene, options, number)
+                return
+            picture = render(scene, device, monitor, options, aids)
+        self._deliver(picture, denoised(picture, scene.film, device.is_gpu, monitor), scene.film)
+
+    def _deliver_part(self, sums: Sums, scene: Scene, options: Options, view_number: int) -> None:
+        """A part is not denoised, since the merge goes back to its sums."""
+        packed, checksum = parts.pack(sums)
+        passes, picture = parts.sum_passes(packed), sums.develop(len(scene.sampling.taken))
+        add_passes(self._engine, self._name, {name: parts.CHANNELS[each.shape[-1]] for name, each in passes.items()})
+        self._deliver(picture, picture, scene.film, passes)
+        self.monitor.checkpoint()  # what lacks samples gets no label
+        settings = self._depsgraph.scene
+        label = parts.Label(
+            layer=self._name,
+            view=self._view,
+            place=(settings.view_layers.find(self._name), view_number),
+            frame=settings.frame_current,
+            film=scene.film,
+            samples=scene.sampling.taken,
+            samples_in_all=scene.sampling.samples,
+            scene=parts.shared_fingerprint(scene, options),
+            checksum=checksum,
+            channels={name: names for name, (names, _) in pass_sockets(settings, self._depsgraph.view_layer).items()},
+        )
+        self._stamp({label.key: label.text()})
+
+    def _deliver_merged(self, merged: Merged) -> None:
+        film, picture = merged.sums.film, merged.sums.develop(merged.samples)
+        add_passes(self._engine, self._name, merged.channels)
+        self._deliver(picture, denoised(picture, film, False, self.monitor), film)
+        self._stamp(merged.metadata)
+
+    def _deliver(self, noisy: Floats, final: Floats, film: Film, more: Mapping[str, Floats] | None = None) -> None:
+        passes, originals = named_passes(final, film), named_passes(noisy, film)
+        if film.denoising:
+            passes |= {copy: originals[name] for name, copy in NOISY_COPIES.items() if name in originals}
+        if self._order.receiver:
+            self._order.receiver(passes)
+        else:
+            write_passes(self._engine, self._name, self._view, {**passes, **(more or {})})
+
+    def _stamp(self, fields: Mapping[str, str]) -> None:
+        for key, text in fields.items():
+            self._engine.get_result().stamp_data_add_field(key, text)
 
     def _for_view(self, scene: Scene, number: int) -> Scene:
         scene = with_requested_framing(scene, self._engine, self._depsgraph.scene.name)
@@ -67,7 +127,8 @@ class LayerRender:
             return replace(scene, film=film, sampling=sampling, branching=Branching("PATH"))
         # The same noise in both eyes would look like a veil in front of the scene.
         seed = hash_pair(scene.sampling.seed, number) if number else scene.sampling.seed
-        return replace(scene, sampling=replace(scene.sampling, seed=seed))
+        scene, settings = replace(scene, sampling=replace(scene.sampling, seed=seed)), self._depsgraph.scene
+        return with_subset(scene, settings, self._order.subset or stored_subset(settings), self.monitor)
 
     def _show_unfinished(self, picture: Floats) -> None:
         write_passes(self._engine, self._name, self._view, {"Combined": picture[..., :4]})

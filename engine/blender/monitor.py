@@ -47,6 +47,7 @@ class BlenderMonitor(Monitor):
         self._set_status(f"{self._layer_name} | {description}")
 
     def warn(self, message: str) -> None:
+        self._findings.warnings[message] = None
         self._report_once("WARNING", message)
 
     def inform(self, message: str) -> None:

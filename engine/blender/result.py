@@ -18,6 +18,14 @@ def named_passes(picture: Floats, film: Film) -> dict[str, Floats]:
     return passes | {"Combined": picture[..., :4]}
 
 
+def add_passes(engine: Any, layer_name: str, channels: Mapping[str, str]) -> None:
+    """Give a view layer those of these passes that it lacks."""
+    present = {each.name for each in engine.get_result().layers[layer_name].passes}
+    for name, letters in channels.items():
+        if name not in present:
+            engine.add_pass(name, len(letters), letters, layer=layer_name)
+
+
 def write_passes(engine: Any, layer_name: str, view_name: str, passes: Mapping[str, Floats]) -> None:
     """Replace those passes of a view layer that Blender has. Each is (height, width, channels), bottom row first."""
     height, width = passes["Combined"].shape[:2]

@@ -35,6 +35,19 @@ def device_choice() -> str:
     return str(preferences.device).lower() if preferences else "auto"
 
 
+def gpus_override() -> str:
+    return os.environ.get("WARPATH_GPUS", "").strip()
+
+
+def gpus_wanted() -> int:
+    """How many share a final render, or 0 for all that are visible: WARPATH_GPUS if it is set, else the preference."""
+    if override := gpus_override():
+        if not (override.isdecimal() and len(override) < 4):
+            raise RenderError(f"WARPATH_GPUS is {override!r}; it must be a number of GPUs, or 0 for all")
+        return int(override)
+    return int(getattr(addon_preferences(), "gpus", 1))
+
+
 def memory_limit_override() -> str:
     return os.environ.get("WARPATH_MEMORY_LIMIT_MB", "").strip()
 

@@ -1,4 +1,4 @@
-"""The CUDA back end. CuPy loads and launches the modules, and sorts; it compiles nothing."""
+"""The CUDA back end. CuPy loads and launches the modules, and sorts; it compiles none of them."""
 
 import contextlib
 import ctypes
@@ -51,7 +51,7 @@ def _allocating() -> Iterator[None]:
 
 
 def _as_array(address: int, dtype: Any, count: int) -> Any:
-    memory = cupy.cuda.UnownedMemory(address, count * np.dtype(dtype).itemsize, None, 0)
+    memory = cupy.cuda.UnownedMemory(address, count * np.dtype(dtype).itemsize, None, runtime.getDevice())
     return cupy.ndarray((count,), dtype, cupy.cuda.MemoryPointer(memory, 0))
 
 
@@ -61,6 +61,10 @@ def _why_unusable(error: Any) -> str:
     if installed := runtime.driverGetVersion():
         return driver_needed(driver.get_build_version() // 1000, installed)
     return "No CUDA device can be used (no NVIDIA driver is installed)"
+
+
+def gpu_count() -> int:
+    return int(runtime.getDeviceCount())
 
 
 @dataclass
@@ -73,11 +77,13 @@ class _Image:
 class CudaDevice(Device):
     is_gpu = True
 
-    def __init__(self) -> None:
+    def __init__(self, index: int = 0) -> None:
+        """`index` counts the devices that CUDA_VISIBLE_DEVICES leaves."""
         super().__init__()
+        self._index = index
         self._modules: list[CudaModule] = []
         try:
-            properties = runtime.getDeviceProperties(0)
+            properties = runtime.getDeviceProperties(index)
             self._enter_context()
         except CUDA_ERRORS as error:
             raise DeviceError(_why_unusable(error)) from error
@@ -95,9 +101,9 @@ class CudaDevice(Device):
         self._streams: dict[int, Any] = defaultdict(cupy.cuda.Stream, {0: cupy.cuda.Stream.null})
 
     def _enter_context(self) -> None:
-        card = None if _context_bytes else runtime.deviceGetPCIBusId(0)
+        card = None if _context_bytes else runtime.deviceGetPCIBusId(self._index)
         before = nvml.used_bytes(card) if card else None
-        runtime.setDevice(0)
+        self.activate()
         self.release_stacks()
         if card:
             after = nvml.used_bytes(card)
@@ -110,7 +116,11 @@ class CudaDevice(Device):
         if isinstance(error, CUDA_ERRORS):
             raise DeviceError(f"{self.name} reported an error: {error}") from error
 
+    def activate(self) -> None:
+        runtime.setDevice(self._index)
+
     def close(self) -> None:
+        self.activate()
         runtime.deviceSynchronize()
         super().close()
         self._modules.clear()

@@ -1,4 +1,4 @@
-"""The film: sums on the device, and the picture that they make."""
+"""The film: sums on the device."""
 
 from collections.abc import Iterator
 
@@ -11,10 +11,10 @@ from ..scene.arrays import Floats
 from ..scene.passes import CRYPTOMATTES, PassKind
 from ..scene.settings import Film
 from .adaptive import BYTES_PER_PIXEL, ActivePixels
-from .catcher import caught_light, with_shadow
 from .monitor import RenderError
-from .passes import DevicePasses, developed, needs_backdrop, stored_floats, stored_layers
+from .passes import DevicePasses, stored_floats, stored_layers
 from .structs.film import FILM, FILTER_TABLE_STEPS, Errand
+from .sums import Sums
 
 LONGEST_SIDE = 1 << 16  # a path keeps its pixel in 32 bits
 MOST_ADAPTIVE_ROWS = 1 << 15  # one of those bits then names the sample's half
@@ -58,7 +58,6 @@ class DeviceFilm:
         self._errand = device.zeros(np.uint32, 1, Category.FILM, "errand")
         # A cancelled pass leaves some rows ahead. With adaptive sampling, this is the most that any pixel has had.
         self.row_samples = np.zeros(self.region.height, np.int64)
-        self.planned_samples = 1
         self.active = ActivePixels(device, self.pixels) if film.adaptive else None
         if self.active:
             self.active.start(self.record())
@@ -114,48 +113,26 @@ class DeviceFilm:
         else:
             self.row_samples[first // self.region.width : end // self.region.width] += samples
 
+    def download(self) -> Sums:
+        self.device.activate()
+        shape = (self.region.height, self.region.width)
+        counts = self.device.download(self.active.counts) if self.active else self.row_samples
+        return Sums(
+            self.film,
+            counts.astype(np.float32).reshape(1, self.region.height, -1, 1),
+            self.device.download(self.sums).reshape(-1, *shape, 4),
+            {kind: self.passes.sums(kind) for kind in self.passes.buffers},
+        )
+
+    def restore(self, sums: Sums) -> None:
+        """Take back what `download` gave."""
+        self.device.write(self.sums, sums.combined)
+        for kind, buffer in self.passes.buffers.items():
+            self.device.write(buffer, sums.passes[kind])
+        self.row_samples[:] = sums.counts.max((0, 2, 3))
+        if self.active:
+            self.device.write(self.active.counts, sums.counts.astype(np.uint32))
+
     def picture(self) -> Floats:
         """(height, width, channels), bottom row first: Combined, premultiplied, and then the film's passes."""
-        shape = (self.region.height, self.region.width)
-        counts = self.device.download(self.active.counts).reshape(shape) if self.active else self.row_samples[:, None]
-        counts = np.maximum(counts, 1).astype(np.float32)[..., None]
-        halves = self.device.download(self.sums).reshape(-1, *shape, 4)
-        combined = self._averaged(halves[0] + halves[1] if self.active else halves[0], counts)
-        caught = np.ones((1, 1, 3), np.float32)
-        if self.film.shadow_catcher:
-            combined, caught = self._with_catchers(combined, counts)
-        if not self.film.passes:
-            return combined
-
-        picture, places = np.empty((*shape, self.film.channels), np.float32), self.film.pass_channels()
-        picture[..., :4] = combined
-        derived = {PassKind.SAMPLE_COUNT: counts / self.planned_samples, PassKind.SHADOW_CATCHER: caught}
-        for kind in dict.fromkeys(each.kind for each in places):
-            layers = (
-                derived[kind][None]
-                if kind in derived
-                else developed(kind, self.passes.sums, counts, self.film.exposure)
-            )
-            for layer, each in zip(layers, (each for each in places if each.kind is kind), strict=True):
-                picture[..., places[each]] = layer
-        return picture
-
-    def _averaged(self, sums: Floats, counts: Floats) -> Floats:
-        """Turn sums of radiance and transparency into RGBA, in place."""
-        alpha = (1 - sums[..., 3:] / counts).clip(0, 1)
-        sums *= np.float32(self.film.exposure) / counts
-        sums[..., 3:] = alpha
-        return sums
-
-    def _with_catchers(self, combined: Floats, counts: Floats) -> tuple[Floats, Floats]:
-        """Combined and the Shadow Catcher pass. The shadows are in the pass if there is one, and else in Combined."""
-        matte, bare = self._averaged(self.passes.sums(PassKind.SHADOW_CATCHER), counts)
-        caught = caught_light(combined, matte, bare)
-        if self.film.has_pass(PassKind.SHADOW_CATCHER):
-            return matte, caught
-        backdrop = (
-            developed(PassKind.ENVIRONMENT, self.passes.sums, counts, self.film.exposure)[0]
-            if needs_backdrop(self.film)
-            else None
-        )
-        return with_shadow(matte, caught, backdrop), caught
+        return self.download().develop(int(self.row_samples.max()))

@@ -1,13 +1,17 @@
-"""Deals the samples out in batches short enough to show progress and to cancel."""
+"""Deals the samples out in batches short enough to show progress and to cancel.
 
+The clock only decides how the samples are grouped and which device takes them, and neither changes them.
+"""
+
+import threading
 import time
+from collections.abc import Callable
 
-from ..scene.settings import Sampling
-from .adaptive import next_judgement, noise_threshold
+from .adaptive import STEP, next_judgement, noise_threshold
 from .film import DeviceFilm
-from .monitor import Monitor, Progress
 from .schedulers import Scheduler
 from .structs.film import BATCH, STRIP_ROWS
+from .sums import Sums
 
 BATCH_SECONDS = 0.25
 FIRST_BATCH_PATHS = {True: 1 << 22, False: 1 << 15}  # by whether the device is a GPU
@@ -15,37 +19,96 @@ MOST_BATCH_PATHS = 1 << 30
 MOST_GROWTH = 16
 
 
-def sample(scheduler: Scheduler, film: DeviceFilm, sampling: Sampling, batch_samples: int, monitor: Monitor) -> None:
-    """The clock only decides how the samples are grouped, which does not change them."""
-    adaptive, ledger, total = film.film.adaptive, scheduler.device.ledger, sampling.samples
-    strip, budget = (
-        STRIP_ROWS * film.region.width,
-        FIRST_BATCH_PATHS[scheduler.device.is_gpu] // scheduler.rays_per_path + 1,
-    )
-    film.planned_samples = total
-    done, place, samples, pixels, traced = 0, 0, 1, film.pixels, 0
-    start = time.perf_counter()
-    while done < total and not monitor.cancelled():
-        pause = min(next_judgement(adaptive, total, done), total) if adaptive else total
-        if place == 0:
-            samples = max(1, min(budget // pixels, scheduler.most_samples(done) or batch_samples, pause - done))
-        end = min(pixels, place + strip * -(-budget // (samples * strip)))
+class Deal:
+    """The samples that are still to be taken. Several devices can draw on it, each at its own pace."""
+
+    def __init__(self, samples: range) -> None:
+        self.left = samples
+        self.paused = False  # samplers then come to rest
+        self._lock = threading.Lock()
+
+    def take(self, most: Callable[[int], int]) -> range:
+        """`most` is told the number of the first sample."""
+        with self._lock:
+            count = most(self.left.start)
+            taken, self.left = self.left[:count], self.left[count:]
+            return taken
+
+    def close(self) -> None:
+        self.left = self.left[:0]
+
+
+class Sampler:
+    """Fills one film on one device. With adaptive sampling it has the deal to itself, from sample 0."""
+
+    def __init__(self, scheduler: Scheduler, film: DeviceFilm, deal: Deal, batch_samples: int) -> None:
+        self.device, self.film = film.device, film
+        self._scheduler, self._deal, self._batch_samples = scheduler, deal, batch_samples
+        self._total = deal.left.stop
+        self._budget = FIRST_BATCH_PATHS[self.device.is_gpu] // scheduler.rays_per_path + 1
+        self.pixels = film.pixels  # that still take samples
+        self.traced = 0  # paths
+        self.in_hand = range(0)  # samples that only the first `place` pixels have had
+        self.place = 0
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether the film's sums are all that is needed to go on from here."""
+        between_judgements = self._judging() and self._deal.left.start % STEP and self._deal.left
+        return not (self.in_hand or between_judgements)
+
+    def restore(self, sums: Sums) -> None:
+        """Go on from sums that were at rest. Judging them again finds the pixels that had settled."""
+        self.device.activate()
+        self.film.restore(sums)
+        self._judge()
+
+    def run(self, least_seconds: float) -> None:
+        """One batch, and more until that time has passed."""
+        self.device.activate()
+        start = time.perf_counter()
+        while self._fill_hand():
+            self._run_batch()
+            if time.perf_counter() - start >= least_seconds:
+                return
+
+    def _fill_hand(self) -> bool:
+        if not self.in_hand and self._deal.left and not (self._deal.paused and self.at_rest):
+            self.in_hand = self._deal.take(self._most_samples)
+        return bool(self.in_hand)
+
+    def _most_samples(self, first: int) -> int:
+        most = min(self._budget // self.pixels, self._scheduler.most_samples(first) or self._batch_samples)
+        if adaptive := self.film.film.adaptive:
+            most = min(most, next_judgement(adaptive, self._total, first) - first)
+        return max(most, 1)
+
+    def _run_batch(self) -> None:
+        film, place, first, samples = self.film, self.place, self.in_hand.start, len(self.in_hand)
+        strip = STRIP_ROWS * film.region.width
+        end = min(self.pixels, place + strip * -(-self._budget // (samples * strip)))
         paths, before = (end - place) * samples, time.perf_counter()
         for _ in film.errands():
-            scheduler.run(BATCH(first_sample=done, samples=samples, started=place * samples, paths=end * samples))
-        now = time.perf_counter()
-        budget = max(1, min(int(paths * min(BATCH_SECONDS / (now - before), MOST_GROWTH)), MOST_BATCH_PATHS))
-        film.count(place, end, samples, done)
-        traced += paths
-        place = end % pixels
-        done += samples if place == 0 else 0
-        if adaptive and film.active and done == pause < total:
-            film.active.judge(film.film.exposure, noise_threshold(adaptive, total))
-            pixels = film.active.size
-            done = done if pixels else total
-        left = (now - start) * ((total - done) * pixels - place * samples) / traced
-        if sampling.time_limit:
-            left = min(left, sampling.time_limit - (now - start))
-        monitor.progress(Progress(done, total, max(left, 0), ledger.used, ledger.peak), film.picture)
-        if place == 0 and left <= 0:
-            return
+            self._scheduler.run(
+                BATCH(first_sample=first, samples=samples, started=place * samples, paths=end * samples)
+            )
+        growth = min(BATCH_SECONDS / (time.perf_counter() - before), MOST_GROWTH)
+        self._budget = max(1, min(int(paths * growth), MOST_BATCH_PATHS))
+        film.count(place, end, samples, first)
+        self.traced += paths
+        self.place = end % self.pixels
+        if not self.place:
+            self.in_hand = range(0)
+            self._judge()
+
+    def _judging(self) -> bool:
+        adaptive = self.film.film.adaptive
+        return adaptive is not None and self._deal.left.start >= next_judgement(adaptive, self._total, 0)
+
+    def _judge(self) -> None:
+        adaptive, active, left = self.film.film.adaptive, self.film.active, self._deal.left
+        if adaptive and active and left and self._judging() and left.start % STEP == 0:
+            active.judge(self.film.film.exposure, noise_threshold(adaptive, self._total))
+            self.pixels = active.size
+            if not self.pixels:
+                self._deal.take(lambda _: len(left))

@@ -94,6 +94,12 @@ class Sampling:
     samples: int = 64
     seed: int = 0
     time_limit: float = 0.0  # seconds of sampling; 0 for none
+    subset: range | None = None  # of the samples, counted from 0. It cannot go with adaptive sampling
+
+    @property
+    def taken(self) -> range:
+        every = range(self.samples)
+        return every if self.subset is None else every[self.subset.start : self.subset.stop]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,68 @@
+"""The values that the command's flags take."""
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from ..engine.scene.settings import Region
+from .output import FORMATS
+
+# Blender clamps values beyond these limits without a word.
+MAX_SAMPLES = 2**24
+MIN_SIDE, MAX_SIDE = 4, 2**16
+MAX_FRAME = 1_048_574
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"expected a whole number from {least} to {most}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def inclusive_range(most: int) -> Callable[[str], range]:
+    def parse(text: str) -> range:
+        match = re.fullmatch(r"(\d+)(?:-(\d+))?", text)
+        numbers = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        if not numbers or numbers[-1] > most:
+            raise argparse.ArgumentTypeError(f"expected a number or FIRST-LAST, from 0 to {most}, not {text!r}")
+        return numbers
+
+    return parse
+
+
+def parse_seconds(text: str) -> float:
+    if not re.fullmatch(r"\d+(\.\d+)?", text):
+        raise argparse.ArgumentTypeError(f"expected a number of seconds, not {text!r}")
+    return float(text)
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)[xX](\d+)", text)
+    if not (match and all(MIN_SIDE <= int(side) <= MAX_SIDE for side in match.groups())):
+        raise argparse.ArgumentTypeError(f"expected WIDTHxHEIGHT, each from {MIN_SIDE} to {MAX_SIDE}, not {text!r}")
+    return int(match[1]), int(match[2])
+
+
+def parse_border(text: str) -> Region:
+    match = re.fullmatch(r"(\d+),(\d+),([1-9]\d*)[xX]([1-9]\d*)", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"expected LEFT,BOTTOM,WIDTHxHEIGHT in pixels, not {text!r}")
+    return Region(*map(int, match.groups()))
+
+
+def parse_output(text: str) -> Path:
+    if Path(text).suffix.lower() not in FORMATS:
+        raise argparse.ArgumentTypeError(f"{text!r} must end in one of {' '.join(FORMATS)}")
+    return Path(text)
+
+
+def parse_sbatch_option(text: str) -> tuple[str, str | bool]:
+    """It ends up in a comment of the job's script, which a line break would leave."""
+    match = re.fullmatch(r"([a-z][a-z-]+)(?:=([^\x00-\x1f]+))?", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, such as partition=gpu, not {text!r}")
+    return match[1], match[2] or True

@@ -1,0 +1,72 @@
+"""Has Blender render and save one frame."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..engine.scene.settings import Region
+from .blender import operator_message
+from .errors import CommandError
+from .output import check_writable, staged, view_paths
+from .progress import printing_progress
+from .signals import interruptible
+
+if TYPE_CHECKING:
+    from ..engine.blender.order import Order
+
+
+def switch_to_warpath(bpy: Any, scene: Any) -> None:
+    for other in bpy.data.scenes:  # the compositor and the sequencer can call for other scenes
+        if other == scene or other.render.engine == "CYCLES":
+            other.render.engine = "WARPATH"
+        other.render.compositor_device = "CPU"  # Blender's GPU compositor needs a graphics context
+
+
+def set_size(scene: Any, width: int, height: int) -> None:
+    scene.render.resolution_x, scene.render.resolution_y, scene.render.resolution_percentage = width, height, 100
+
+
+def set_border(scene: Any, region: Region) -> None:
+    render = scene.render
+    width, height = (side * render.resolution_percentage // 100 for side in (render.resolution_x, render.resolution_y))
+    if region.x + region.width > width or region.y + region.height > height:
+        raise CommandError(f"the border reaches beyond the frame's {width}x{height} pixels")
+    render.use_border = (region.width, region.height) != (width, height)
+    # Blender truncates, so the middle of a pixel is safe from rounding.
+    render.border_min_x, render.border_max_x = ((x + 0.5) / width for x in (region.x, region.x + region.width))
+    render.border_min_y, render.border_max_y = ((y + 0.5) / height for y in (region.y, region.y + region.height))
+
+
+def render_frame(bpy: Any, scene: Any, path: Path, order: "Order") -> None:
+    """Render the current frame. If anything fails, `path` stays as it was."""
+    from ..engine.blender.order import ordering
+
+    check_writable(path)
+    start = time.perf_counter()
+    try:
+        with interruptible(), printing_progress(bpy, scene.frame_current), ordering(scene.name, order):
+            if bpy.ops.render.render() != {"FINISHED"}:
+                raise CommandError("the render was cancelled")
+        with staged(path) as temporary:
+            _save_result(bpy, scene, temporary)
+    except RuntimeError as error:
+        raise CommandError(operator_message(error)) from error
+    print(f"Wrote {path} in {time.perf_counter() - start:.1f} s", flush=True)
+
+
+def _save_result(bpy: Any, scene: Any, path: Path) -> None:
+    result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
+    if scene.render.use_multiview:
+        # The image learns of its views only while it is saved, and until then is saved in the wrong layout.
+        with suppress(RuntimeError):
+            result.save_render(str(path), scene=scene)
+        for written in list(path.parent.iterdir()):
+            written.unlink()
+    try:
+        result.save_render(str(path), scene=scene)
+    except RuntimeError as error:
+        # Blender reports one error even when it has saved every view to a file of its own.
+        views = view_paths(scene, path)
+        if len(views) < 2 or len(str(error).strip().splitlines()) > 1 or not all(view.is_file() for view in views):
+            raise

@@ -1,0 +1,91 @@
+"""`warpath render --slurm`: frames or their sample subsets as the tasks of a job array."""
+
+import argparse
+import itertools
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .arguments import parse_sbatch_option, whole_number
+from .errors import CommandError
+from .job_array import JobArrays, Task
+from .output import check_writable
+
+RETRIES = 2
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("Slurm", "FILE, OUT and this Python must be where every node can reach them.")
+    add.add_argument("--slurm", action="store_true", help="render each frame as a task of a job array, and wait")
+    add.add_argument(
+        "--split", type=whole_number(1, 1000), metavar="N", help="share each frame's samples among N tasks"
+    )
+    add.add_argument(
+        "--retries", type=whole_number(0, 100), metavar="N", help=f"for each task that fails (default: {RETRIES})"
+    )
+    add.add_argument(
+        "--sbatch",
+        type=parse_sbatch_option,
+        action="append",
+        metavar="NAME=VALUE",
+        help="a long option of sbatch, such as partition=gpu or time=2:00:00. It can be given several times",
+    )
+
+
+def check_arguments(arguments: argparse.Namespace) -> None:
+    for name in ("subset", "border", "report") if arguments.slurm else ("split", "retries", "sbatch"):
+        if getattr(arguments, name) is not None:
+            raise CommandError(f"--{name} {'cannot go with' if arguments.slurm else 'needs'} --slurm")
+
+
+def render_frames(scene: Any, paths: Mapping[int, Path], arguments: argparse.Namespace) -> None:
+    from ..engine.blender.subset import most_samples, stored_subset
+
+    if arguments.split and stored_subset(scene):
+        raise CommandError("--split cannot go with the file's own sample subset")
+    arrays = JobArrays(sbatch_options(arguments), RETRIES if arguments.retries is None else arguments.retries)
+    first_path = next(iter(paths.values()))
+    check_writable(first_path)
+    folder = Path(tempfile.mkdtemp(prefix="warpath-slurm-", dir=first_path.parent)).resolve()
+    subsets = even_subsets(most_samples(scene), arguments.split or 1)
+    renders, merges = [], []
+    for frame, path in paths.items():
+        if len(subsets) == 1:
+            renders.append(Task(f"frame {frame}", render_command(arguments, frame, path)))
+            continue
+        parts = {f"{each.start}-{each.stop - 1}": folder / f"{frame}_{each.start}.exr" for each in subsets}
+        for subset, part in parts.items():
+            command = [*render_command(arguments, frame, part), f"--subset={subset}"]
+            renders.append(Task(f"frame {frame}, samples {subset}", command))
+        command = ["merge", *map(str, parts.values()), f"--output={path.absolute()}"]
+        command += [f"--blend={arguments.file.absolute()}", *["--run-scripts"] * arguments.run_scripts]
+        merges.append(Task(f"the merge of frame {frame}", command, after=tuple(renders[-len(parts) :])))
+
+    failed = arrays.run(renders, folder)
+    failed += arrays.run([merge for merge in merges if not any(task in failed for task in merge.after)], folder)
+    if failed:
+        raise CommandError(f"gave up on {'; '.join(task.name for task in failed)}. The logs are in {folder}")
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def even_subsets(samples: int, count: int) -> list[range]:
+    edges = sorted({samples * number // count for number in range(count + 1)})
+    return [range(*pair) for pair in itertools.pairwise(edges)]
+
+
+def sbatch_options(arguments: argparse.Namespace) -> dict[str, str | bool]:
+    """A task gets one GPU, unless the user has said something else about GPUs."""
+    options = dict(arguments.sbatch or ())
+    on_cpu = os.environ.get("WARPATH_DEVICE", "").strip().lower() == "cpu"
+    return options if on_cpu or any(name.startswith(("gres", "gpus")) for name in options) else options | {"gpus": "1"}
+
+
+def render_command(arguments: argparse.Namespace, frame: int, path: Path) -> list[str]:
+    """A task always resumes, so that a second attempt keeps the work of the first."""
+    command = ["render", str(arguments.file.absolute()), f"--output={path.absolute()}", f"--frames={frame}"]
+    command += ["--resume", f"--checkpoint={arguments.checkpoint:f}", *["--run-scripts"] * arguments.run_scripts]
+    command += [f"--samples={arguments.samples}"] if arguments.samples else []
+    return command + (["--size={}x{}".format(*arguments.size)] if arguments.size else [])
