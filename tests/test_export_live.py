@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from support import build
-from support.nodes import emission, node
+from support.nodes import emission, node, world
 from warpath.engine.blender.export.live import LiveExport
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.records import MOST_SAMPLES
@@ -122,3 +122,72 @@ def test_the_viewport_has_sampling_settings_of_its_own(scene, latest):
     endless = latest()
     assert (endless.sampling.samples, len(endless.film.passes)) == (MOST_SAMPLES, 2)
     assert endless.film.denoising
+
+
+def test_only_the_edited_graph_is_read_again(scene, latest):
+    group = bpy.data.node_groups.new("Tint", "ShaderNodeTree")
+    group.interface.new_socket("Color", in_out="OUTPUT", socket_type="NodeSocketColor")
+    tint = group.nodes.new("ShaderNodeRGB").outputs[0]
+    group.links.new(tint, group.nodes.new("NodeGroupOutput").inputs[0])
+    plain, cube = (
+        emission((1, 0, 0), name="Plain"),
+        build.cube(emission(node("Group", node_tree=group), name="Grouped")),
+    )
+    build.plane(plain)
+    sky, last = world((0, 0, 1)), [latest()]
+
+    def read_again():
+        before = last.pop()
+        last.append(latest())
+        assert last[0].meshes == before.meshes  # though Blender flags a material's users
+        return {new.name for new, old in zip(last[0].materials, before.materials, strict=True) if new is not old}
+
+    cube.location.x = 1
+    assert read_again() == set()
+    plain.node_tree.nodes["Emission"].inputs["Strength"].default_value = 3
+    assert read_again() == {"Plain"}
+    tint.default_value = (0, 1, 0, 1)
+    assert read_again() == {"Grouped"}
+    sky.node_tree.nodes["Background"].inputs["Strength"].default_value = 2
+    assert read_again() == {sky.name}
+
+
+def test_a_graph_follows_what_it_reads_outside_its_tree(scene, latest):
+    scene["glow"], anchor = 1.0, build.add_object(None)
+    build.cube(emission(node("Attribute", attribute_type="VIEW_LAYER", attribute_name="glow")))
+    build.cube(emission(node("TexCoord", object=anchor)["Object"]))
+    first = latest()
+    scene["glow"] = 2.0
+    second = latest()
+    anchor.location.x = 1
+    assert first is not second is not latest()
+
+
+def test_hair_is_kept_until_it_or_its_style_changes(scene, latest):
+    curves = bpy.data.hair_curves.new("Hair")
+    curves.add_curves([3])
+    hair = build.add_object(curves)
+    first = latest()
+    hair.location.x = 1
+    assert latest().meshes == first.meshes
+    scene.cycles_curves.shape = "THICK"
+    assert latest().meshes[0].strands.shape != first.meshes[0].strands.shape
+    curves.points[0].position.z = 1
+    curves.update_tag()
+    assert latest().meshes[0].positions.any()
+
+
+def test_what_is_kept_warns_again(scene):
+    class Listener(Monitor):
+        def warn(self, message):
+            heard.append(message)
+
+    image = bpy.data.images.new("Lost", 1, 1)
+    image.source, image.filepath = "FILE", "//lost.png"
+    build.cube(emission(node("TexImage", image=image), node("Squeeze")))
+    export, heard = LiveExport(), []
+    first = export.update(bpy.context.evaluated_depsgraph_get(), Listener())
+    warnings = set(heard)
+    heard.clear()
+    assert export.update(bpy.context.evaluated_depsgraph_get(), Listener()) is first
+    assert set(heard) == warnings and len(warnings) == 2

@@ -61,12 +61,12 @@ class LayerRender:
         engine, settings, monitor = self._engine, self._depsgraph.scene, self.monitor
         options, gpus = render_options(settings), 1 if engine.is_preview else gpus_wanted()
         # The devices come first, so that a missing one is reported before a long export.
-        with open_device(device_choice()) as device, other_gpus(device, gpus) as others:
+        with engine.keeper.device(open_device, device_choice()) as device, other_gpus(device, gpus) as others:
             if device.note:
                 monitor.inform(device.note)
             if self._scene is None:
                 with open_timeline(engine, self._depsgraph) as timeline:
-                    self._scene = export_scene(self._depsgraph, monitor, timeline)
+                    self._scene = export_scene(self._depsgraph, monitor, timeline, engine.keeper.libraries)
             scene, folder = self._for_view(self._scene, number), self._order.checkpoints
             checkpoints = folder and Checkpoints(folder, f"{self._name}/{self._view}", scene, options, monitor)
             aids = Aids(others, checkpoints)

@@ -1,6 +1,7 @@
 """The class through which Blender asks for a picture."""
 
 import sys
+import weakref
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -10,6 +11,7 @@ from ..render.monitor import Cancelled
 from ..render.turns import turns
 
 if TYPE_CHECKING:
+    from .keeper import Keeper
     from .viewport import Viewport
 
 ENGINE_ID = "WARPATH"
@@ -30,6 +32,7 @@ class WarpathEngine(bpy.types.RenderEngine):
         self._reported: set[str] = set()
         self._failed = False
         self._viewport: Viewport | None = None
+        self.keeper: Keeper | None = None
 
     def view_update(self, context: Any, depsgraph: Any) -> None:
         self._live().update(depsgraph)
@@ -67,10 +70,19 @@ class WarpathEngine(bpy.types.RenderEngine):
 
     def _render_layer(self, depsgraph: Any) -> None:
         # Imported here so that enabling the add-on is quick and loads no CUDA.
+        from .keeper import Keeper
         from .layer import LayerRender
 
-        layer = LayerRender(self, depsgraph, self._reported)
-        with turns.only_render(layer.monitor, small=self.is_preview):
+        if not self.keeper:
+            self.keeper = Keeper()
+            # Blender frees the engine when it wants the kept data gone. Nothing else may hold on to it, then.
+            weakref.finalize(self, self.keeper.close)
+        persistent = depsgraph.scene.render.use_persistent_data and not self.is_preview
+        layer = LayerRender(weakref.proxy(self), depsgraph, self._reported)
+        with (
+            self.keeper.layer(depsgraph, persistent, len(self.get_result().views)),
+            turns.only_render(layer.monitor, small=self.is_preview),
+        ):
             layer.run()
 
     def _fail(self, message: str) -> None:

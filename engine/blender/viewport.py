@@ -41,7 +41,7 @@ class Viewport:
         self._scene: Scene | None = None
         self._options, self._device = Options(), ""
         self._problem = ""  # with the export
-        self._warnings: dict[str, None] = {}  # all so far, since what is not exported again does not warn again
+        self._warnings: dict[str, None] = {}  # of the last export
         self._printed: set[str] = set()
         self._texture: tuple[Picture, Any] | None = None
         self._timer = self._poll  # Blender knows a timer by its identity
@@ -55,7 +55,7 @@ class Viewport:
             self._options, self._device = render_options(depsgraph.scene), device_choice()
         except Exception as error:
             self._scene, self._problem = None, f"Error: {explain(error)}"
-        self._warnings |= dict.fromkeys(warnings.messages)
+        self._warnings = dict.fromkeys(warnings.messages)
         self._engine.tag_redraw()
 
     def draw(self, context: Any, depsgraph: Any) -> None:

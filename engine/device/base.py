@@ -41,6 +41,10 @@ class Buffer:
     def size(self) -> int:
         return self.count * self.dtype.itemsize
 
+    def after(self, count: int) -> "Buffer":
+        """A view without the first `count` elements. If that is negative, the first element gets the index -count."""
+        return Buffer(self.address + count * self.dtype.itemsize, self.dtype, self.count - count, self.entry)
+
 
 @dataclass(frozen=True, eq=False)
 class Pixels:
@@ -135,6 +139,11 @@ class Device(ABC):
         array = np.empty(buffer.count if count is None else min(count, buffer.count), buffer.dtype)
         self._copy(array.ctypes.data, buffer.address, array.nbytes)
         return array
+
+    def copy(self, target: Buffer, source: Buffer, count: int | None = None) -> None:
+        """Overwrite the target from its start with the source, or with its first `count` elements."""
+        if size := source.size if count is None else count * source.dtype.itemsize:
+            self._copy(target.address, source.address, size)
 
     def concatenate(self, parts: list[Buffer], category: Category, owner: str) -> Buffer:
         whole = self.empty(parts[0].dtype, sum(part.count for part in parts), category, owner)

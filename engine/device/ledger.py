@@ -80,6 +80,9 @@ class Ledger:
         self.entries.remove(entry)
         self._count(entry, -entry.size)
 
+    def forget_peaks(self) -> None:
+        self.peak, self.demand = self.used, self.on_device + self.on_host
+
     def _count(self, entry: Entry, size: int) -> None:
         (self.on_host if entry.on_host else self.on_device)[entry.category] += size
         self.used += 0 if entry.on_host else size

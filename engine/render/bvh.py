@@ -30,6 +30,15 @@ class Bvh:
     stack_depth: int  # that traversal can need
 
 
+@dataclass(frozen=True)
+class Subset:
+    """Some of the trees, for arrays that hold other trees before them. Their roots come first, in order."""
+
+    trees: NDArray[np.int64]
+    first_node: int
+    first_primitive: int
+
+
 def mesh_trees(placement: Placement) -> NDArray[np.int64]:
     """The tree of each mesh, which is also its root node; 0 if it has none."""
     has_tree = np.bincount(placement.instances.meshes[placement.shared], minlength=len(placement.meshes)) > 0
@@ -47,14 +56,20 @@ class BvhBuilder:
         build_input: Buffer,
         instances: Buffer,
         mesh_tags: NDArray[np.uint32],
+        subset: Subset | None = None,
     ) -> Bvh:
-        """`mesh_tags` has the bits that any of a mesh's triangles has in its tag."""
+        """`mesh_tags` has the bits that any of a mesh's triangles has in its tag.
+
+        The stack depth of a subset is that of its deepest tree, without any that this leads to.
+        """
         device = self.device
         if not placement.meshes:
             return Bvh(device.zeros(BVH_NODE.dtype, 1, Category.BVH, "nodes"), self._primitives(0), NONE, 1)
-        runs, leaves = _runs(placement, offsets, mesh_tags)
         has_boundaries = bool((mesh_tags & np.uint32(PrimitiveFlag.BOUNDARY)).any())
         cubes = _cubes(placement, has_boundaries)
+        wanted = subset or Subset(np.arange(len(cubes)), 0, 0)
+        cubes = cubes[wanted.trees[wanted.trees < len(cubes)]]
+        runs, leaves = _runs(placement, offsets, mesh_tags, wanted.trees)
         axis_bits = min(21, (64 - (len(cubes) - 1).bit_length()) // 3)
         with device.scratch():
             nodes, clusters = self._scratch(BINARY_NODE.dtype, 2 * leaves), self._scratch(CLUSTER, leaves)
@@ -70,14 +85,15 @@ class BvhBuilder:
             costs, sources = self._scratch(COLLAPSE_COSTS.dtype, leaves), self._scratch(np.uint32, most_nodes)
             self._cluster(len(cubes), nodes, costs, clusters, sources)
             places = clusters  # which have served
-            levels = self._collapse(len(cubes), nodes, costs, instances, sources, places)
+            levels = self._collapse(len(cubes), nodes, costs, instances, sources, places, wanted)
             device.free(nodes, costs, sources)
             wide_nodes = device.concatenate(levels, Category.BVH, "nodes")
             primitives = self._primitives(leaves - int((runs["triangle"] == NONE).sum()))
             self.kernels.launch(
                 "finish_primitives", primitives.count, primitives.count, build_input, places, primitives
             )
-        return Bvh(wide_nodes, primitives, len(cubes) - 1 if has_boundaries else NONE, len(levels) * min(len(cubes), 2))
+        boundary_root = wanted.first_node + len(cubes) - 1 if has_boundaries else NONE
+        return Bvh(wide_nodes, primitives, boundary_root, len(levels) * (1 if subset else min(len(cubes), 2)))
 
     def _scratch(self, dtype: DTypeLike, count: int) -> Buffer:
         return self.device.empty(dtype, count, Category.SCRATCH, "BVH")
@@ -110,11 +126,13 @@ class BvhBuilder:
             launch("seed_roots", trees, trees, clusters, roots)
 
     def _collapse(
-        self, trees: int, nodes: Buffer, costs: Buffer, instances: Buffer, sources: Buffer, places: Buffer
+        self, trees: int, nodes: Buffer, costs: Buffer, instances: Buffer, sources: Buffer, places: Buffer, at: Subset
     ) -> list[Buffer]:
-        totals = self.device.upload(np.array([trees, 0], np.uint32), Category.SCRATCH, "BVH")
+        placed = np.array([at.first_node + trees, at.first_primitive], np.uint32)
+        totals = self.device.upload(placed, Category.SCRATCH, "BVH")
+        sources, places = sources.after(-at.first_node), places.after(-at.first_primitive)
         levels: list[Buffer] = []
-        first, count = 0, trees
+        first, count = at.first_node, trees
         while count:
             self.monitor.checkpoint()
             levels.append(self._scratch(BVH_NODE.dtype, count))
@@ -137,7 +155,9 @@ class BvhBuilder:
         return levels
 
 
-def _runs(placement: Placement, offsets: MeshOffsets, mesh_tags: NDArray[np.uint32]) -> tuple[NDArray[np.void], int]:
+def _runs(
+    placement: Placement, offsets: MeshOffsets, mesh_tags: NDArray[np.uint32], wanted: NDArray[np.int64]
+) -> tuple[NDArray[np.void], int]:
     """A run for each instance in each top-level tree, then one for each shared mesh; and the number of leaves."""
     trees, tags = mesh_trees(placement), mesh_tags[placement.instances.meshes]
     surfaces = np.flatnonzero(tags & np.uint32(Visibility.ALL))
@@ -146,21 +166,21 @@ def _runs(placement: Placement, offsets: MeshOffsets, mesh_tags: NDArray[np.uint
     meshes, shared, with_tree = placement.instances.meshes[rows], placement.shared[rows], np.flatnonzero(trees)
     counts, firsts = placement.primitive_counts, offsets.first_primitives
     sizes = np.concatenate([np.where(shared, 1, counts[meshes]), counts[with_tree]])
-    first_points = offsets.domains[Domain.POINT]
-    points = np.diff(first_points)
+    points = offsets.point_counts
     exact = (points <= MOST_BOUNDING_POINTS) & (points * np.bincount(placement.instances.meshes) <= MOST_BOUNDING_WORK)
     exact &= placement.triangle_counts > 0  # strands reach beyond their points
-    first_corners = first_points[-1] + 8 * np.arange(len(points))
     of_mesh = np.concatenate([meshes, with_tree])
     runs = BUILD_RUN.columns(
         len(sizes),
-        first=np.cumsum(sizes) - sizes,
         triangle=np.concatenate([np.where(shared, NONE, firsts[meshes]), firsts[with_tree]]),
         instance=np.concatenate([rows, np.full(len(with_tree), NONE)]),
         tree=np.concatenate([(np.arange(len(rows)) >= len(surfaces)) * (len(with_tree) + 1), trees[with_tree]]),
-        first_point=np.where(exact, first_points[:-1], first_corners)[of_mesh],
+        first_point=np.where(exact, offsets.domains[Domain.POINT][: len(points)], offsets.first_bounds)[of_mesh],
         points=np.where(exact, points, 8)[of_mesh],
     )
+    kept = np.isin(runs["tree"], wanted)
+    runs, sizes = runs[kept], sizes[kept]
+    runs["first"], runs["tree"] = np.cumsum(sizes) - sizes, np.searchsorted(wanted, runs["tree"])
     return runs, int(sizes.sum())
 
 

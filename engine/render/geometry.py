@@ -51,7 +51,7 @@ def invert(matrices: Floats) -> Floats:
 class MeshOffsets:
     """Where each mesh's elements begin in the joined arrays."""
 
-    def __init__(self, placement: Placement) -> None:
+    def __init__(self, placement: Placement, first_point: int = 0) -> None:
         meshes = placement.meshes
         self.triangles = starts(placement.triangle_counts)
         self.pieces = starts(placement.primitive_counts - placement.triangle_counts)
@@ -59,11 +59,13 @@ class MeshOffsets:
             [STRAND | mesh.strands.shape << SHAPE_SHIFT if mesh.strands else 0 for mesh in meshes], np.int64
         )
         self.first_primitives = np.where(kinds, kinds | self.pieces[:-1], self.triangles[:-1])
+        self.point_counts = np.array([len(mesh.positions) for mesh in meshes], np.int64)
         self.domains = {
-            Domain.POINT: starts(len(mesh.positions) for mesh in meshes),
+            Domain.POINT: first_point + starts(self.point_counts),
             Domain.CORNER: starts(len(mesh.corner_points) for mesh in meshes),
             Domain.FACE: starts(len(mesh.face_materials) for mesh in meshes),
         }
+        self.first_bounds = self.domains[Domain.POINT][-1] + 8 * np.arange(len(meshes))  # among the positions
 
 
 @dataclass(frozen=True)
@@ -97,8 +99,14 @@ def join(parts: Sequence[NDArray[Any]], dtype: DTypeLike, offsets: Offsets | Non
 
 
 def upload_triangles(
-    device: Device, builder: Module, placement: Placement, offsets: MeshOffsets, material_tags: NDArray[np.uint32]
+    device: Device,
+    builder: Module,
+    placement: Placement,
+    offsets: MeshOffsets,
+    material_tags: NDArray[np.uint32],
+    stretched_meshes: Bools | None = None,
 ) -> Triangles:
+    """`stretched_meshes` is for a placement that lacks some of its meshes' instances."""
     meshes, count = placement.meshes, int(offsets.triangles[-1])
 
     def scratch(parts: Sequence[NDArray[Any]], dtype: DTypeLike, into: Domain | None = None) -> Buffer:
@@ -115,7 +123,9 @@ def upload_triangles(
     normals = [mesh.normals.values for mesh in meshes if mesh.normals]
     normal_starts = np.zeros((len(meshes), 4), np.int64)
     normal_starts[:, 0] = offsets.triangles[:-1]
-    normal_starts[:, 3] = FACE_SMOOTH | FACE_STRETCHED * _stretched_alone(placement)
+    normal_starts[:, 3] = FACE_SMOOTH | FACE_STRETCHED * (
+        stretched_alone(placement) if stretched_meshes is None else stretched_meshes
+    )
     first_normals = iter(starts(map(len, normals)))
     for index, mesh in enumerate(meshes):
         if mesh.normals:
@@ -143,7 +153,7 @@ def upload_triangles(
     return triangles
 
 
-def _stretched_alone(placement: Placement) -> Bools:
+def stretched_alone(placement: Placement) -> Bools:
     """Cycles moves a mesh with one user to world space, if it is still and not displaced. That changes its normals."""
     instances, displaced = placement.instances, AttributeKey(AttributeKind.UNDISPLACED_POSITION)
     alone = np.flatnonzero(np.bincount(instances.meshes)[instances.meshes] == 1)

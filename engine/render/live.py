@@ -25,12 +25,13 @@ IDLE_SECONDS = 0.05  # between an idle thread's looks at whether a render wants 
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 0.1, 1.0  # seconds between pictures, which change less as they converge
 PICTURE_SHARE = 0.2  # the most that fetching and denoising pictures may take of the time
 STILL_SECONDS = 0.5  # before denoising begins
-MOST_STALE_MODULES = 32  # a device unloads modules only as it closes
+# Triangles in the scene's own tree, which every move rebuilds. The larger meshes get trees of their own.
+FLATTEN_IN_ALL = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """The scene is uploaded again only if it is another object, or the options differ. The view replaces its camera
+    """The device is updated only if the scene is another object, or the options differ. The view replaces its camera
     and the size of its film."""
 
     scene: Scene
@@ -121,19 +122,18 @@ class LiveSession(Monitor):
 
     def _serve(self, device: Device, choice: str) -> None:
         """Returns when the device must be opened anew."""
-        loader, sampler, loaded, stale = Loader(device), None, self._request, 0
+        loader, sampler, loaded = Loader(device, keeps=True), None, self._request
         while (request := self._request).device == choice:
             self._attempted = request
             unchanged = request.scene is loaded.scene and request.options == loaded.options
             if not (sampler and unchanged and sampler.serves(request.view)):
-                if stale > MOST_STALE_MODULES:
+                if loader.is_cluttered:
                     return
                 self.state = replace(self.state, notes=(device.note,) if device.note else ())
-                device.free_all_but(set())
                 scene = replace(request.view.of(request.scene), branching=Branching("PATH"))
-                resident = loader.load(scene, self, request.options)
+                tuning = replace(request.options.tuning, flatten_in_all=FLATTEN_IN_ALL)
+                resident = loader.load(scene, self, replace(request.options, tuning=tuning))
                 sampler, loaded = LiveSampler(device, resident, self), request
-                stale = len(loader.loaded) - len(resident.helpers + resident.integrator)
             self._refine(sampler, request)
             self._await_change(request)
 

@@ -1,21 +1,23 @@
 """Numbers the scene's shader functions, groups them into modules, and lays out what they read."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..device.base import TEXTURE, Device, Pixels
+from ..device.base import TEXTURE, Device
 from ..device.ledger import Category
-from ..scene.geometry import AttributeKey, Visibility
-from ..scene.image import Image, Texture
+from ..scene.geometry import AttributeKey, Mesh, Visibility
+from ..scene.image import Texture
 from ..scene.material import EmissionSampling
 from ..scene.scene import Scene
 from ..shading.function import Function, resource_width
 from ..shading.program import Program, Shader, compile_material
 from .film_needs import film_attributes
+from .kept_parts import Parts
 from .monitor import Monitor, RenderError
-from .placement import Placement
+from .placement import Placement, once_per_mesh
 from .structs.geometry import MATERIAL_SHIFT, PrimitiveFlag
 from .structs.materials import MATERIAL, MaterialFlag
 from .structs.paths import BRANCHED_MODULES, SORT_KEYS
@@ -31,7 +33,7 @@ class MaterialSet:
         if len(scene.materials) > MOST_MATERIALS:
             raise RenderError(f"The scene has more than {MOST_MATERIALS:,} materials")
         self.materials = scene.materials
-        self.of_meshes = [np.flatnonzero(np.bincount(mesh.face_materials)) for mesh in placement.meshes]
+        self.of_meshes = list(map(_materials_of, placement.meshes))
         self.on_surfaces: list[int] = sorted({index for used in self.of_meshes for index in used.tolist()})
         self.on_lamps = sorted({lamp.material for lamp in scene.lamps if lamp.material is not None})
         self.on_world = [scene.world.material] if scene.world else []
@@ -86,7 +88,14 @@ class MaterialSet:
         tags[self.casting_through] |= np.uint32(PrimitiveFlag.TRANSPARENT_SHADOW)
         return tags
 
-    def upload(self, device: Device, globals_: NDArray[np.void], monitor: Monitor) -> None:
+    def mesh_tags(self, placement: Placement) -> NDArray[np.uint32]:
+        """The bits that any of a mesh's primitives has in its tag."""
+        tags = self.primitive_tags()
+        found = np.array([np.bitwise_or.reduce(tags[used]) for used in self.of_meshes], np.uint32)
+        found[placement.triangle_counts == 0] &= ~np.uint32(PrimitiveFlag.BOUNDARY)
+        return found
+
+    def upload(self, device: Device, globals_: NDArray[np.void], parts: Parts, monitor: Monitor) -> None:
         records = MATERIAL.zeros(len(self.materials))
         slots: dict[AttributeKey | Texture, int] = {key: slot for slot, key in enumerate(self.attributes)}
         slots |= {texture: slot for slot, texture in enumerate(self.textures)}
@@ -106,7 +115,7 @@ class MaterialSet:
         arrays = {
             "materials": records,
             "values": np.concatenate(values),
-            "textures": self._upload_textures(device, monitor),
+            "textures": self._upload_textures(device, parts, monitor),
         }
         for field, array in arrays.items():
             globals_[field] = device.upload(array, Category.MATERIALS, field).address
@@ -121,17 +130,19 @@ class MaterialSet:
             | MaterialFlag.ONLY_SCATTERS * (program.emission is None and program.transparency is None)
         )
 
-    def _upload_textures(self, device: Device, monitor: Monitor) -> NDArray[np.void]:
-        stored: dict[Image, Pixels] = {}
+    def _upload_textures(self, device: Device, parts: Parts, monitor: Monitor) -> NDArray[np.void]:
         records = np.zeros(len(self.textures), TEXTURE.dtype)
         for slot, texture in enumerate(self.textures):
             monitor.checkpoint()
-            if texture.image not in stored:
-                stored[texture.image] = device.upload_pixels(
-                    texture.image.pixels, Category.TEXTURES, texture.image.name
-                )
-            records[slot] = device.texture(stored[texture.image], texture.extension, texture.bilinear)[0]
+            image = texture.image
+            stored = parts.get(image, partial(device.upload_pixels, image.pixels, Category.TEXTURES, image.name))
+            records[slot] = parts.get(texture, partial(device.texture, stored, texture.extension, texture.bilinear))[0]
         return records
+
+
+@once_per_mesh
+def _materials_of(mesh: Mesh) -> NDArray[np.intp]:
+    return np.flatnonzero(np.bincount(mesh.face_materials))
 
 
 def _in_order(functions: Iterable[Function]) -> list[Function]:

@@ -1,11 +1,14 @@
 """How a render reports to its caller, and how the caller stops it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
 from .report import Report
+
+Value = TypeVar("Value")
 
 
 class Cancelled(Exception):
@@ -62,3 +65,26 @@ class Bystander(Monitor):
 
     def cancelled(self) -> bool:
         return self._monitor.cancelled()
+
+
+class Recorder(Bystander):
+    """Passes stages and warnings on, and notes the warnings of work whose result is kept, to repeat them with it."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        super().__init__(monitor)
+        self._warnings: list[str] = []
+
+    def stage(self, description: str) -> None:
+        self._monitor.stage(description)
+
+    def warn(self, message: str) -> None:
+        self._warnings.append(message)
+        self._monitor.warn(message)
+
+    def during(self, work: Callable[[], Value]) -> tuple[Value, list[str]]:
+        first = len(self._warnings)
+        return work(), self._warnings[first:]
+
+    def repeat(self, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            self.warn(warning)

@@ -1,6 +1,5 @@
 """Puts the motion of instances and of their points on the device."""
 
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,14 +24,14 @@ def motion_bytes(placement: Placement) -> int:
     return shifts + poses + len(placement.shared) * MOTION.dtype.itemsize
 
 
-def upload_sweeps(device: Device, placement: Placement) -> dict[str, int]:
+def upload_sweeps(device: Device, placement: Placement, of_points: bool = True) -> dict[str, int]:
     """The fields of the BVH builder's input that bound what moves."""
     arrays, moving = {}, placement.moving
     if moving.any():
         low, high = placement.bounds[:, 0], placement.bounds[:, 1]
         margins = ROUNDING * np.abs(placement.bounds).max((1, 2))[:, None]
         arrays["instance_sweeps"] = SWEEP.columns(len(moving), low=low - margins, high=high + margins, moves=moving)
-    if placement.deforming.any():
+    if of_points and placement.deforming.any():
         arrays["point_sweeps"] = join([mesh.point_sweeps() for mesh in placement.meshes], np.float32)
     return {field: device.upload(array, Category.SCRATCH, "BVH").address for field, array in arrays.items()}
 

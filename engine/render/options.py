@@ -43,6 +43,7 @@ class Tuning:
     pool_paths: int = 1 << 19
     batch_samples: int = 64  # the most that one pixel takes in a row
     flatten_triangles: int = 2 << 20  # that may be added to the BVH to copy instances rather than share them
+    flatten_in_all: int | None = None  # if set, a mesh with one user counts against this budget too, in place of that
     rays_per_deal: int = 32
     idle_lanes_to_refill: int = 6
     triangle_patience: int = 4  # triangles are tested once one busy lane in this many has some

@@ -1,7 +1,9 @@
 """Decides what geometry is rendered, and which instances share a tree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +25,20 @@ SHAPE_FEATURES = {
     Shape.LINEAR: ("CURVES", "ROUND_CURVES"),
     Shape.SPHERE: ("POINTS",),
 }
+
+Value = TypeVar("Value")
+
+
+def once_per_mesh(function: Callable[[Mesh], Value]) -> Callable[[Mesh], Value]:
+    """Spares an edited scene the work on meshes that it shares with the last. A result must not refer to its mesh."""
+    results = WeakKeyDictionary[Mesh, Value]()
+
+    def remembering(mesh: Mesh) -> Value:
+        if mesh not in results:
+            results[mesh] = function(mesh)
+        return results[mesh]
+
+    return remembering
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +73,16 @@ class Placement:
     def with_meshes(self, meshes: Sequence[Mesh]) -> "Placement":
         """The same instances, of meshes whose points have moved."""
         for mesh in meshes:
-            if not np.abs(mesh.positions).max() <= LARGEST_COORDINATE:
+            if not _is_tame(mesh):
                 raise RenderError(f'"{mesh.name}" is displaced too far')
         corners = _mesh_corners(meshes)
         bounds = _bounds(corners, self.instances)
         return replace(self, meshes=tuple(meshes), mesh_corners=corners, bounds=bounds)
+
+    def describe(self, rows: NDArray[np.intp]) -> tuple[Instances, list[Mesh]]:
+        """All that a graph can learn of these instances."""
+        used, meshes = np.unique(self.instances.meshes[rows], return_inverse=True)
+        return _instance_rows(self.instances, rows, meshes), [self.meshes[index] for index in used]
 
     def first_instances(self, chosen: Sequence[int], meshes: Sequence[Mesh]) -> "Placement":
         """Only the first instance of each chosen mesh, which the one in `meshes` stands in for."""
@@ -85,7 +106,7 @@ def geometry_features(placement: Placement) -> dict[str, str]:
     return flags
 
 
-def place(scene: Scene, flatten_triangles: int, monitor: Monitor) -> Placement:
+def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all: int | None = None) -> Placement:
     meshes = [_without_wild_points(mesh, monitor) for mesh in scene.meshes]
     corners = _mesh_corners(meshes)
     triangles = np.array([_primitive_count(mesh) for mesh in meshes], np.int64)
@@ -102,7 +123,9 @@ def place(scene: Scene, flatten_triangles: int, monitor: Monitor) -> Placement:
         monitor.warn(f'An instance of "{meshes[index].name}" is left out: its transform is not finite, or too large')
     kept = np.flatnonzero(tame & has_area & (triangles[instances.meshes] > 0) & (instances.visibility != 0))
     used, mesh_indices = np.unique(instances.meshes[kept], return_inverse=True)
-    shared = _shared_meshes(triangles[used], np.bincount(mesh_indices), flatten_triangles)[mesh_indices]
+    copies = np.bincount(mesh_indices) - (flatten_in_all is None)
+    budget = flatten_triangles if flatten_in_all is None else flatten_in_all
+    shared = _shared_meshes(triangles[used] * copies, budget)[mesh_indices]
     # Stretched hair and spheres are round only in their own space.
     has_strands = np.array([meshes[index].strands is not None for index in used], bool)
     rounded = np.flatnonzero(has_strands[mesh_indices])
@@ -168,15 +191,15 @@ def _primitive_count(mesh: Mesh) -> int:
     return piece_count(mesh.strands) if mesh.strands else len(mesh.triangle_faces)
 
 
-def _shared_meshes(triangles: NDArray[np.int64], users: NDArray[np.int64], budget: int) -> Bools:
+def _shared_meshes(added: NDArray[np.int64], budget: int) -> Bools:
     """Copies are quicker to trace, so the budget goes to the meshes that are cheapest to copy."""
-    added = triangles * (users - 1)
     order = np.argsort(added, kind="stable")
     shared = np.empty(len(order), bool)
     shared[order] = np.cumsum(added[order]) > budget
     return shared
 
 
+@once_per_mesh
 def _corners(mesh: Mesh) -> Floats:
     if not len(mesh.positions):
         return np.zeros((8, 3), np.float32)
@@ -191,12 +214,22 @@ def _corners(mesh: Mesh) -> Floats:
     return np.array([(x, y, z) for x in ends[0] for y in ends[1] for z in ends[2]], np.float32)
 
 
+@once_per_mesh
+def _is_tame(mesh: Mesh) -> bool:
+    sizes = [mesh.positions, mesh.strands.radii] if mesh.strands else [mesh.positions]
+    return all(np.abs(each).max(initial=0) <= LARGEST_COORDINATE for each in sizes)
+
+
 def _without_wild_points(mesh: Mesh, monitor: Monitor) -> Mesh:
-    strands = mesh.strands
-    sizes = [mesh.positions, strands.radii] if strands else [mesh.positions]
-    if all(np.abs(each).max(initial=0) <= LARGEST_COORDINATE for each in sizes):
+    if _is_tame(mesh):
         return mesh
     monitor.warn(f'"{mesh.name}" has vertices that are not finite, or too far away: their faces are left out')
+    return _tamed(mesh)
+
+
+@once_per_mesh
+def _tamed(mesh: Mesh) -> Mesh:
+    strands = mesh.strands
     tame = (np.abs(mesh.positions) <= LARGEST_COORDINATE).all(1)
     if strands:
         tame &= np.abs(strands.radii) <= LARGEST_COORDINATE

@@ -92,7 +92,7 @@ def plan_render(scene: Scene, target: Target, monitor: Monitor, options: Options
     if problems := options.problems():
         raise RenderError(problems[0])
     monitor.stage("Analysing the scene")
-    analysis = Analysis.of(scene, options.tuning.flatten_triangles, monitor)
+    analysis = Analysis.of(scene, options.tuning.flatten_triangles, monitor, options.tuning.flatten_in_all)
     megakernel = uses_megakernel(analysis, target.architecture is not None, options)
     compilers = _allowed_compilers(target, options, monitor)
     compiler = compilers[0]

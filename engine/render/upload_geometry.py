@@ -26,6 +26,16 @@ class UploadedGeometry:
     stack_depth: int
 
 
+def linked_instances(
+    placement: Placement, roots: NDArray[np.int64], mesh_tags: NDArray[np.uint32], emitters: Emitters
+) -> NDArray[np.void]:
+    """The records of the instances, with what leads from them to their trees and their emitters."""
+    records, meshes = instance_records(placement), placement.instances.meshes
+    records["root"], records["first_emitter"] = roots[meshes], emitters.firsts
+    records["visibility"] |= mesh_tags[meshes] & np.uint32(PrimitiveFlag.BOUNDARY)
+    return records
+
+
 def upload_geometry(
     device: Device,
     builder: Module,
@@ -35,14 +45,9 @@ def upload_geometry(
     monitor: Monitor,
 ) -> UploadedGeometry:
     """Fills in the geometry's fields of the globals. Those of the materials are there already."""
-    offsets, meshes = MeshOffsets(placement), placement.instances.meshes
+    offsets, tags, mesh_tags = MeshOffsets(placement), materials.primitive_tags(), materials.mesh_tags(placement)
     emitters = find_emitters(placement, offsets, materials, monitor)
-    tags = materials.primitive_tags()
-    mesh_tags = np.array([np.bitwise_or.reduce(tags[used]) for used in materials.of_meshes], np.uint32)
-    mesh_tags[placement.triangle_counts == 0] &= ~np.uint32(PrimitiveFlag.BOUNDARY)
-    records = instance_records(placement)
-    records["root"], records["first_emitter"] = mesh_trees(placement)[meshes], emitters.firsts
-    records["visibility"] |= mesh_tags[meshes] & np.uint32(PrimitiveFlag.BOUNDARY)
+    records = linked_instances(placement, mesh_trees(placement), mesh_tags, emitters)
     instances = device.upload(records, Category.GEOMETRY, "instances")
     # The indices of triangles and segments stay only where an attribute is looked up through them.
     keys = set(materials.attributes)

@@ -13,7 +13,7 @@ from .film import DeviceFilm
 from .monitor import Monitor
 from .options import Options
 from .pilot import PILOT_SAMPLES, choose
-from .resident import Loader
+from .resident import loader_of
 from .sampling import Deal, Sampler
 from .schedulers import Scheduler
 from .shortage import divisions
@@ -27,7 +27,7 @@ class Worker:
     def __init__(self, device: Device, scene: Scene, monitor: Monitor, options: Options) -> None:
         self.device, self._monitor = device, monitor
         self.device.activate()
-        self.resident = Loader(device).load(scene, monitor, options)
+        self.resident = loader_of(device).load(scene, monitor, options)
         self.plan = self.resident.plan
         self.pool_paths = self.plan.options.tuning.pool_paths
         self._scene_entries = set(self.device.ledger.entries)

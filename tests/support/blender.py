@@ -55,7 +55,8 @@ def read_picture(path):
 def render(engine="WARPATH", *, samples=None, seed=None):
     """Render the current scene with WARPATH or CYCLES. A render that reports an error raises RuntimeError."""
     scene = bpy.context.scene
-    scene.render.engine = engine
+    if scene.render.engine != engine:  # setting it at all drops the Persistent Data
+        scene.render.engine = engine
     if samples is not None:
         scene.cycles.samples = samples
     if seed is not None:

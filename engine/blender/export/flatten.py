@@ -41,6 +41,7 @@ class Flattener:
         self._reader = Reader(self._boundary, self._number, self._linked)
         self._luminance = luminance_weights()
         self._owner_name = ""
+        self.read_scene = False  # whether the last graph may hold constants from outside its trees
         self._wirings: dict[Any, Wiring] = {}  # by tree
         self._properties: dict[Any, dict[str, Any]] = {}  # by node
         self._inlined: list[Any] = []  # a freed tree's address could return as another's key
@@ -50,11 +51,12 @@ class Flattener:
     def flatten(self, owner: Any) -> Graph:
         """The graph of a material, a light or a world."""
         output = owner.node_tree.get_output_node("CYCLES")
-        self._owner_name = owner.name
+        self._owner_name, self.read_scene = owner.name, False
         graph = self._graph(output)
         # Blender's own inliner also folds text, and finds an output inside a group, but only one for all engines.
         needs_inlining = output is None or (output.target == "ALL" and any(map(_is_foreign, graph.nodes)))
         if needs_inlining and hasattr(owner, "inline_shader_nodes"):
+            self.read_scene = True
             self._inlined.append(owner.inline_shader_nodes())
             return self._graph(self._inlined[-1].node_tree.get_output_node("CYCLES"))
         return graph
@@ -153,11 +155,12 @@ class Flattener:
         if node.bl_idname in _CONSTANT_NODES:
             return Signal.of(socket_type(output), getattr(node, _CONSTANT_NODES[node.bl_idname]))
         if node.type == "ATTRIBUTE" and node.attribute_type == "VIEW_LAYER":
+            self.read_scene = True
             *color, alpha = find_property(node.attribute_name, *self._layer_owners)
             number = alpha if output.identifier == "Alpha" else sum(color) / 3
             return Signal.of(socket_type(output), number if output.type == "VALUE" else color)
         if node.type == "INPUT_SCENE_TIME":
-            scene = self._layer_owners[1]
+            scene, self.read_scene = self._layer_owners[1], True
             frames_in_unit = scene.render.fps / scene.render.fps_base if output.identifier == "Seconds" else 1
             return Signal.of("FLOAT", scene.frame_current_final / frames_in_unit)
         if (kind := node.bl_idname.removeprefix("ShaderNode")) in IGNORED_KINDS:

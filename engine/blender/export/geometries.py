@@ -1,6 +1,6 @@
 """Numbers the distinct pairs of data and materials, and exports each once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
@@ -40,17 +40,20 @@ class GeometryLibrary:
             return self._add_volume(shown, source) if layer.use_volumes else None
         if kind == "MESH" and layer.use_solid and has_faces(data):
             slots = self._slots(shown)
-            modifier = adaptive_modifier(source, self._scene) if own_mesh and not data.is_editmode else None
-            return self._number((data, slots), partial(self._export_mesh, data, source, modifier, slots))
+            modifier = self._adaptive_modifier(source) if own_mesh and not data.is_editmode else None
+            export = partial(self._export_mesh, data, source, modifier, slots)
+            return self._number(source, data, slots, export, follows_camera=modifier is not None)
         if kind == "CURVES" and layer.use_strand and len(data.points):
             slots = self._slots(shown, 1)
             export = partial(export_curves, name, data, slots[0], self._hair_style, self._keys(slots))
-            return self._number((data, slots), export)
+            return self._number(source, data, slots, export, self._hair_style)
         if kind == "POINTCLOUD" and len(data.points):
             if getattr(data, "type", "POINTS") != "POINTS":
                 self._monitor.warn(f'Object "{name}": Gaussian splats are rendered as plain points.')
             slots = self._slots(shown, 1)
-            return self._number((data, slots), partial(export_point_cloud, name, data, slots[0], self._keys(slots)))
+            return self._number(
+                source, data, slots, partial(export_point_cloud, name, data, slots[0], self._keys(slots))
+            )
         return None
 
     def add_particle_hair(self, shown: Any, source: Any) -> int | None:
@@ -58,7 +61,7 @@ class GeometryLibrary:
             return None
         slots = self._slots(shown)
         export = partial(export_particle_hair, source, slots, self._hair_style, self._keys(slots), self._monitor)
-        return self._number((source, slots), export)
+        return self._number(source, source, slots, export, self._hair_style)
 
     def export(self) -> tuple[Mesh, ...]:
         meshes = []
@@ -83,8 +86,11 @@ class GeometryLibrary:
             else:
                 domain, frame = smoke_domain(source), self._scene.frame_current
                 export = partial(export_smoke, source.name, domain, shown.data, frame, shader, self._monitor)
-            return self._number((shown.data, index), export)
+            return self._number(source, shown.data, (index,), export, ("volume", cubic))
         return None
+
+    def _adaptive_modifier(self, source: Any) -> Any | None:
+        return adaptive_modifier(source, self._scene)
 
     def _export_mesh(self, data: Any, source: Any, modifier: Any | None, slots: tuple[int, ...]) -> Mesh:
         with diced(source, modifier, self._depsgraph, self._monitor) if modifier else readable(data, source) as arrays:
@@ -100,8 +106,23 @@ class GeometryLibrary:
     def _keys(self, slots: tuple[int, ...]) -> list[AttributeKey]:
         return list(dict.fromkeys(self._materials.required_attributes(slots) + self._always))
 
-    def _number(self, key: tuple[Any, ...], exporter: Callable[[], Mesh]) -> int:
+    def _number(
+        self,
+        source: Any,
+        data: Any,
+        slots: tuple[int, ...],
+        export: Callable[[], Mesh],
+        settings: Hashable = None,
+        follows_camera: bool = False,
+    ) -> int:
+        """`settings` are all else that `export` depends on, beside the data and its object."""
+        key = (data, slots, settings)
         if key not in self._indices:
             self._indices[key] = len(self._exporters)
-            self._exporters.append(exporter)
+            inputs = (data.as_pointer(), slots, tuple(self._keys(slots)), settings)
+            self._exporters.append(partial(self._read, source, None if follows_camera else inputs, export))
         return self._indices[key]
+
+    def _read(self, source: Any, inputs: Hashable | None, export: Callable[[], Mesh]) -> Mesh:
+        """Equal `inputs` give an equal mesh, unless Blender has flagged the object or they are None."""
+        return export()

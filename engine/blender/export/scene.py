@@ -1,6 +1,5 @@
 """The steps of an export, in order."""
 
-from collections.abc import Callable
 from typing import Any
 
 from ...render.monitor import Monitor
@@ -10,12 +9,9 @@ from ...scene.scene import Scene
 from ...scene.settings import Film
 from .branching import export_branching
 from .camera import export_camera
-from .flatten import Flattener
-from .geometries import GeometryLibrary
-from .images import ImageLibrary
 from .instances import export_instances
 from .lamps import export_lamps
-from .materials import MaterialLibrary
+from .libraries import Libraries
 from .motion import with_motion
 from .placements import collect_placements
 from .roles import with_roles
@@ -25,37 +21,34 @@ from .unsupported import warn_of_settings
 from .world import export_world
 
 
-def export_scene(depsgraph: Any, monitor: Monitor, timeline: Timeline | None = None) -> Scene:
+def export_scene(
+    depsgraph: Any, monitor: Monitor, timeline: Timeline | None = None, libraries: Libraries | None = None
+) -> Scene:
     """Describes the depsgraph's view layer. The result refers to no Blender data. Motion blur needs a `timeline`."""
     scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
     film = export_film(scene, view_layer)
     camera = export_camera(scene, film)
     warn_of_settings(scene, view_layer, monitor)
-    return export_contents(depsgraph, film, camera, monitor, timeline=timeline)
+    return export_contents(depsgraph, film, camera, monitor, libraries or Libraries(), timeline)
 
 
 def export_contents(
-    depsgraph: Any,
-    film: Film,
-    camera: Camera,
-    monitor: Monitor,
-    image_library: Callable[[Monitor], ImageLibrary] = ImageLibrary,
-    geometry_library: Callable[..., GeometryLibrary] = GeometryLibrary,
-    timeline: Timeline | None = None,
+    depsgraph: Any, film: Film, camera: Camera, monitor: Monitor, libraries: Libraries, timeline: Timeline | None = None
 ) -> Scene:
-    """The part that the viewport shares, with libraries that remember its last export."""
+    """The part that the viewport shares."""
     scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
     sampling, light_paths = export_sampling(scene, view_layer), export_light_paths(scene)
-    with image_library(monitor) as images:
+    monitor = libraries.begin(depsgraph, monitor)
+    with libraries.images(depsgraph, monitor) as images:
         monitor.stage("Exporting objects")
-        materials = MaterialLibrary(Flattener(images, (view_layer, scene, scene.world), monitor), monitor)
+        materials = libraries.materials(images, (view_layer, scene, scene.world), monitor)
         world = export_world(scene, view_layer, materials, monitor)
         for_passes = [AttributeKey(AttributeKind.UV)] if film.wants_uv else []
         if timeline and timeline.is_off_centre:
             # Materials are those of the frame itself, and objects those of the shutter's middle.
-            collect_placements(depsgraph, geometry_library(depsgraph, materials, for_passes, monitor), monitor)
+            collect_placements(depsgraph, libraries.geometries(depsgraph, materials, for_passes, monitor), monitor)
             timeline.go_to(0.5)
-        meshes = geometry_library(depsgraph, materials, for_passes, monitor)
+        meshes = libraries.geometries(depsgraph, materials, for_passes, monitor)
         placements = collect_placements(depsgraph, meshes, monitor)
         lamps = export_lamps(depsgraph, placements, materials, monitor)
 
@@ -65,6 +58,7 @@ def export_contents(
 
         monitor.stage("Loading images")
         images.wait()
+    libraries.finish(materials.exported)
 
     still = Scene(
         camera=camera,

@@ -1,0 +1,34 @@
+"""Makes the libraries of one export."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...render.monitor import Monitor
+from ...scene.geometry import AttributeKey
+from ...scene.material import Material
+from .flatten import Flattener
+from .geometries import GeometryLibrary
+from .images import ImageLibrary
+from .materials import MaterialLibrary
+
+
+class Libraries:
+    """These read everything afresh."""
+
+    def begin(self, depsgraph: Any, monitor: Monitor) -> Monitor:
+        """Returns the monitor that the export is to use."""
+        return monitor
+
+    def images(self, depsgraph: Any, monitor: Monitor) -> ImageLibrary:
+        return ImageLibrary(monitor)
+
+    def materials(self, images: ImageLibrary, layer_owners: Sequence[Any], monitor: Monitor) -> MaterialLibrary:
+        return MaterialLibrary(Flattener(images, layer_owners, monitor), monitor)
+
+    def geometries(
+        self, depsgraph: Any, materials: MaterialLibrary, always: list[AttributeKey], monitor: Monitor
+    ) -> GeometryLibrary:
+        return GeometryLibrary(depsgraph, materials, always, monitor)
+
+    def finish(self, materials: Sequence[Material]) -> None:
+        """The export has succeeded, and its images are complete."""
