@@ -1,8 +1,8 @@
 """Properties, preferences and panels."""
 
-from . import blender_panels, branching, cycles_panels, jobs, kernels, memory, panels, preferences, properties
+from . import blender_panels, branching, cycles_panels, jobs, kernels, memory, panels, preferences, properties, warnings
 
-_MODULES = (properties, preferences, jobs, panels, branching, blender_panels, cycles_panels, kernels, memory)
+_MODULES = (properties, preferences, jobs, panels, warnings, branching, blender_panels, cycles_panels, kernels, memory)
 
 
 def register() -> None:

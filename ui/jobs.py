@@ -16,6 +16,7 @@ from ..engine.render.monitor import Cancelled, Monitor, RenderError
 from ..engine.render.options import USUAL_ARCHITECTURE, Options
 from ..engine.render.turns import turns
 from ..engine.scene.scene import Scene
+from .layout import redraw_panels
 
 REDRAW_SECONDS = 0.2
 
@@ -123,10 +124,7 @@ class _JobOperator:
             self._job.stopped = True
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
-        for window in context.window_manager.windows:
-            for area in window.screen.areas:
-                if area.type in {"PROPERTIES", "PREFERENCES"}:
-                    area.tag_redraw()
+        redraw_panels(context)
         if self._thread.is_alive():
             return {"PASS_THROUGH"}
         Job.running = None

@@ -23,6 +23,13 @@ class Panel:
         return bool(context.engine == ENGINE_ID)
 
 
+def redraw_panels(context: Any) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type in {"PROPERTIES", "PREFERENCES"}:
+                area.tag_redraw()
+
+
 def form(layout: Any) -> Any:
     layout.use_property_split = True
     layout.use_property_decorate = False
