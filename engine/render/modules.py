@@ -98,12 +98,6 @@ def cap_warnings(analysis: Analysis, options: Options) -> Iterator[str]:
     if (overlap := analysis.volumes.overlap) > options.volume_stack_limit:
         cap = options.volume_stack_limit
         yield f"Up to {overlap} volumes may overlap: any past the cap of {cap} at one point are ignored"
-    if {Feature.VOLUMES, Feature.LIGHT_GROUPS} <= analysis.features:
-        yield "Light that volumes emit goes into no light group"
-    if {Feature.VOLUMES, Feature.SHADOW_CATCHER} <= analysis.features:
-        yield "Shadow catchers do not catch the shadows of volumes"
-    if {Feature.VOLUMES, Feature.HOLDOUT_OBJECTS} <= analysis.features:
-        yield "Only surfaces can be holdouts, not volumes"
 
 
 @dataclass(frozen=True)

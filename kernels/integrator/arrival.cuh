@@ -5,6 +5,7 @@
 #include "geometry/hit.cuh"
 #include "integrator/deposit.cuh"
 #include "light/sample.cuh"
+#include "volume/visibility.cuh"
 
 // Weighs radiance against the light sample that the ray's origin took, from the tree's leaf `node` with density
 // `light_pdf` once chosen.
@@ -25,6 +26,7 @@ DEVICE float3 noted(const PathState& path, float3 light, uint group, uint seen_i
 }
 
 DEVICE bool shown_to_ray(uint visibility, uint flags) {
+  if (HAS_SCATTER_VISIBILITY && flags & RAY_VOLUME_SCATTER) return lights_volumes(visibility);
   const uint kinds =
       flags & RAY_VOLUME_SCATTER ? RAY_DIFFUSE : flags & (flags & RAY_REFLECTION ? RAY_ALL : RAY_ALL & ~RAY_GLOSSY);
   return (visibility & kinds) == kinds;
@@ -80,6 +82,9 @@ DEVICE float3 light_from_afar(const Ray& ray, const PathState& path) {
 
 DEVICE float3 light_from_surface(const Ray& ray, const PathState& path, const Hit& hit, uint instance, float3 radiance,
                                  uint material_flags) {
+  if (HAS_SCATTER_VISIBILITY && ray.flags & RAY_VOLUME_SCATTER &&
+      !lights_volumes(read_only(globals.instances[instance].visibility)))
+    return splat(0);
   // Fetched again, to free its registers while the graph runs.
   const Primitive primitive = globals.primitives[hit.primitive];
   const Triangle triangle = triangle_in_world(primitive, instance, path_time(path));

@@ -32,6 +32,10 @@ struct ScatterPoint {
   }
 };
 
+DEVICE void gather_emission(const Ray& ray, const PathState& path, float3 emission, uint light_group) {
+  deposit(path, ray.flags, noted(path, arriving_light(ray, path, emission, NONE, 0), light_group));
+}
+
 // Finds one place to sample lights from, where they are bright, and one to scatter at.
 struct Flight {
   static constexpr bool SCATTERS = true;
@@ -39,8 +43,27 @@ struct Flight {
   float3 tint;  // the path's throughput; black if it may not scatter
   ScatterPoint lit, bounce;
   float3 transmittance = splat(1), emission = {};
+#if HAS_LIGHT_GROUPS
+  uint light_group = 0;  // of `emission`, which is handed in when that changes
+  const Ray* ray = nullptr;
+  const PathState* path = nullptr;
+  float share = 0;
+#else
+  static constexpr uint light_group = 0;
+#endif
 
-  DEVICE void emit(float3 radiance) { emission += radiance; }
+  DEVICE void emit(float3 radiance) {
+#if HAS_LIGHT_GROUPS
+    if (light_group != march.light_group) {
+      PathState branch = *path;
+      take_share(branch, share);
+      if (share > 0) gather_emission(*ray, branch, emission, light_group);
+      emission = splat(0);
+      light_group = march.light_group;
+    }
+#endif
+    emission += radiance;
+  }
 
   DEVICE void offer(float t, float3 weight, const Phase& phase, const VolumeStack& volumes) {
     const float amount = dot(tint, weight);
@@ -59,7 +82,9 @@ struct VolumeVertex {
 
   DEVICE LightResponse respond(const LightSample& light) const {
     const float density = evaluate_phase(phase, dot(direction, light.direction));
-    return {splat(light.visibility & RAY_DIFFUSE ? density : 0), density};
+    // A scattered ray meets only the meshes that a diffuse one does.
+    const bool met = !HAS_SCATTER_VISIBILITY || light.instance == NONE || light.visibility & RAY_DIFFUSE;
+    return {splat(lights_volumes(light.visibility) ? density : 0), met ? density : 0};
   }
 
   DEVICE void note(Tally& tally, float3, uint, float3, uint) const { tally.marks |= MARK_VOLUME; }
@@ -115,6 +140,11 @@ DEVICE void travel(const Ray& ray, PathState& path, Hit& hit, uint& material, Tr
     set_time(march, path_time(path));
     march.pick = march.random.next();
     Flight flight = {march, may_scatter ? absolute(start.throughput) : splat(0), {u.y}, {u.w}};
+#if HAS_LIGHT_GROUPS
+    flight.ray = &ray;
+    flight.path = &start;
+    flight.share = output.gathers() ? 1.0f / count : 0;
+#endif
     VolumeStack volumes = start.volumes;
     march.run(ray.t_min, hit.t, open, volumes, stack, flight);
 
@@ -130,8 +160,7 @@ DEVICE void travel(const Ray& ray, PathState& path, Hit& hit, uint& material, Tr
     }
     PathState share = start;
     take_share(share, 1.0f / count);
-    if (output.gathers())
-      deposit(path, ray.flags, noted(path, arriving_light(ray, share, flight.emission, NONE, 0), 0));
+    if (output.gathers()) gather_emission(ray, share, flight.emission, flight.light_group);
     settle_roulette(ray, share);
     if (output.gathers() && flight.lit.total > 0) {
       const VolumeVertex vertex = {
