@@ -26,7 +26,7 @@ class PartFile:
             labels = [Label.parse(text) for key, text in header.items() if key.startswith(LABEL_PREFIX)]
             if not labels:
                 raise RenderError(NOT_A_PART)
-        self.labels = {(label.layer, label.view): label for label in sorted(labels, key=lambda label: label.place)}
+        self.labels = {(label.layer, label.view): label for label in sorted(labels, key=lambda each: [*each.place])}
         self.metadata = {key: text for key, text in header.items() if key.startswith("cryptomatte/")}
 
     def sums(self, label: Label) -> Sums:

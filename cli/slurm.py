@@ -18,15 +18,11 @@ RETRIES = 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("Slurm", "FILE, OUT and this Python must be where every node can reach them.")
-    add.add_argument("--slurm", action="store_true", help="render each frame as a task of a job array, and wait")
-    add.add_argument(
-        "--split", type=whole_number(1, 1000), metavar="N", help="share each frame's samples among N tasks"
-    )
-    add.add_argument(
-        "--retries", type=whole_number(0, 100), metavar="N", help=f"for each task that fails (default: {RETRIES})"
-    )
-    add.add_argument(
+    add = parser.add_argument_group("Slurm", "Every node must reach FILE, OUT and this Python.").add_argument
+    add("--slurm", action="store_true", help="render each frame as a task of a job array, and wait")
+    add("--split", type=whole_number(1, 1000), metavar="N", help="share each frame's samples among N tasks")
+    add("--retries", type=whole_number(0, 100), metavar="N", help=f"for each task that fails (default: {RETRIES})")
+    add(
         "--sbatch",
         type=parse_sbatch_option,
         action="append",

@@ -165,3 +165,17 @@ def test_parts_that_do_not_make_up_one_frame_are_refused_by_name(scene, capsys):
     assert main(["merge", first, last, "-o", "merged.png"]) == 1
     assert not list(Path().glob("merged*"))
     assert main(["merge", first, "moved.exr", "-o", "merged.exr", "--force"]) == 0
+
+
+def test_a_part_from_the_middle_of_an_animation_merges_with_one_from_a_fresh_start(scene):
+    """With Persistent Data, a frame's export builds on the last one's."""
+    red, _ = build_soft_poster(scene)
+    scene.render.use_persistent_data = True
+    red.hide_render = True
+    red.keyframe_insert("hide_render", frame=1)
+    red.hide_render = False
+    red.keyframe_insert("hide_render", frame=2)
+    save()
+    render("a#.exr", "--subset=0-3", "--frames=1-2")
+    assert main(["merge", "a2.exr", render("b2.exr", "--subset=4-11", "--frames=2"), "-o", "merged#.exr"]) == 0
+    assert Path("merged2.exr").exists()

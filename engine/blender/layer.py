@@ -68,8 +68,8 @@ class LayerRender:
                 with open_timeline(engine, self._depsgraph) as timeline:
                     self._scene = export_scene(self._depsgraph, monitor, timeline, engine.keeper.libraries)
             scene, folder = self._for_view(self._scene, number), self._order.checkpoints
-            checkpoints = folder and Checkpoints(folder, f"{self._name}/{self._view}", scene, options, monitor)
-            aids = Aids(others, checkpoints)
+            name = f"{self._name}/{self._view}"
+            aids = Aids(others, Checkpoints(folder, name, scene, options, monitor) if folder else None)
             self._stamp(matte_metadata(self._depsgraph, scene))
             multilayer = settings.render.image_settings.file_format == "OPEN_EXR_MULTILAYER"
             if scene.sampling.subset and multilayer and not self._order.receiver:

@@ -1,6 +1,7 @@
 """A film's sums on the host. Those of different samples or pixels add up to the sums of one render of them all."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class Sums:
     def develop(self, planned_samples: int) -> Floats:
         """(height, width, channels): Combined, premultiplied, and then the film's passes. This uses the sums up."""
         film, counts = self.film, np.maximum(self.counts[0], 1)
-        combined = self._averaged(self.combined.sum(0) if len(self.combined) > 1 else self.combined[0], counts)
+        combined = self._averaged(reduce(np.add, self.combined), counts)
         caught = np.ones((1, 1, 3), np.float32)
         if film.shadow_catcher:
             combined, caught = self._with_catchers(combined, counts)
