@@ -116,6 +116,33 @@ def output_for_cycles(on):
 
 
 @chart.case
+def active_output(on):
+    tree = show((1, 0, 0))
+    second = nodes.build(tree, node("OutputMaterial", node("Emission", (0, 1, 0))), {})
+    (second if on else tree.nodes["Material Output"]).is_active_output = True
+
+
+def add_pair(tree, looped):
+    first, second = (tree.nodes.new("ShaderNodeMath") for _ in range(2))
+    tree.links.new(first.outputs[0], second.inputs[0])
+    if looped:
+        tree.links.new(second.outputs[0], first.inputs[0])
+    return tree
+
+
+if bpy.app.version >= (5, 0):
+
+    @chart.case
+    def loop_of_links(on):
+        add_pair(show(0.5), on)
+
+    @chart.case
+    def loop_in_a_group(on):
+        tree = add_pair(group(lambda given: node("VectorMath", given, (0.1,) * 3), ["Vector"], "Vector"), on)
+        show(node("Group", (0.3, 0.5, 0.7), node_tree=tree))
+
+
+@chart.case
 def no_output(on):
     tree = show(1.0)
     if on:

@@ -66,6 +66,9 @@ class Flattener:
             return Graph()
         self._nodes, self._uniform = [], []
         scope = self._enter(output.id_data)
+        if scope.wiring.has_loop:
+            self._monitor.warn(f'"{self._owner_name}" has a loop of links: as in Cycles, none of its nodes counts.')
+            return Graph()
         roots = {}
         for socket in output.inputs:
             if socket.identifier in ("Surface", "Volume", "Displacement"):
@@ -133,6 +136,9 @@ class Flattener:
         if node.mute:
             socket = next((link.from_socket for link in node.internal_links if link.to_socket == output), None)
             return socket and self._pass(self._pass((yield self._incoming(scope, socket)), socket), output)
+        if node.type == "GROUP_INPUT" and scope.wiring.has_loop:
+            self._monitor.warn(f'"{self._owner_name}": as in Cycles, a group with a loop of links gets no inputs.')
+            return zero(output)
         if node.type == "GROUP_INPUT":
             socket = scope.outer and find_socket(scope.caller.inputs, output.identifier)
             return (yield self._boundary(scope.outer, socket)) if scope.outer and socket else zero(output)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from .sockets import Signal
@@ -20,6 +21,21 @@ class Wiring:
         self._tree = tree
         self.links = [link for link in tree.links if link.is_valid and not link.is_muted and link.from_socket.enabled]
         self.sources = {link.to_socket: (link.from_node, link.from_socket) for link in self.links}
+
+    @cached_property
+    def has_loop(self) -> bool:
+        """Blender marks one link of a loop invalid. Muted links count."""
+        if all(link.is_valid for link in self._tree.links):
+            return False
+        order: TopologicalSorter[Any] = TopologicalSorter()
+        for link in self._tree.links:
+            if link.from_socket.enabled and link.to_socket.enabled:
+                order.add(link.to_node, link.from_node)
+        try:
+            order.prepare()
+        except CycleError:
+            return True
+        return False
 
     @cached_property
     def zones(self) -> dict[Any, tuple[Any, set[Any]]]:
