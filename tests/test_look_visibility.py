@@ -120,5 +120,22 @@ def no_slots(on):
         floor.data.materials.clear()
 
 
+def add_terminator(kind):
+    def case(on):
+        booth()
+        bulb().location = (0.45, 0, 0.45)
+        corners = [(x, y, z) for x, z in ((-0.45, 0), (0.1, 0.35), (0.45, 0)) for y in (-0.45, 0.45)]
+        ridge = build.mesh(corners, [(0, 2, 3, 1), (2, 4, 5, 3)], material(node("BsdfDiffuse")), smooth=True)
+        offsets = {"geometry": 0, "shading": 0, kind: 0.9 * on}
+        build.set_properties(ridge, {f"shadow_terminator_{name}_offset": value for name, value in offsets.items()})
+
+    chart.cases[f"terminator_{kind}_offset"] = case
+
+
+if bpy.app.version >= (4, 5):
+    add_terminator("geometry")
+    add_terminator("shading")
+
+
 def test_visibility_looks_as_in_cycles():
     chart.check(changed="slot")

@@ -1,10 +1,12 @@
-"""Every node that the running Blender allows in a shader, in every mode, is compared with Cycles or warns by name.
+"""Every node that the running Blender allows in a shader, with each mode and switch, is compared with Cycles or warns.
 
 The charts are built here but not rendered: their own tests do that.
 """
 
+import functools
 import importlib
 import inspect
+from collections import defaultdict
 
 import bpy
 import pytest
@@ -24,6 +26,10 @@ IN_OTHER_TESTS = {("OutputAOV",), ("TexIES", "mode", "EXTERNAL")}
 WITHOUT_EFFECT = {"NodeFrame", "NodeComment", "OutputLineStyle", "LightIterInternalInput", "LightIterInternalOutput"}
 # These choose a socket's type, an engine or an icon, and run no code of their own.
 NOT_MODES = {"data_type", "input_type", "target", "warning_type"}
+# Switches that change nothing in Cycles' picture. The chart of colours has a cell with the first one on.
+NOT_SWITCHES = {"use_alpha", "define_signature"}
+# The chart of graphs has cells for this, whose switch is on in one node of a tree and off in the others.
+NOT_SWITCHES |= {"is_active_output"}
 # Blender lets these feed only a Light Accumulation node, which is the one to warn.
 LIGHT_INPUTS = {
     ("LightEvaluation",),
@@ -41,14 +47,23 @@ def kind_of(made):
     return made.bl_idname.removeprefix("ShaderNode")
 
 
+@functools.cache
+def own_properties(definition):
+    return [each for each in definition.properties if each.identifier not in bpy.types.ShaderNode.bl_rna.properties]
+
+
 def settings_of(made):
     """The values that each of a node's enum settings can take."""
-    own = (each for each in made.bl_rna.properties if each.identifier not in bpy.types.ShaderNode.bl_rna.properties)
     return {
         each.identifier: each.enum_items.keys()
-        for each in own
+        for each in own_properties(made.bl_rna)
         if each.type == "ENUM" and each.identifier not in NOT_MODES
     }
+
+
+def switches_of(made):
+    names = (each.identifier for each in own_properties(made.bl_rna) if each.type == "BOOLEAN")
+    return [name for name in names if name not in NOT_SWITCHES]
 
 
 def every_mode():
@@ -61,6 +76,7 @@ def every_mode():
             continue
         if made:
             modes.add((kind_of(made),))
+            modes |= {(kind_of(made), switch) for switch in switches_of(made)}
             modes |= {
                 (kind_of(made), setting, value) for setting, values in settings_of(made).items() for value in values
             }
@@ -75,6 +91,20 @@ def modes_in_use():
         modes.add((kind_of(made),))
         modes |= {(kind_of(made), setting, getattr(made, setting)) for setting in settings_of(made)}
     return modes
+
+
+def switch_states():
+    states = defaultdict(list)
+    for owner in bpy.data.materials:
+        for made in owner.node_tree.nodes:
+            for switch in switches_of(made):
+                states[owner.name, kind_of(made), switch].append(getattr(made, switch))
+    return states
+
+
+def switches_told_apart(right, wrong):
+    """Those that a cell has one way, and the other way in the picture that must fail."""
+    return {key[1:] for key in right if len(right[key]) == len(wrong[key]) and sum(right[key]) != sum(wrong[key])}
 
 
 def look_charts(monkeypatch):
@@ -92,14 +122,16 @@ def look_charts(monkeypatch):
 
 
 @pytest.mark.skipif(bpy.app.version < (5, 3), reason="some charts need the version of Cycles that Warpath follows")
-def test_every_node_and_mode_is_in_a_chart_or_warns(scene, monkeypatch):
+def test_every_node_mode_and_switch_is_in_a_chart_or_warns(scene, monkeypatch):
     missing = {
         mode for mode in every_mode() - LIGHT_INPUTS - IN_OTHER_TESTS if mode[0] not in {*WITHOUT_EFFECT, *IGNORED}
     }
     assert len(missing) > 300
     for build_chart in CHARTS.values():
-        build_chart()
-        missing -= modes_in_use()
+        build_chart(False)
+        wrong = switch_states()
+        build_chart(True)
+        missing -= modes_in_use() | switches_told_apart(switch_states(), wrong)
     for chart in look_charts(monkeypatch):
         chart.build(True)
         missing -= modes_in_use()

@@ -24,6 +24,8 @@ def colors():
     yield Cell("saturation on grey", mixed("SATURATION", below=C), mixed("COLOR", below=C))
     yield Cell("mix clamps result", mixed("ADD", U, clamp_result=True), mixed("ADD", U))
     yield from switch("legacy mix, clamp", lambda on: node("MixRGB", FACTOR, U, V, blend_type="SCREEN", use_clamp=on))
+    see_through = node("MixRGB", FACTOR, U, (0.2, 0.9, 0.4, 0.1), use_alpha=True)
+    yield Cell("legacy mix ignores alpha", see_through, U)
     yield from variants("legacy mix", lambda blend: node("MixRGB", FACTOR, BELOW, ABOVE, blend_type=blend), blends)
     yield from _adjustments()
     yield from _ramps()

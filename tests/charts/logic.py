@@ -131,6 +131,7 @@ def _function_nodes():
         ("a constant", "a field"),
     )
     yield Cell("joined bundles", item(_joined(bundle(first=U), bundle(first=V, second=W)), "first"), W)
+    yield from variants("constant", lambda on: node("FunctionNodeInputBool", boolean=on), (False, True))
     constants = (node("FunctionNodeInputInt", integer=3), node("FunctionNodeInputBool", boolean=True))
     yield Cell(
         "constants",

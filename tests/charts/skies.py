@@ -45,7 +45,7 @@ def skies():
             ground = _looking((0.2, 0.3, -0.6), 1)
             yield Cell(f"{model} ground", sky(ground, sun_disc=False, **DAY), (9, 9, 9), **close)
         sun = partial(sky, sun_size=0.6, sun_intensity=0.01, configure=_normalizing, **DAY)
-        yield Cell(f"{model} sun", sun(), sun(sun_intensity=0), **close)
+        yield Cell(f"{model} sun", sun(), sun(sun_disc=False), **close)
     preetham = partial(node, "TexSky", wide, sky_type="PREETHAM", sun_direction=(0.48, 0.6, 0.64))
     yield from variants("Preetham", lambda turbidity: preetham(turbidity=turbidity), (2.2, 7))
     hosek_wilkie = partial(preetham, sky_type="HOSEK_WILKIE")
