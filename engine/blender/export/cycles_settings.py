@@ -45,11 +45,14 @@ SCENE_DEFAULTS: Mapping[str, Any] = {
     "use_distance_cull": False,
     "camera_cull_margin": 0.1,
     "distance_cull_margin": 50.0,
+    "texture_limit": "OFF",
     "texture_limit_render": "OFF",
+    "texture_resolution": 1.0,
     "texture_resolution_render": 1.0,
 }
 VIEW_LAYER_DEFAULTS: Mapping[str, Any] = {"use_denoising": True}
 OBJECT_DEFAULTS: Mapping[str, Any] = {"shadow_terminator_geometry_offset": 0.1, "shadow_terminator_offset": 0.0}
+CULLING_DEFAULTS: Mapping[str, Any] = {"use_camera_cull": False, "use_distance_cull": False}
 MOTION_DEFAULTS: Mapping[str, Any] = {"use_motion_blur": True, "use_deform_motion": True, "motion_steps": 1}
 MATERIAL_DEFAULTS: Mapping[str, Any] = {"emission_sampling": "AUTO", "use_bump_map_correction": True}
 LIGHT_DEFAULTS: Mapping[str, Any] = {
@@ -79,7 +82,7 @@ ENUM_ITEMS = {
     "fast_gi_method": ("REPLACE", "ADD"),
     "use_layer_samples": ("USE", "BOUNDED", "IGNORE"),
     "pixel_filter_type": ("BOX", "GAUSSIAN", "BLACKMAN_HARRIS"),
-    "texture_limit_render": ("OFF", "128", "256", "512", "1024", "2048", "4096", "8192"),
+    **dict.fromkeys(("texture_limit", "texture_limit_render"), ("OFF", *(str(128 << step) for step in range(7)))),
     "emission_sampling": ("NONE", "AUTO", "FRONT", "BACK", "FRONT_BACK"),
     "sampling_method": ("NONE", "AUTOMATIC", "MANUAL"),
 }

@@ -20,21 +20,18 @@ from ...scene.image import Image
 from .colorspace import Encoding, find_encoding
 from .image_files import ImageFile, inspect_file
 from .texels import Conversion, white_of
+from .texture_limit import TextureLimit
 
 _MAGENTA = np.array([[(1, 0, 1, 1)]], np.uint8)
 _POLL_SECONDS = 0.05
 _MOST_THREADS = 16  # each holds a decoded copy of its image
-_PARTLY_SUPPORTED = {
-    "TILED": "an environment uses only its first UDIM tile",
-    "MOVIE": "only one frame of the movie is used",
-}
 
 
 class ImageLibrary:
     """The pixels of the images that `add` returns are complete only after `wait`."""
 
-    def __init__(self, monitor: Monitor) -> None:
-        self._monitor = monitor
+    def __init__(self, monitor: Monitor, limit: TextureLimit) -> None:
+        self._monitor, self._limit = monitor, limit
         self._images: dict[tuple[Any, str], Image] = {}
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "warpath-image")
         self._decoding: list[tuple[Image, Future[bool]]] = []
@@ -48,10 +45,11 @@ class ImageLibrary:
         self._unpacked.cleanup()
 
     def add(self, image: Any, user: Any) -> Image:
-        key = (image, _path_on_disk(image, user))
+        movie = image.source == "MOVIE"
+        key = (image, str(user.frame_current) if movie else _path_on_disk(image, user))
         if key not in self._images:
             self._monitor.checkpoint()
-            self._images[key] = self._export(*key)
+            self._images[key] = self._export_frame(image, user.frame_current) if movie else self._export(*key)
         return self._images[key]
 
     def add_tiles(self, image: Any) -> dict[int, Image]:
@@ -74,8 +72,8 @@ class ImageLibrary:
                 image.pixels[...] = _MAGENTA[..., : image.pixels.shape[2]].astype(int) * white_of(image.pixels)
 
     def _export(self, image: Any, path: str) -> Image:
-        if image.source in _PARTLY_SUPPORTED:
-            self._monitor.warn(f'Image "{image.name}": {_PARTLY_SUPPORTED[image.source]}.')
+        if image.source == "TILED":
+            self._monitor.warn(f'Image "{image.name}": an environment uses only its first UDIM tile.')
         file = inspect_file(Path(path)) if path else self._unpack(image)
         if file is not None:
             return self._from_file(image, file)
@@ -94,6 +92,19 @@ class ImageLibrary:
         packed = next((each.packed_file for each in image.packed_files if each.tile_number == tile.number), None)
         file = inspect_file(self._written(image, packed) if packed else Path(path))
         return self._from_file(image, file) if file else self._missing(image, path)
+
+    def _export_frame(self, movie: Any, frame: int) -> Image:
+        """Only scaling makes Blender go to a frame, so that is done to a copy, and to the size that it has."""
+        path = str(bpy.path.abspath(movie.filepath, library=movie.library))
+        with bpy.data.temp_data() as temporary:
+            copy = temporary.images.new(movie.name, 1, 1)
+            copy.source, copy.filepath = "MOVIE", path
+            copy.colorspace_settings.name, copy.alpha_mode = movie.colorspace_settings.name, movie.alpha_mode
+            copy.use_deinterlace = movie.use_deinterlace
+            if not all(copy.size):
+                return self._missing(movie, path)
+            copy.scale(*copy.size, frame=frame)
+            return self._from_blender(copy, on_disk=False)
 
     def _missing(self, image: Any, path: str) -> Image:
         where = f" ({path})" if path else ""
@@ -118,7 +129,7 @@ class ImageLibrary:
         return file if opaque and find_encoding(image.colorspace_settings) == Encoding() else None
 
     def _from_file(self, image: Any, file: ImageFile) -> Image:
-        conversion = _conversion(image, self._encoding(image))
+        conversion = replace(_conversion(image, self._encoding(image)), divisor=self._limit.divisor(*file.shape[:2]))
         exported = conversion.allocate(image.name, file.shape, file.dtype)
 
         def decode() -> bool:
@@ -146,6 +157,7 @@ class ImageLibrary:
             pixels = np.rint(pixels, out=pixels).astype(np.uint8)
         if not conversion.encoding.to_linear and _is_opaque_grey(pixels[::16, ::16]) and _is_opaque_grey(pixels):
             pixels = pixels[..., :1]
+        conversion = replace(conversion, divisor=self._limit.divisor(height, width))
         exported = conversion.allocate(image.name, pixels.shape, pixels.dtype)
         conversion.apply(pixels, exported.pixels)
         return exported

@@ -22,6 +22,7 @@ from .geometries import GeometryLibrary
 from .images import ImageLibrary
 from .libraries import Libraries
 from .materials import MaterialLibrary
+from .texture_limit import TextureLimit
 
 _STILL_SOURCES = ("FILE", "GENERATED", "TILED")
 
@@ -145,7 +146,7 @@ class _Images(ImageLibrary):
         packed = [(each.packed_file.as_pointer(), each.packed_file.size) for each in image.packed_files]
         key = (part, image.name, image.is_dirty, image.colorspace_settings.name, image.alpha_mode, *saved, *packed)
         trusted = not image.is_dirty and image.source in (*_STILL_SOURCES, "SEQUENCE")
-        return self._kept.get(image, key, export, self._recorder, trusted)
+        return self._kept.get(image, (key, self._limit), export, self._recorder, trusted)
 
 
 @dataclass(frozen=True)
@@ -209,7 +210,7 @@ class KeptLibraries(Libraries):
         return self._recorder
 
     def images(self, depsgraph: Any, monitor: Monitor) -> ImageLibrary:
-        return _Images(self._images, self._recorder, depsgraph, monitor)
+        return _Images(self._images, self._recorder, depsgraph, monitor, TextureLimit.of(depsgraph))
 
     def materials(self, images: Any, layer_owners: Sequence[Any], monitor: Monitor) -> MaterialLibrary:
         return _Materials(self._materials, _Flattener(self._graphs, images, layer_owners, self._recorder), monitor)

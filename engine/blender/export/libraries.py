@@ -10,6 +10,7 @@ from .flatten import Flattener
 from .geometries import GeometryLibrary
 from .images import ImageLibrary
 from .materials import MaterialLibrary
+from .texture_limit import TextureLimit
 
 
 class Libraries:
@@ -20,7 +21,7 @@ class Libraries:
         return monitor
 
     def images(self, depsgraph: Any, monitor: Monitor) -> ImageLibrary:
-        return ImageLibrary(monitor)
+        return ImageLibrary(monitor, TextureLimit.of(depsgraph))
 
     def materials(self, images: ImageLibrary, layer_owners: Sequence[Any], monitor: Monitor) -> MaterialLibrary:
         return MaterialLibrary(Flattener(images, layer_owners, monitor), monitor)

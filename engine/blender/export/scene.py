@@ -9,15 +9,16 @@ from ...scene.scene import Scene
 from ...scene.settings import Film
 from .branching import export_branching
 from .camera import export_camera
+from .culling import culled
 from .instances import export_instances
 from .lamps import export_lamps
 from .libraries import Libraries
 from .motion import with_motion
+from .passes import warn_of_passes
 from .placements import collect_placements
 from .roles import with_roles
 from .settings import export_film, export_light_paths, export_sampling
 from .timeline import Timeline
-from .unsupported import warn_of_settings
 from .world import export_world
 
 
@@ -28,7 +29,7 @@ def export_scene(
     scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
     film = export_film(scene, view_layer)
     camera = export_camera(scene, film)
-    warn_of_settings(scene, view_layer, monitor)
+    warn_of_passes(view_layer, monitor)
     return export_contents(depsgraph, film, camera, monitor, libraries or Libraries(), timeline)
 
 
@@ -72,4 +73,5 @@ def export_contents(
         world=world,
         branching=export_branching(scene),
     )
+    still = culled(still, placements, depsgraph)
     return with_motion(still, placements, timeline, monitor) if timeline else still

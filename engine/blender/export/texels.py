@@ -1,6 +1,6 @@
 """Turns decoded pixels into the texels that Cycles would hold. It is safe in any thread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,15 +16,21 @@ class Conversion:
     multiply_alpha: bool  # the pixels have straight alpha, and the texels are to be premultiplied
     premultiplied: bool  # the texels are
     ignore_alpha: bool
+    divisor: int = 1  # of the width and the height
 
     def allocate(self, name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Image:
         """An image for pixels of this shape and type, with its texels still to be filled."""
-        height, width, channels = shape
+        height, width, channels = max(shape[0] // self.divisor, 1), max(shape[1] // self.divisor, 1), shape[2]
         texels = np.empty((height, width, 1 if channels == 1 else 4), np.float32 if self.encoding.to_linear else dtype)
         return Image(name, texels, self.encoding.srgb, self.premultiplied and channels in (2, 4))
 
     def apply(self, pixels: NDArray[Any], texels: NDArray[Any]) -> None:
         """Fills `texels`, which `allocate` made, from (height, width, 1 to 4) pixels."""
+        if self.divisor > 1:
+            whole = np.empty((*pixels.shape[:2], texels.shape[2]), texels.dtype)
+            replace(self, divisor=1).apply(pixels, whole)
+            texels[...] = _block_means(whole, self.divisor)
+            return
         if pixels.dtype != texels.dtype:
             pixels = np.divide(pixels, white_of(pixels), dtype=np.float32)
         self._spread_channels(pixels, texels)
@@ -63,6 +69,15 @@ class Conversion:
         colors = flat[:, :3] / alpha
         self.encoding.to_linear(colors)
         flat[:, :3] = colors * alpha
+
+
+def _block_means(texels: NDArray[Any], side: int) -> NDArray[Any]:
+    """As in Cycles, sRGB values are averaged as they are, and what does not fill a block is dropped."""
+    high, wide = min(side, texels.shape[0]), min(side, texels.shape[1])
+    rows, columns = texels.shape[0] // high, texels.shape[1] // wide
+    strips = texels[: rows * high, : columns * wide].reshape(rows, high, -1).mean(1, np.float32)
+    means: NDArray[Any] = strips.reshape(rows, columns, wide, -1).mean(2)
+    return means if texels.dtype == np.float32 else np.rint(means)
 
 
 def white_of(pixels: NDArray[Any]) -> int:
