@@ -20,13 +20,13 @@ def run(arguments: argparse.Namespace) -> None:
         except OSError as error:
             raise CommandError(f"cannot delete {error.filename}: {error.strerror}") from error
     import_bpy()
-    from ..engine.blender.checkup import Checkup, cache_size_text
+    from ..engine.blender.checkup import cache_size_text, check_machine, verdict
 
-    checkup = Checkup()
-    for check in checkup.run(run_kernels=True):
+    checks = list(check_machine(run_kernels=True))
+    for check in checks:
         text = check.text.replace("\n", "\n" + " " * 14)
-        print(f"{'ok' if check.passed else 'no':4}{check.name:10}{text}", flush=True)
-    print(f"\n{cache_size_text()}.")
-    if not (verdict := checkup.verdict()):
+        print(f"{'ok' if check.passed else 'no':4}{check.name:10}{text}")
+    print(f"\n{cache_size_text()}")
+    if not (outcome := verdict(checks)):
         raise CommandError("this machine cannot render as it is set up")
-    print(verdict)
+    print(outcome)

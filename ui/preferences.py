@@ -5,10 +5,11 @@ from typing import Any
 import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
-from ..engine.blender.settings import ADDON_MODULE, addon_preferences, chosen_bounds, device_override
+from ..engine.blender.settings import ADDON_MODULE, addon_preferences, chosen_bounds, device_override, gpus_override
 from ..engine.device.nvrtc import installed_libraries
 from ..engine.device.occupancy import ARCHITECTURES
 from ..engine.render.options import USUAL_ARCHITECTURE, Options
+from . import machine
 from .kernels import draw_limits
 from .layout import form
 from .memory import draw_memory
@@ -60,6 +61,14 @@ class WarpathPreferences(bpy.types.AddonPreferences):
         ),
         default="AUTO",
     )
+    gpus: IntProperty(
+        name="GPUs",
+        description="How many GPUs share a final render. 0 takes all that CUDA_VISIBLE_DEVICES leaves visible. "
+        "WARPATH_GPUS overrides this",
+        default=1,
+        min=0,
+        max=64,
+    )
     memory_limit: IntProperty(
         name="Limit (MiB)",
         description="Most memory that a render may allocate on the device, beside the CUDA context and the stack "
@@ -72,6 +81,10 @@ class WarpathPreferences(bpy.types.AddonPreferences):
 
     def draw(self, context: Any) -> None:
         draw_device(form(self.layout), self)
+        row = self.layout.row()
+        row.active = self.device != "CPU" and not gpus_override()
+        row.prop(self, "gpus")
+        machine.draw_machine(_section(self.layout, "This Machine"), context)
         kernels = _section(self.layout, "Kernel Limits, Where a Scene Says Auto")
         draw_limits(kernels, context, self.kernels, Options(chosen=chosen_bounds(self.kernels)))
         _draw_compilers(_section(self.layout, "Compilers"), self)
@@ -85,11 +98,6 @@ def _section(layout: Any, title: str) -> Any:
 
 
 def _draw_compilers(layout: Any, preferences: Any) -> None:
-    found = [
-        f"{each.version} (sm_{min(each.architectures)} to sm_{max(each.architectures)})"
-        for each in installed_libraries()
-    ]
-    layout.label(text=f"NVRTC {', '.join(found)}" if found else "No NVRTC is installed", icon="INFO")
     for index, choice in enumerate(preferences.compilers):
         row = layout.row(align=True)
         row.use_property_split = False
@@ -109,6 +117,16 @@ def draw_device(layout: Any, preferences: Any) -> None:
         layout.label(text=f"Overridden by WARPATH_DEVICE={override}", icon="INFO")
 
 
-register, unregister = bpy.utils.register_classes_factory(
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (WarpathCompilerChoice, WARPATH_OT_edit_compilers, WarpathPreferences)
 )
+
+
+def register() -> None:
+    machine.register()
+    _register_classes()
+
+
+def unregister() -> None:
+    _unregister_classes()
+    machine.unregister()

@@ -1,6 +1,7 @@
 """Compiled kernels on disk, shared safely among processes."""
 
 import contextlib
+import functools
 import hashlib
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 
 FORMAT_VERSION = 1  # a file is SHA-256(rest), the compiler's log, a zero byte, and the binary
 DIGEST_SIZE = 32
+ENTRY_NAME = re.compile(r"[0-9a-f]{64}|[0-9a-f]{32}\.draft")
 TIME_HEADING = "\nSeconds taken: "  # may follow the log
 
 
@@ -45,11 +47,37 @@ def is_writable(folder: Path) -> bool:
     return True
 
 
+def _entries(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("*") if ENTRY_NAME.fullmatch(path.name)]
+
+
+@functools.lru_cache(maxsize=1)
+def _usage(folder: Path, _changed: int) -> tuple[int, int]:
+    sizes = []
+    for path in _entries(folder):
+        with contextlib.suppress(FileNotFoundError):  # another process may be at work
+            sizes.append(path.stat().st_size)
+    return len(sizes), sum(sizes)
+
+
 class KernelCache:
     """A damaged entry is a miss, and a folder that cannot be written only costs time."""
 
     def __init__(self) -> None:
         self.folder = cache_folder() / f"kernels-{FORMAT_VERSION}"
+
+    def usage(self) -> tuple[int, int]:
+        """The number of entries, and their bytes. They are counted again only when the folder has changed."""
+        try:
+            return _usage(self.folder, self.folder.stat().st_mtime_ns)
+        except OSError:
+            return 0, 0
+
+    def clear(self) -> None:
+        """Deletes only files of its own naming, since the user chooses the folder."""
+        _usage.cache_clear()
+        for path in _entries(self.folder):
+            path.unlink(missing_ok=True)
 
     def load(self, key: str) -> Binary | None:
         try:

@@ -47,6 +47,7 @@ def _use_bundle(packages: Path) -> None:
         load_library(library)  # CuPy asks for NVRTC by bare name, which finds the copy that is loaded already
     if (packages / "cuda/pathfinder").is_dir():
         _show_headers_to_cupy_14(packages)
+        _finish_lazy_imports()
     else:
         _show_headers_to_cupy_13(packages)
 
@@ -62,6 +63,13 @@ def _show_headers_to_cupy_14(packages: Path) -> None:
         pathfinder.find_nvidia_header_directory("cudart")
     finally:
         site.getsitepackages = usual
+
+
+def _finish_lazy_imports() -> None:
+    """Blender's list of add-ons reads every module's `__file__`, and fails to draw if that imports others."""
+    importlib.import_module("cupy")
+    for name in ("cupyx", "cupy.testing"):
+        getattr(sys.modules.get(name), "__file__", None)
 
 
 def _show_headers_to_cupy_13(packages: Path) -> None:

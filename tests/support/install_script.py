@@ -139,6 +139,8 @@ def watching_workers():
 
 
 def check_origins(workers):
+    warnings = addon_utils._extensions_warnings_get()  # as the list of add-ons does when it draws
+    assert not warnings.get(EXTENSION), warnings
     libraries = set(filter(TOOLKIT_LIBRARY.search, mapped_files()))
     files = {getattr(module, "__file__", None) for module in bundled_modules().values()}
     assert_from_the_zip("Modules of CuPy and its helpers", files - {None})

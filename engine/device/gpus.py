@@ -1,0 +1,33 @@
+"""The GPUs that the driver offers. Listing them takes none of their memory."""
+
+from dataclasses import dataclass
+
+from .cupy_loader import load_cupy
+from .errors import DeviceError
+from .nvrtc import FIRST_DRIVERS, driver_needed
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    architecture: int
+    memory: int  # bytes
+    served: int  # the CUDA version that its driver serves: 12040 for 12.4
+
+
+def list_gpus() -> list[Gpu]:
+    """If there is none, the error says what to do."""
+    cuda = load_cupy().cuda
+    major, served = cuda.driver.get_build_version() // 1000, cuda.runtime.driverGetVersion()
+    if not served:
+        wanted = f"version {FIRST_DRIVERS[major]} or newer" if major in FIRST_DRIVERS else "the newest"
+        raise DeviceError(f"No NVIDIA driver is installed: if this machine has an NVIDIA GPU, install {wanted}")
+    if served // 1000 < major:
+        raise DeviceError(driver_needed(major, served))
+    try:
+        cards = [cuda.runtime.getDeviceProperties(index) for index in range(cuda.runtime.getDeviceCount())]
+    except cuda.runtime.CUDARuntimeError as error:
+        raise DeviceError(f"The driver offers no GPU ({error}): check nvidia-smi and CUDA_VISIBLE_DEVICES") from error
+    return [
+        Gpu(card["name"].decode(), 10 * card["major"] + card["minor"], card["totalGlobalMem"], served) for card in cards
+    ]
