@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,19 +9,19 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-PROGRAMS = ("blender", "xvfb-run", "xwd")
+BLENDER = os.environ.get("WARPATH_TEST_BLENDER")
 HALF_IN_SRGB = 188
 RED, GREEN = 0, 1
 
-pytestmark = pytest.mark.skipif(not all(map(shutil.which, PROGRAMS)), reason=f"needs {', '.join(PROGRAMS)}")
+pytestmark = pytest.mark.skipif(not BLENDER, reason="needs an executable: make test-window")
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("window")
     (folder / "warpath").symlink_to(ROOT)
-    command = ["xvfb-run", "-a", "-s", "-screen 0 560x400x24", "blender", "--factory-startup"]
-    command += ["--window-geometry", "0", "0", "560", "400"]
+    command = ["xvfb-run", "-a", "-s", f"-screen 0 560x400x24 -nocursor -fbdir {folder}", BLENDER]
+    command += ["--factory-startup", "--window-geometry", "0", "0", "560", "400"]
     command += ["--python", ROOT / "tests/support/viewport_script.py", "--", folder, folder]
     # Blender finds its own Python through PATH, where a virtual environment would come first.
     path = os.pathsep.join(each for each in os.get_exec_path() if not Path(each, "../pyvenv.cfg").exists())

@@ -1,11 +1,11 @@
 """Run by a Blender with a window: uses rendered shading as a person would, and saves what the screen shows.
 
-The arguments after `--` are the folder that holds the `warpath` package, and the folder for the results.
+The arguments after `--` are the folder that holds the `warpath` package, and the folder for the results,
+in which Xvfb keeps its screen.
 """
 
 import json
 import struct
-import subprocess
 import sys
 import threading
 import time
@@ -28,7 +28,7 @@ region, space = next(each for each in area.regions if each.type == "WINDOW"), ar
 
 def screen():
     """The 3D view as RGB bytes, bottom row first. Blender's own screenshots are black under Xvfb."""
-    dump = subprocess.run(["xwd", "-root", "-silent"], capture_output=True, check=True).stdout
+    dump = (folder / "Xvfb_screen0").read_bytes()  # in the format of xwd
     header = struct.unpack(">25I", dump[:100])
     rows = np.frombuffer(dump, np.uint8, offset=header[0] + 12 * header[19]).reshape(header[5], -1, 4)
     return rows[::-1, :, 2::-1][region.y : region.y + region.height, region.x : region.x + region.width]
