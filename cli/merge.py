@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
             scene = stand_in_scene(bpy, list(films))
         switch_to_warpath(bpy, scene)
         frame_like(scene, films[first.layer, first.view], first)
-        render_frame(bpy, scene, frame_path(arguments.output, first.frame, always_number=False), Order(merged=merged))
+        render_frame(bpy, scene, frame_path(arguments.output, first.frame), Order(merged=merged))
 
 
 def describe(key: Key) -> str:

@@ -25,12 +25,14 @@ DEFAULT_PADDING = "####"
 STAGED_STEM = "picture"
 
 
-def frame_path(pattern: Path, frame: int, always_number: bool) -> Path:
+def numbered(pattern: Path) -> Path:
+    """A pattern that gives each frame a file of its own."""
+    return pattern if "#" in pattern.stem else pattern.with_stem(pattern.stem + DEFAULT_PADDING)
+
+
+def frame_path(pattern: Path, frame: int) -> Path:
     """Replace the last run of '#' in the file's name by the frame number, padded with zeros to its length."""
-    stem = pattern.stem
-    if always_number and "#" not in stem:
-        stem += DEFAULT_PADDING
-    return pattern.with_stem(re.sub(r"#+(?=[^#]*$)", lambda run: f"{frame:0{len(run[0])}}", stem))
+    return pattern.with_stem(re.sub(r"#+(?=[^#]*$)", lambda run: f"{frame:0{len(run[0])}}", pattern.stem))
 
 
 def view_paths(scene: Any, path: Path) -> list[Path]:

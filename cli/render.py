@@ -1,6 +1,7 @@
 """`warpath render`."""
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from .arguments import (
 from .blender import blender_with_addon, open_blend
 from .console import write_json
 from .frame import render_frame, set_border, set_size, switch_to_warpath
-from .output import frame_path, set_format, set_part_format, view_paths
+from .output import frame_path, numbered, set_format, set_part_format, view_paths
 
 CHECKPOINT_SECONDS = 60
 
@@ -62,25 +63,31 @@ def add_parser(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     slurm.check_arguments(arguments)
+    if len(arguments.frames or ()) > 1:
+        arguments.output, arguments.report = numbered(arguments.output), arguments.report and numbered(arguments.report)
     with blender_with_addon() as bpy:
         scene = open_blend(bpy, arguments.file, arguments.run_scripts)
         switch_to_warpath(bpy, scene)
         subset = apply_overrides(scene, arguments)
-        frames = arguments.frames or [scene.frame_current]
-        paths = {}
+        frames = missing_frames(scene, arguments)
+        if arguments.slurm:
+            slurm.render_frames(scene, list(frames), arguments)
+            return
         for frame in frames:
-            path = frame_path(arguments.output, frame, always_number=len(frames) > 1)
-            if arguments.skip_existing and all(each.is_file() for each in view_paths(scene, path)):
-                print(f"Skipped {path}", flush=True)
-            elif arguments.slurm:
-                paths[frame] = path
-            else:
-                scene.frame_set(frame)
-                render_with_checkpoints(bpy, scene, path, subset, arguments)
-                if arguments.report:
-                    write_report(scene, frame_path(arguments.report, frame, always_number=len(frames) > 1))
-        if paths:
-            slurm.render_frames(scene, paths, arguments)
+            scene.frame_set(frame)
+            render_with_checkpoints(bpy, scene, frame_path(arguments.output, frame), subset, arguments)
+            if arguments.report:
+                write_report(scene, frame_path(arguments.report, frame))
+
+
+def missing_frames(scene: Any, arguments: argparse.Namespace) -> Iterator[int]:
+    """Each is looked for when its turn comes, since another machine may have rendered it meanwhile."""
+    for frame in arguments.frames or [scene.frame_current]:
+        path = frame_path(arguments.output, frame)
+        if arguments.skip_existing and all(each.is_file() for each in view_paths(scene, path)):
+            print(f"Skipped {path}", flush=True)
+        else:
+            yield frame
 
 
 def apply_overrides(scene: Any, arguments: argparse.Namespace) -> range | None:

@@ -5,14 +5,14 @@ import itertools
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from .arguments import parse_sbatch_option, whole_number
 from .errors import CommandError
 from .job_array import JobArrays, Task
-from .output import check_writable
+from .output import check_writable, frame_path
 
 RETRIES = 2
 
@@ -37,26 +37,28 @@ def check_arguments(arguments: argparse.Namespace) -> None:
             raise CommandError(f"--{name} {'cannot go with' if arguments.slurm else 'needs'} --slurm")
 
 
-def render_frames(scene: Any, paths: Mapping[int, Path], arguments: argparse.Namespace) -> None:
+def render_frames(scene: Any, frames: Sequence[int], arguments: argparse.Namespace) -> None:
     from ..engine.blender.subset import most_samples, stored_subset
 
     if arguments.split and stored_subset(scene):
         raise CommandError("--split cannot go with the file's own sample subset")
     arrays = JobArrays(sbatch_options(arguments), RETRIES if arguments.retries is None else arguments.retries)
-    first_path = next(iter(paths.values()))
+    if not frames:
+        return
+    first_path = frame_path(arguments.output, frames[0])
     check_writable(first_path)
     folder = Path(tempfile.mkdtemp(prefix="warpath-slurm-", dir=first_path.parent)).resolve()
     subsets = even_subsets(most_samples(scene), arguments.split or 1)
     renders, merges = [], []
-    for frame, path in paths.items():
+    for frame in frames:
         if len(subsets) == 1:
-            renders.append(Task(f"frame {frame}", render_command(arguments, frame, path)))
+            renders.append(Task(f"frame {frame}", render_command(arguments, frame, arguments.output)))
             continue
         parts = {f"{each.start}-{each.stop - 1}": folder / f"{frame}_{each.start}.exr" for each in subsets}
         for subset, part in parts.items():
             command = [*render_command(arguments, frame, part), f"--subset={subset}"]
             renders.append(Task(f"frame {frame}, samples {subset}", command))
-        command = ["merge", *map(str, parts.values()), f"--output={path.absolute()}"]
+        command = ["merge", *map(str, parts.values()), f"--output={arguments.output.absolute()}"]
         command += [f"--blend={arguments.file.absolute()}", *["--run-scripts"] * arguments.run_scripts]
         merges.append(Task(f"the merge of frame {frame}", command, after=tuple(renders[-len(parts) :])))
 
@@ -81,7 +83,8 @@ def sbatch_options(arguments: argparse.Namespace) -> dict[str, str | bool]:
 
 def render_command(arguments: argparse.Namespace, frame: int, path: Path) -> list[str]:
     """A task always resumes, so that a second attempt keeps the work of the first."""
-    command = ["render", str(arguments.file.absolute()), f"--output={path.absolute()}", f"--frames={frame}"]
+    command = ["render", str(arguments.file.absolute()), f"--output={path.absolute()}"]
+    command += [f"--frames={frame}"] if arguments.frames else []
     command += ["--resume", f"--checkpoint={arguments.checkpoint:f}", *["--run-scripts"] * arguments.run_scripts]
     command += [f"--samples={arguments.samples}"] if arguments.samples else []
     return command + (["--size={}x{}".format(*arguments.size)] if arguments.size else [])

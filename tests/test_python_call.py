@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import warpath
-from support.poster import SKY, assert_poster, build_poster, expected_poster
+from support.poster import GREEN, RED, SKY, assert_poster, build_poster, expected_poster
+from warpath.engine.blender import layer
 
 
 def test_passes_come_as_arrays_and_the_scene_stays_as_it_was(scene):
@@ -31,8 +32,8 @@ def test_a_view_layer_and_an_eye_can_be_chosen(scene):
     scene.collection.children.link(reds)
     scene.collection.objects.unlink(red)
     reds.objects.link(red)
-    layer = scene.view_layers.new("No red")
-    layer.layer_collection.children["Reds"].exclude, layer.use = True, False
+    other = scene.view_layers.new("No red")
+    other.layer_collection.children["Reds"].exclude, other.use = True, False
     assert_poster(warpath.render(view_layer="No red")["Combined"], expected_poster(32, red=SKY)[::-1])
     assert [each.use for each in scene.view_layers] == [True, False]
 
@@ -40,6 +41,17 @@ def test_a_view_layer_and_an_eye_can_be_chosen(scene):
     left, right = (warpath.render(view=view)["Combined"] for view in ("left", "right"))
     assert np.abs(left - right).max() > 0.5
     np.testing.assert_array_equal(warpath.render()["Combined"], left)
+
+
+def test_persistent_data_lasts_from_call_to_call(scene, monkeypatch):
+    red, green = build_poster()
+    scene.render.use_persistent_data = scene.render.use_compositing = True
+    opened, open_device = [], layer.open_device
+    monkeypatch.setattr(layer, "open_device", lambda choice: opened.append(choice) or open_device(choice))
+    warpath.render()
+    red.location, green.location = green.location.copy(), red.location.copy()
+    assert_poster(warpath.render()["Combined"], expected_poster(32, red=GREEN, green=RED)[::-1])
+    assert len(opened) == 1
 
 
 def test_failures_raise(scene):

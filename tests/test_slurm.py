@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import bpy
@@ -54,6 +55,19 @@ def wait_for(condition, seconds=240):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     return found
+
+
+def kill_task(array, index):
+    """As a crash would, where scancel lets the task tidy up. The node tells which processes are the task's."""
+    job = output_of("squeue", "--noheader", f"--jobs={array}_{index}", "--format=%A")
+    listed = subprocess.run(
+        ["scontrol", "listpids", job], env=os.environ | {"SLURMD_NODENAME": "node"}, capture_output=True, text=True
+    )
+    processes = sorted(int(line.split()[0]) for line in listed.stdout.splitlines()[1:])
+    assert processes and processes[0] > 1, listed
+    for process in processes:
+        with suppress(ProcessLookupError):
+            os.kill(process, signal.SIGKILL)
 
 
 def free_ports():
@@ -117,11 +131,12 @@ def test_four_frames_of_which_one_is_killed_equal_local_ones():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         array = next(line for line in process.stdout if line.startswith("Submitted 4 tasks")).split()[-1]
         wait_for(lambda: list(Path().glob("farm/3.exr.checkpoint/*.npz")))
-        subprocess.run(["scancel", "--full", "--signal=KILL", f"{array}_2"], check=True)
+        kill_task(array, 2)
         log = process.stdout.read()
     print(log)
     assert process.returncode == 0
-    assert log.count("will be tried again") == 1 and "frame 3 failed" in log and "Submitted 1 task as" in log
+    assert log.count("will be tried again") == 1 and f"frame 3 failed as job {array}_2: it was killed" in log
+    assert "Submitted 1 task as" in log
     assert sorted(path.name for path in Path("farm").iterdir()) == ["1.exr", "2.exr", "3.exr", "4.exr"]
     assert_like_local("farm/#.exr", range(1, 5))
 

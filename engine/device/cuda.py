@@ -111,10 +111,13 @@ class CudaDevice(Device):
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         # After a fault in a kernel every call fails, and the first error is the one to report.
-        with contextlib.suppress(*(CUDA_ERRORS if error else ())):
+        outlook = ""
+        try:
             self.close()
+        except CUDA_ERRORS as lasting:
+            error, outlook = error or lasting, ". It cannot be used again until Blender is restarted: save your work"
         if isinstance(error, CUDA_ERRORS):
-            raise DeviceError(f"{self.name} reported an error: {error}") from error
+            raise DeviceError(f"{self.name} reported an error: {error}{outlook}") from error
 
     def activate(self) -> None:
         runtime.setDevice(self._index)
