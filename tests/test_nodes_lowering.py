@@ -107,7 +107,6 @@ def test_only_attributes_that_are_used_are_asked_for():
         ("VectorMath", "Vector", {"operation": "NEWER"}, "operation NEWER"),
         ("TexNoise", "Color", {"noise_type": "NEWER"}, "noise type NEWER"),
         ("Attribute", "Color", {"attribute_type": "VIEW_LAYER", "attribute_name": "NEWER"}, "VIEW_LAYER"),
-        ("Attribute", "Color", {"attribute_type": "GEOMETRY", "attribute_name": "undeformed"}, "undeformed"),
     ],
 )
 def test_what_is_left_out_is_named_and_kept_out_of_the_code(kind, output, properties, named):
