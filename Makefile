@@ -2,6 +2,7 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 KERNEL_SOURCES = $(shell find kernels tests -name '*.cu' -o -name '*.cuh')
+SUITE = $(BIN)/python -m pytest -n 2 --dist loadfile
 ENVIRONMENT = PYTHON="$(PYTHON)" sh tools/with-python.sh tools/environment.py "$(VENV)"
 
 # The zips that `make extension` builds, and where it keeps the wheels that go into them.
@@ -19,7 +20,7 @@ DEBIAN = build/blenders/debian
 VENV_PY = $(shell $(BIN)/python -c 'import sys; print("3.%d" % sys.version_info.minor)')
 
 .PHONY: help demo test lint format extension benchmark clean environment dev-environment
-.PHONY: test-install test-window test-slurm
+.PHONY: test-install test-window test-slurm ci ci-suite ci-rest
 .PRECIOUS: build/blenders/bpy-%/ready
 
 help:
@@ -39,7 +40,14 @@ demo:
 	$(BIN)/python -m tools.demo demo.png
 
 test: lint
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(SUITE)
+
+# For two jobs at once. The second runs its targets in turn, since they write the same zip.
+ci: ci-suite ci-rest
+ci-suite: dev-environment
+	$(SUITE)
+ci-rest: dev-environment $(DEBIAN)/bin/blender
+	@MAKEFLAGS= $(MAKE) --no-print-directory --keep-going lint test-install-venv test-install-debian test-window
 
 lint: dev-environment
 	$(BIN)/ruff check .

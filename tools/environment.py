@@ -75,7 +75,8 @@ def install(folder: Path, extras: list[str]) -> None:
         return
     requirement = f".[{','.join(extras)}]" if extras else "."
     print(f"pip install -e {requirement}  (the first time, this downloads several hundred MB)", flush=True)
-    if subprocess.run([folder / "bin/python", "-m", "pip", "install", "-q", "-e", requirement], cwd=ROOT).returncode:
+    pip: list[str | Path] = [folder / "bin/python", "-m", "pip", "install", "--quiet"]
+    if subprocess.run([*pip, "--no-compile", "-e", requirement], cwd=ROOT).returncode:  # most modules are never used
         sys.exit(f"pip could not install {requirement}")
     if subprocess.run([folder / "bin/python", "-c", BLENDER_CHECK]).returncode:
         sys.exit(1)
