@@ -16,7 +16,7 @@ from .poses import swept_bounds
 from .strands import MOST_PIECES, piece_count, strand_margin, warn_of_coarse_hair
 
 LARGEST_COORDINATE = 1e12  # the triangle test multiplies three of them
-MOST_PRIMITIVES = 1 << 30
+MOST_PRIMITIVES = 1 << 29  # three corners each must fit in 31 bits
 SINGULAR = 1e-6  # of the volume that a transform's axes would span if they were square
 UNEVEN = 1e-4  # the relative difference from which a transform does not scale all directions alike
 SHAPE_FEATURES = {
@@ -141,8 +141,9 @@ def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all
         raise RenderError(f"The scene's hair and point clouds have more than {MOST_PIECES:,} pieces")
     for index in used:
         warn_of_coarse_hair(meshes[index], monitor)
-    if triangles[used].sum() + triangles[used][mesh_indices][~shared].sum() > MOST_PRIMITIVES:
-        raise RenderError(f"The scene has more than {MOST_PRIMITIVES:,} triangles, not counting shared instances")
+    stored = triangles[used] * np.bincount(mesh_indices[~shared], minlength=len(used)).clip(1)
+    if len(used):
+        check_primitives(int(stored.sum()), meshes[used[stored.argmax()]].name)
     return Placement(
         meshes=tuple(meshes[index] for index in used),
         mesh_corners=corners[used],
@@ -151,6 +152,13 @@ def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all
         shared=shared,
         blurs=blurs,
     )
+
+
+def check_primitives(count: int, name: str) -> None:
+    if count > MOST_PRIMITIVES:
+        raise RenderError(
+            f'"{name}" takes the scene past {MOST_PRIMITIVES:,} triangles and pieces of hair, not counting instances'
+        )
 
 
 def stretched(transforms: Floats) -> Bools:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...render.monitor import Monitor
+from ...render.monitor import Monitor, RenderError
 from ...scene.graph import Graph, Input, Link, Node
 from ...shading.constants import known_number
 from ...shading.context import LOWERINGS
@@ -16,6 +16,8 @@ from .routing import CHOSEN_ROUTES, FIXED_ROUTES, Reader
 from .scopes import Scope, Step, Wiring, find_socket, run
 from .sockets import SOCKET_TYPES, Signal, convert_constant, converts_in_passing, folds, own_value, socket_type, zero
 
+MOST_NODES = 100_000  # visits to a node's output, in all the uses of groups and turns of zones
+MOST_GROUP_DEPTH = 1000
 _CONSTANT_NODES = {
     "FunctionNodeInputVector": "vector",
     "FunctionNodeInputInt": "integer",
@@ -46,6 +48,7 @@ class Flattener:
         self._properties: dict[Any, dict[str, Any]] = {}  # by node
         self._inlined: list[Any] = []  # a freed tree's address could return as another's key
         self._nodes: list[Node] = []
+        self._visits = 0
         self._uniform: list[bool] = []  # for each node, whether Blender folds it to a constant
 
     def flatten(self, owner: Any) -> Graph:
@@ -64,7 +67,7 @@ class Flattener:
     def _graph(self, output: Any | None) -> Graph:
         if output is None:
             return Graph()
-        self._nodes, self._uniform = [], []
+        self._nodes, self._uniform, self._visits = [], [], 0
         scope = self._enter(output.id_data)
         if scope.wiring.has_loop:
             self._monitor.warn(f'"{self._owner_name}" has a loop of links: as in Cycles, none of its nodes counts.')
@@ -108,10 +111,21 @@ class Flattener:
         return value
 
     def _enter(self, tree: Any, group_node: Any = None, outer: Scope | None = None) -> Scope:
-        self._monitor.checkpoint()
+        self._visit()
+        depth = outer.depth + 1 if outer else 0
+        if depth > MOST_GROUP_DEPTH:
+            raise RenderError(f'"{self._owner_name}" has node groups nested more than {MOST_GROUP_DEPTH:,} deep')
         if tree not in self._wirings:
             self._wirings[tree] = Wiring(tree)
-        return Scope(self._wirings[tree], group_node, outer)
+        return Scope(self._wirings[tree], group_node, outer, depth=depth)
+
+    def _visit(self) -> None:
+        self._monitor.checkpoint()
+        self._visits += 1
+        if self._visits > MOST_NODES:
+            raise RenderError(
+                f'"{self._owner_name}" has more than {MOST_NODES:,} nodes once its groups and repeat zones are unrolled'
+            )
 
     def _boundary(self, scope: Scope, socket: Any) -> Step:
         """What passes into or out of a group."""
@@ -131,6 +145,7 @@ class Flattener:
         return scope.signals[output]
 
     def _output(self, scope: Scope, node: Any, output: Any) -> Step:
+        self._visit()
         if node.type == "REROUTE":
             return self._pass((yield self._incoming(scope, node.inputs[0])), output)
         if node.mute:
@@ -184,7 +199,6 @@ class Flattener:
         return (yield self._boundary(self._inside(scope, node), socket))
 
     def _node(self, scope: Scope, node: Any) -> Step:
-        self._monitor.checkpoint()
         kind = node.bl_idname.removeprefix("ShaderNode")
         inputs: dict[str, Input] = {}
         left_to_cycles: dict[str, Input] = {}  # vectors from a group's socket that shows no value either

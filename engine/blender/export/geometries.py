@@ -4,7 +4,10 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
+import bpy
+
 from ...render.monitor import Monitor
+from ...render.placement import check_primitives
 from ...scene.geometry import AttributeKey, Mesh
 from ...shading.program import compile_material
 from .cycles_settings import cycles_settings
@@ -31,6 +34,7 @@ class GeometryLibrary:
         self._hair_style = HairStyle.of(self._scene)
         self._indices: dict[tuple[Any, ...], int] = {}
         self._exporters: list[Callable[[], Mesh]] = []
+        self._triangles = 0
 
     def add(self, shown: Any, source: Any) -> int | None:
         # Curve objects, text, surfaces and metaballs come a second time, as an instance of their mesh.
@@ -118,6 +122,9 @@ class GeometryLibrary:
         """`settings` are all else that `export` depends on, beside the data and its object."""
         key = (data, slots, settings)
         if key not in self._indices:
+            if isinstance(data, bpy.types.Mesh):  # refused before any mesh is read
+                self._triangles += len(data.loops) - 2 * len(data.polygons)
+                check_primitives(self._triangles, source.name)
             self._indices[key] = len(self._exporters)
             inputs = (data.as_pointer(), slots, tuple(self._keys(slots)), settings)
             self._exporters.append(partial(self._read, source, None if follows_camera else inputs, export))

@@ -15,13 +15,14 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ...render.monitor import Monitor
+from ...render.monitor import Monitor, RenderError
 from ...scene.image import Image
 from .colorspace import Encoding, find_encoding
 from .image_files import ImageFile, inspect_file
 from .texels import Conversion, white_of
 from .texture_limit import TextureLimit
 
+LONGEST_SIDE = 1 << 16  # the most that the texture units of any GPU take
 _MAGENTA = np.array([[(1, 0, 1, 1)]], np.uint8)
 _POLL_SECONDS = 0.05
 _MOST_THREADS = 16  # each holds a decoded copy of its image
@@ -129,6 +130,7 @@ class ImageLibrary:
         return file if opaque and find_encoding(image.colorspace_settings) == Encoding() else None
 
     def _from_file(self, image: Any, file: ImageFile) -> Image:
+        _check_size(image, file.shape[1], file.shape[0])
         conversion = replace(_conversion(image, self._encoding(image)), divisor=self._limit.divisor(*file.shape[:2]))
         exported = conversion.allocate(image.name, file.shape, file.dtype)
 
@@ -143,6 +145,7 @@ class ImageLibrary:
 
     def _from_blender(self, image: Any, on_disk: bool) -> Image:
         width, height = image.size
+        _check_size(image, width, height)
         values = np.empty(width * height * image.channels, np.float32)
         image.pixels.foreach_get(values)
         pixels: NDArray[Any] = values.reshape(height, width, -1)
@@ -168,6 +171,11 @@ class ImageLibrary:
             name = image.colorspace_settings.name
             self._monitor.warn(f'Image "{image.name}": colour space "{name}" cannot be converted and is read as sRGB.')
         return encoding or Encoding(srgb=True)
+
+
+def _check_size(image: Any, width: int, height: int) -> None:
+    if max(width, height) > LONGEST_SIDE:
+        raise RenderError(f'Image "{image.name}" is {width:,} x {height:,}: the most is {LONGEST_SIDE:,} pixels a side')
 
 
 def _path_on_disk(image: Any, user: Any) -> str:

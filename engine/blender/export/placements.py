@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ...render.monitor import Monitor
+from ...render.monitor import Monitor, RenderError
 from ...scene.arrays import Floats, Ints
 from ...scene.geometry import Visibility
 from .bulk import read_array
 from .cycles_settings import OBJECT_DEFAULTS, cycles_settings
 from .geometries import GeometryLibrary
 
+MOST_INSTANCES = 1 << 27
 _NOT_RENDERED = -1
 _CHECKPOINT_INTERVAL = 4096
 
@@ -60,6 +61,9 @@ def collect_placements(depsgraph: Any, meshes: GeometryLibrary, monitor: Monitor
     for row, item in enumerate(depsgraph.object_instances):
         if row % _CHECKPOINT_INTERVAL == 0:
             monitor.checkpoint()
+            if row >= MOST_INSTANCES:
+                name = (item.parent or item.object).name
+                raise RenderError(f'"{name}" takes the scene past {MOST_INSTANCES:,} objects and instances')
         # An instance's `object` is one temporary, reused for them all, so it cannot be the key.
         if item.is_instance:
             key: tuple[Any, ...] = (item.object.data, item.instance_object, item.parent, item.particle_system)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...render.film import check_film
 from ...render.monitor import Monitor
 from ...scene.camera import Camera
 from ...scene.geometry import AttributeKey, AttributeKind
@@ -28,6 +29,7 @@ def export_scene(
     """Describes the depsgraph's view layer. The result refers to no Blender data. Motion blur needs a `timeline`."""
     scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
     film = export_film(scene, view_layer)
+    check_film(film)
     camera = export_camera(scene, film)
     warn_of_passes(view_layer, monitor)
     return export_contents(depsgraph, film, camera, monitor, libraries or Libraries(), timeline)

@@ -65,6 +65,7 @@ class Scope:
     around: "Scope | None" = None  # of a zone: where the tree's other nodes are
     members: set[Any] = field(default_factory=set)  # of a zone
     turn: int = 0  # of a repeat zone
+    depth: int = 0  # in groups
     inner: dict[Any, "Scope"] = field(default_factory=dict)  # by caller, or by caller and turn
     signals: dict[Any, Signal | None] = field(default_factory=dict)  # by output socket
     indices: dict[Any, int] = field(default_factory=dict)  # by node
@@ -79,7 +80,7 @@ class Scope:
     def zone(self, end: Any, caller: Any, outer: "Scope", turn: int = 0) -> "Scope":
         """The inside of the zone that `end` closes in this scope."""
         if (caller, turn) not in outer.inner:
-            outer.inner[caller, turn] = Scope(self.wiring, caller, outer, self, self.wiring.zones[end][1], turn)
+            outer.inner[caller, turn] = Scope(self.wiring, caller, outer, self, self.wiring.zones[end][1], turn, self.depth)
         return outer.inner[caller, turn]
 
 
