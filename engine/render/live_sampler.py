@@ -1,7 +1,6 @@
 """Samples a scene that stays on the device from one view after another, in batches short enough to interrupt."""
 
 import math
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -17,7 +16,7 @@ from .film_needs import film_features
 from .monitor import Monitor
 from .resident import Resident
 from .schedulers import Scheduler
-from .structs.film import BATCH, STRIP_ROWS
+from .strips import run_strips
 
 BATCH_SECONDS = 0.025
 # By whether the device is a GPU. A batch has a fixed cost, which would otherwise make each smaller than the last.
@@ -80,22 +79,16 @@ class LiveSampler:
 
     def _fill(self, scene: Scene, settings: Film, total: int) -> Iterator[Step]:
         film, scheduler = self._prepare(scene, settings)
-        strip, most = STRIP_ROWS * film.region.width, self._resident.plan.options.tuning.batch_samples
-        done = 0
+        done, most = 0, self._resident.plan.options.tuning.batch_samples
         while done < total:
-            samples, place = max(1, min(self._batch_paths // film.pixels, most, total - done, done)), 0
+            count = max(1, min(self._batch_paths // film.pixels, most, total - done, done))
+            samples, place = range(done, done + count), 0
             while place < film.pixels:
-                end = min(film.pixels, place + strip * -(-self._batch_paths // (samples * strip)))
-                start = time.perf_counter()
-                for _ in film.errands():
-                    scheduler.run(
-                        BATCH(first_sample=done, samples=samples, started=place * samples, paths=end * samples)
-                    )
-                self._pace((end - place) * samples, time.perf_counter() - start)
-                film.count(place, end, samples, done)
-                place = end
-                done += samples if end == film.pixels else 0
-                yield Step(film, done, end == film.pixels)
+                ran = run_strips(scheduler, film, range(place, film.pixels), samples, self._batch_paths)
+                self._pace(ran.paths, ran.seconds)
+                place = ran.end
+                done = samples.stop if place == film.pixels else done
+                yield Step(film, done, place == film.pixels)
 
     def _pace(self, paths: int, seconds: float) -> None:
         fitting = int(paths * min(BATCH_SECONDS / seconds, MOST_GROWTH))

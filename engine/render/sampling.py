@@ -10,7 +10,7 @@ from collections.abc import Callable
 from .adaptive import STEP, next_judgement, noise_threshold
 from .film import DeviceFilm
 from .schedulers import Scheduler
-from .structs.film import BATCH, STRIP_ROWS
+from .strips import run_strips
 from .sums import Sums
 
 BATCH_SECONDS = 0.25
@@ -84,19 +84,11 @@ class Sampler:
         return max(most, 1)
 
     def _run_batch(self) -> None:
-        film, place, first, samples = self.film, self.place, self.in_hand.start, len(self.in_hand)
-        strip = STRIP_ROWS * film.region.width
-        end = min(self.pixels, place + strip * -(-self._budget // (samples * strip)))
-        paths, before = (end - place) * samples, time.perf_counter()
-        for _ in film.errands():
-            self._scheduler.run(
-                BATCH(first_sample=first, samples=samples, started=place * samples, paths=end * samples)
-            )
-        growth = min(BATCH_SECONDS / (time.perf_counter() - before), MOST_GROWTH)
-        self._budget = max(1, min(int(paths * growth), MOST_BATCH_PATHS))
-        film.count(place, end, samples, first)
-        self.traced += paths
-        self.place = end % self.pixels
+        ran = run_strips(self._scheduler, self.film, range(self.place, self.pixels), self.in_hand, self._budget)
+        growth = min(BATCH_SECONDS / ran.seconds, MOST_GROWTH)
+        self._budget = max(1, min(int(ran.paths * growth), MOST_BATCH_PATHS))
+        self.traced += ran.paths
+        self.place = ran.end % self.pixels
         if not self.place:
             self.in_hand = range(0)
             self._judge()
