@@ -1,6 +1,7 @@
 """Uploads the lights, measures their graphs on the device, and puts them all in one tree."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +9,14 @@ from numpy.typing import NDArray
 from ..device.base import Device, Module
 from ..scene.light import Lamp, LampKind
 from ..scene.scene import Scene
+from .aside import aside
 from .emitters import Emitters, emitter_bounds
 from .features import Feature
 from .lamps import lamp_attributes, lamp_bounds, lamp_records, lamp_spaces, usable_lamps
 from .light_meter import LightMeter
 from .light_tree import LightBounds, build_light_tree
 from .materials import MaterialSet
+from .monitor import Monitor
 from .structs.lights import LIGHTS
 from .world_light import prepare_world_sampling, world_bounds, world_record
 
@@ -21,8 +24,8 @@ from .world_light import prepare_world_sampling, world_bounds, world_record
 class LightBuilder:
     """Fills in the `lights` and `world` of the globals."""
 
-    def __init__(self, device: Device, measure: Module | None, globals_: NDArray[np.void]) -> None:
-        self.meter = LightMeter(device, measure, globals_)
+    def __init__(self, device: Device, measure: Module | None, globals_: NDArray[np.void], monitor: Monitor) -> None:
+        self.meter, self._monitor = LightMeter(device, measure, globals_), monitor
 
     def build(
         self,
@@ -53,13 +56,16 @@ class LightBuilder:
         sides = meter.measure("measure_emitters", 2 * len(emitters.records)).reshape(-1, 2)
         others = [
             lamp_bounds(lamps, lamp_radiances),
-            emitter_bounds(emitters.records, sides, mirrored, scene.materials),
+            aside(
+                partial(emitter_bounds, emitters.records, sides, mirrored, scene.materials), len(sides), self._monitor
+            ),
         ]
         world_light = np.zeros(4)
         if scene.world and Feature.WORLD_MAP in features:
             has_rivals = any(each.intensity.any() for each in others)
             world_light = prepare_world_sampling(meter, scene, scene.world, materials, has_rivals=has_rivals)
-        tree = build_light_tree(LightBounds.join([world_bounds(world_light), *others]))
+        bounds = LightBounds.join([world_bounds(world_light), *others])
+        tree = aside(partial(build_light_tree, bounds), len(bounds.link), self._monitor)
 
         meter.globals["world"]["node"], lamps["node"] = tree.leaves[0], tree.leaves[1 : 1 + len(lamps)]
         meter.device.write(lamp_buffer, lamps)

@@ -91,7 +91,7 @@ def upload_scene(
             lambda: volume_inputs(scene, placement, materials, analysis.volumes),
         )
     monitor.stage("Building the light tree")
-    lights, mirrored = LightBuilder(device, measure, globals_), geometry.instances["mirrored"]
+    lights, mirrored = LightBuilder(device, measure, globals_, monitor), geometry.instances["mirrored"]
     parts.get(
         "lights",
         lambda: lights.build(scene, materials, analysis.features, geometry.emitters, mirrored),

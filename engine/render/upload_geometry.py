@@ -60,6 +60,7 @@ def upload_geometry(
     indexed |= {(mesh.strands is None, domain) for mesh in placement.meshes for domain in mesh.deformed_domains}
     with device.scratch():
         triangles = upload_triangles(device, builder, placement, offsets, tags)
+        monitor.checkpoint()
         if (True, Domain.CORNER) not in indexed:
             device.free(triangles.corners)
         segments = upload_segments(device, placement, offsets, tags)

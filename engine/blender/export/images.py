@@ -36,13 +36,13 @@ class ImageLibrary:
         self._images: dict[tuple[Any, str], Image] = {}
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "warpath-image")
         self._decoding: list[tuple[Image, Future[bool]]] = []
-        self._unpacked = TemporaryDirectory(prefix="warpath-")
+        self._unpacked = TemporaryDirectory(prefix="warpath-", ignore_cleanup_errors=True)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        self._pool.shutdown(wait=False, cancel_futures=True)  # a cancelled export does not wait for a large image
         self._unpacked.cleanup()
 
     def add(self, image: Any, user: Any) -> Image:

@@ -1,13 +1,15 @@
 """The attributes of a mesh that its materials read."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ...render.aside import aside
 from ...render.monitor import Monitor
 from ...render.tangents import corner_tangents
-from ...scene.arrays import Floats
+from ...scene.arrays import Floats, Ints
 from ...scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
 from .bulk import read_array
 from .topology import island_randoms, pointiness
@@ -32,7 +34,7 @@ def export_attributes(
     attributes = {}
     for key in required:
         monitor.checkpoint()
-        attribute = _export_attribute(data, mesh, key)
+        attribute = _export_attribute(data, mesh, key, monitor)
         if attribute is not None:
             attributes[key] = attribute
     return attributes
@@ -45,7 +47,7 @@ def layer_values(layer: Any) -> Floats | None:
     return read_array(layer.data, *_LAYOUTS[layer.data_type]).astype(np.float32, copy=False)
 
 
-def _export_attribute(data: Any, mesh: Mesh, key: AttributeKey) -> Attribute | None:
+def _export_attribute(data: Any, mesh: Mesh, key: AttributeKey, monitor: Monitor) -> Attribute | None:
     match key.kind:
         case AttributeKind.UV:
             return _named(data, key.name or render_uv_name(data))
@@ -57,11 +59,13 @@ def _export_attribute(data: Any, mesh: Mesh, key: AttributeKey) -> Attribute | N
             undeformed = read_array(data.vertices, "undeformed_co", np.float32, 3)
             return Attribute(Domain.POINT, in_texture_space(data, undeformed))
         case AttributeKind.POINTINESS:
-            return Attribute(Domain.POINT, pointiness(data, mesh))
+            work = partial(pointiness, mesh, _edges(data), read_array(data.vertex_normals, "vector", np.float32, 3))
+            return Attribute(Domain.POINT, aside(work, len(mesh.corner_points), monitor))
         case AttributeKind.ISLAND_RANDOM:
-            return Attribute(Domain.FACE, island_randoms(data, mesh))
+            work = partial(island_randoms, mesh, _edges(data))
+            return Attribute(Domain.FACE, aside(work, len(mesh.corner_points), monitor))
         case AttributeKind.TANGENT | AttributeKind.UNDISPLACED_TANGENT:
-            return _tangents(data, mesh, key.name)
+            return _tangents(data, mesh, key.name, monitor)
     return None
 
 
@@ -79,9 +83,13 @@ def _named(data: Any, name: str) -> Attribute | None:
     return Attribute(Domain[layer.domain], values)
 
 
+def _edges(data: Any) -> Ints:
+    return read_array(data.attributes[".edge_verts"].data, "value", np.int32, 2)
+
+
 def _edges_to_points(data: Any, values: Floats, data_type: str) -> Floats:
     """Each point takes the mean of its edges, in the layer's own type."""
-    ends = read_array(data.attributes[".edge_verts"].data, "value", np.int32, 2).ravel()
+    ends = _edges(data).ravel()
     points = len(data.vertices)
     sums = np.stack([np.bincount(ends, column.repeat(2), points) for column in values.T], axis=1)
     means = sums / np.maximum(np.bincount(ends, minlength=points), 1)[:, None]
@@ -106,8 +114,9 @@ def in_texture_space(data: Any, positions: Floats) -> Floats:
         return np.asarray(positions * to_unit_cube.diagonal() + to_unit_cube[:, 3])
 
 
-def _tangents(data: Any, mesh: Mesh, uv_name: str) -> Attribute | None:
+def _tangents(data: Any, mesh: Mesh, uv_name: str, monitor: Monitor) -> Attribute | None:
     uvs = _named(data, uv_name or render_uv_name(data))
-    if uvs is not None and uvs.domain == Domain.CORNER and uvs.values.shape[1] == 2:
-        return Attribute(Domain.CORNER, corner_tangents(mesh, uvs.values))
-    return None if uv_name else Attribute(Domain.CORNER, corner_tangents(mesh, None))
+    uv_map = uvs.values if uvs is not None and uvs.domain == Domain.CORNER and uvs.values.shape[1] == 2 else None
+    if uv_name and uv_map is None:
+        return None
+    return Attribute(Domain.CORNER, aside(partial(corner_tangents, mesh, uv_map), len(mesh.corner_points), monitor))

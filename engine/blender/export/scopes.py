@@ -80,7 +80,9 @@ class Scope:
     def zone(self, end: Any, caller: Any, outer: "Scope", turn: int = 0) -> "Scope":
         """The inside of the zone that `end` closes in this scope."""
         if (caller, turn) not in outer.inner:
-            outer.inner[caller, turn] = Scope(self.wiring, caller, outer, self, self.wiring.zones[end][1], turn, self.depth)
+            outer.inner[caller, turn] = Scope(
+                self.wiring, caller, outer, self, self.wiring.zones[end][1], turn, self.depth
+            )
         return outer.inner[caller, turn]
 
 
