@@ -14,6 +14,7 @@ from warpath.benchmarks.replay import load_dump
 from warpath.engine.render.live import LiveSession, Picture, Request
 from warpath.engine.render.live_sampler import View
 from warpath.engine.render.options import Options
+from warpath.engine.scene.scene import Scene
 
 MOVES, EDITS = 20, 3
 STEP = 0.002  # scene units
@@ -43,6 +44,22 @@ def moved(request: Request) -> Request:
     return replace(request, view=replace(request.view, camera=replace(camera, transform=transform)))
 
 
+def with_object_moved(scene: Scene) -> Scene:
+    transforms = scene.instances.transforms.copy()
+    transforms[-1, 0, 3] += STEP
+    return replace(scene, instances=replace(scene.instances, transforms=transforms))
+
+
+def with_mesh_edited(scene: Scene) -> Scene:
+    last = scene.meshes[-1]
+    return replace(scene, meshes=(*scene.meshes[:-1], replace(last, positions=last.positions + STEP)))
+
+
+def with_material_edited(scene: Scene) -> Scene:
+    """A new object is compiled and laid out again, whatever differs in it."""
+    return replace(scene, materials=(*scene.materials[:-1], replace(scene.materials[-1])))
+
+
 def measure(request: Request) -> str:
     session, pauses = LiveSession(request), random.Random(0)
     try:
@@ -53,13 +70,23 @@ def measure(request: Request) -> str:
             moves.append(milliseconds(session, request := moved(request)))
         height, width = wait_for(session, request).pixels.shape[:2]
         sharp = milliseconds(session, request := moved(request), 1)
-        edits = [milliseconds(session, replace(request, scene=replace(request.scene))) for _ in range(EDITS)]
+        edits = {}
+        for kind, edit in {
+            "material": with_material_edited,
+            "place": with_object_moved,
+            "mesh": with_mesh_edited,
+        }.items():
+            times = [
+                milliseconds(session, request := replace(request, scene=edit(request.scene))) for _ in range(EDITS)
+            ]
+            edits[kind] = statistics.median(times)
     finally:
         session.close()
         session.join()
     return (
         f"a move shows in {statistics.median(moves):.0f} ms (worst {max(moves):.0f}) at {width} x {height} "
-        f"and in full after {sharp:.0f} ms; an edit shows in {statistics.median(edits):.0f} ms, without its export"
+        f"and in full after {sharp:.0f} ms; without its export, an edit shows in "
+        + ", ".join(f"{taken:.0f} ms ({kind})" for kind, taken in edits.items())
     )
 
 

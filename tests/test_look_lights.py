@@ -121,6 +121,25 @@ def round_mesh_light(on):
     unseen(build.sphere(emission(4.0), (0, 0, 0.25), 0.4, segments=12 if on else 4))
 
 
+def add_mirrored(axes, scale):
+    """Both shine to one side only."""
+
+    def area_lamp(on):
+        booth()
+        lamp("AREA", 0.25, (math.pi / 2 if on else -math.pi / 2, 0, 0), scale, **PANEL | {"size": 0.3})
+
+    def mesh_light(on):
+        booth()
+        glow = emission(3.0, node("NewGeometry")["Backfacing"] if on else 1.0)
+        unseen(build.plane(glow, (0, 0, 0.25), 0.4, rotation=(math.pi / 2, 0, 0), scale=scale))
+
+    chart.cases |= {f"area_mirrored_in_{axes}": area_lamp, f"mesh_light_mirrored_in_{axes}": mesh_light}
+
+
+for mirrored in ("x", "xz", "xyz"):
+    add_mirrored(mirrored, [-1 if axis in mirrored else 1 for axis in "xyz"])
+
+
 def upright_panel(sampling, size=0.4):
     """Its front lights the half of the floor at -Y, and its back the other."""
     booth()
