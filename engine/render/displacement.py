@@ -1,6 +1,7 @@
 """True displacement: moves the points of meshes by their materials' graphs, and mends their normals."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..device.base import Device, Module
 from ..device.ledger import Category
 from ..scene.arrays import Bools, Floats, Ints
 from ..scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
+from .aside import aside
 from .attributes import upload_attributes
 from .geometry import MeshOffsets, instance_records, upload_triangles
 from .materials import MaterialSet
@@ -56,7 +58,8 @@ def displace(
         positions = before.positions.copy()
         positions[points] += moves[first : first + len(points)]
         first += len(points)
-        meshes[index] = _moved(meshes[index], positions, renormalising)
+        work = partial(_moved, meshes[index], positions, renormalising)
+        meshes[index] = aside(work, len(before.corner_points), monitor)
     return placement.with_meshes(meshes)
 
 
