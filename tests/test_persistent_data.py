@@ -1,12 +1,14 @@
 """Persistent Data and stereo views: what is kept between renders, and when it is given back."""
 
 import gc
+import weakref
 
 import bpy
 import numpy as np
 import pytest
 
-from support import blender
+from support import blender, build
+from support.nodes import emission, node
 from support.poster import GREEN, assert_poster, build_poster, expected_poster
 from warpath.engine.blender import layer
 from warpath.engine.blender.export import geometries
@@ -113,3 +115,32 @@ def test_stereo_views_share_one_upload_which_ends_with_the_render(scene, poster,
     bpy.ops.render.render()
     assert work() == (["Green", "Red"], ["Green", "Red"])
     assert [device.ledger.used for device in devices] == [0]
+
+
+@pytest.mark.parametrize("persistent", [False, True])
+def test_no_cycle_keeps_an_old_frames_meshes_or_images(scene, poster, monkeypatch, persistent):
+    """The garbage collector counts objects, not bytes, so it could leave many frames in memory."""
+
+    def watch(exported, *_):
+        images = [each.properties.get("image") for material in exported.materials for each in material.graph.nodes]
+        watched.extend(weakref.ref(each) for each in (*exported.meshes, *filter(None, images)))
+        return np.zeros((32, 32, 4), np.float32)
+
+    watched, scene.render.use_persistent_data = [], persistent
+    monkeypatch.setattr(layer, "render", watch)
+    textured = build.cube(emission(node("TexImage", image=bpy.data.images.new("Image", 1, 1))))
+    gc.disable()
+    try:
+        bpy.ops.render.render()
+        textured.hide_render = True
+        bpy.ops.render.render()
+        assert [each() is not None for each in watched] == [
+            persistent,
+            persistent,
+            False,
+            False,
+            persistent,
+            persistent,
+        ]
+    finally:
+        gc.enable()

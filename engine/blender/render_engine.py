@@ -83,7 +83,10 @@ class WarpathEngine(bpy.types.RenderEngine):
             self.keeper.layer(depsgraph, persistent, len(self.get_result().views)),
             turns.only_render(layer.monitor, small=self.is_preview),
         ):
-            layer.run()
+            try:
+                layer.run()
+            finally:
+                del layer.monitor  # which leads back to it, and would keep its scene until the garbage collector runs
 
     def _fail(self, message: str) -> None:
         self._failed = True

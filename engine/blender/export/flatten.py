@@ -40,7 +40,6 @@ class Flattener:
         self._layer_owners = layer_owners
         self._aov_names = {aov.name for aov in layer_owners[0].aovs}
         self._monitor = monitor
-        self._reader = Reader(self._boundary, self._number, self._linked)
         self._luminance = luminance_weights()
         self._owner_name = ""
         self.read_scene = False  # whether the last graph may hold constants from outside its trees
@@ -162,7 +161,8 @@ class Flattener:
         if node.bl_idname in FIXED_ROUTES:
             route = FIXED_ROUTES[node.bl_idname](scope, node, output)
         elif node.bl_idname in CHOSEN_ROUTES:
-            route = yield CHOSEN_ROUTES[node.bl_idname](self._reader, scope, node, output)
+            reader = Reader(self._boundary, self._number, self._linked)
+            route = yield CHOSEN_ROUTES[node.bl_idname](reader, scope, node, output)
         else:
             route = self._constant(node, output)
         if route is not None:

@@ -33,7 +33,8 @@ class GeometryLibrary:
         self._scene, self._view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
         self._hair_style = HairStyle.of(self._scene)
         self._indices: dict[tuple[Any, ...], int] = {}
-        self._exporters: list[Callable[[], Mesh]] = []
+        # None refers to this library: a cycle would keep the scene's images until the garbage collector runs.
+        self._exporters: list[tuple[Any, Hashable | None, Callable[[], Mesh]]] = []
         self._triangles = 0
 
     def add(self, shown: Any, source: Any) -> int | None:
@@ -45,7 +46,9 @@ class GeometryLibrary:
         if kind == "MESH" and layer.use_solid and has_faces(data):
             slots = self._slots(shown)
             modifier = self._adaptive_modifier(source) if own_mesh and not data.is_editmode else None
-            export = partial(self._export_mesh, data, source, modifier, slots)
+            export = partial(
+                _export_mesh, data, source, modifier, self._depsgraph, slots, self._keys(slots), self._monitor
+            )
             return self._number(source, data, slots, export, follows_camera=modifier is not None)
         if kind == "CURVES" and layer.use_strand and len(data.points):
             slots = self._slots(shown, 1)
@@ -71,7 +74,7 @@ class GeometryLibrary:
         meshes = []
         for exporter in self._exporters:
             self._monitor.checkpoint()
-            meshes.append(exporter())
+            meshes.append(self._read(*exporter))
         return tuple(meshes)
 
     def _add_volume(self, shown: Any, source: Any) -> int | None:
@@ -95,10 +98,6 @@ class GeometryLibrary:
 
     def _adaptive_modifier(self, source: Any) -> Any | None:
         return adaptive_modifier(source, self._scene)
-
-    def _export_mesh(self, data: Any, source: Any, modifier: Any | None, slots: tuple[int, ...]) -> Mesh:
-        with diced(source, modifier, self._depsgraph, self._monitor) if modifier else readable(data, source) as arrays:
-            return export_mesh(source.name, arrays, slots, self._keys(slots), self._monitor)
 
     def _assigned(self, shown: Any) -> list[Any | None]:
         materials = [slot.material for slot in shown.material_slots] or [None]
@@ -127,9 +126,22 @@ class GeometryLibrary:
                 check_primitives(self._triangles, source.name)
             self._indices[key] = len(self._exporters)
             inputs = (data.as_pointer(), slots, tuple(self._keys(slots)), settings)
-            self._exporters.append(partial(self._read, source, None if follows_camera else inputs, export))
+            self._exporters.append((source, None if follows_camera else inputs, export))
         return self._indices[key]
 
     def _read(self, source: Any, inputs: Hashable | None, export: Callable[[], Mesh]) -> Mesh:
         """Equal `inputs` give an equal mesh, unless Blender has flagged the object or they are None."""
         return export()
+
+
+def _export_mesh(
+    data: Any,
+    source: Any,
+    modifier: Any | None,
+    depsgraph: Any,
+    slots: tuple[int, ...],
+    keys: list[AttributeKey],
+    monitor: Monitor,
+) -> Mesh:
+    with diced(source, modifier, depsgraph, monitor) if modifier else readable(data, source) as arrays:
+        return export_mesh(source.name, arrays, slots, keys, monitor)
