@@ -23,7 +23,7 @@ from support.plain import (
 )
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.ledger import Category
-from warpath.engine.render import materials, sampling
+from warpath.engine.render import sampling, shade_modules
 from warpath.engine.render.monitor import Cancelled, Monitor, RenderError
 from warpath.engine.render.upload import Analysis
 from warpath.engine.scene.settings import Film, Region, Sampling
@@ -58,7 +58,7 @@ def test_several_shade_modules_give_the_megakernels_picture(device, monkeypatch)
     things = [Thing(gallery.BALL, material(each), placed((x - 1.5, 0, 0), 0.45)) for x, each in enumerate(surfaces)]
     scene = scene_of([*things, gallery.FLOOR], scene.lamps, material(emission()), camera_at((0, -4, 1)), (27, 21))
     expected = picture_of(scene, device)
-    monkeypatch.setattr(materials, "MODULE_LINES", 25)
+    monkeypatch.setattr(shade_modules, "LINES_OF_ONE_MODULE", 4)
     assert len(Analysis.of(scene, 0, Monitor()).materials.modules) >= 3
     assert_same_paths(picture_of(scene, device, "SPLIT"), expected)
 

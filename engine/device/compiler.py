@@ -73,13 +73,19 @@ class Compiler(ABC):
 class _Job:
     def __init__(self, compiler: Compiler, unit: Unit) -> None:
         self.name, self.start = unit.name, time.perf_counter()
-        self.folder = tempfile.TemporaryDirectory(prefix="warpath-")
-        source, self.output, self.log = (Path(self.folder.name, name) for name in ("source.cpp", "binary", "log"))
+        self.folder = tempfile.TemporaryDirectory(prefix="warpath-", ignore_cleanup_errors=True)
+        names = ("source.cpp", "binary.out", "log")  # MinGW would add .exe to a name without a suffix
+        source, self.output, self.log = (Path(self.folder.name, name) for name in names)
         source.write_text(unit.source, encoding="utf-8")
         command = compiler.command(source, self.output, compiler.options(unit))
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
 
     def result(self) -> Binary:

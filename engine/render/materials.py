@@ -18,11 +18,11 @@ from .film_needs import film_attributes
 from .kept_parts import Parts
 from .monitor import Monitor, RenderError
 from .placement import Placement, once_per_mesh
+from .shade_modules import group_into_modules, in_order
 from .structs.geometry import MATERIAL_SHIFT, PrimitiveFlag
 from .structs.materials import MATERIAL, MaterialFlag
-from .structs.paths import BRANCHED_MODULES, SORT_KEYS
+from .structs.paths import SORT_KEYS
 
-MODULE_LINES = 1200  # of generated code: past this, another module compiles in parallel
 MOST_MATERIALS = (1 << 32 - MATERIAL_SHIFT) - 1
 
 
@@ -55,7 +55,7 @@ class MaterialSet:
         ]
         self.filling = [index for index in self.on_surfaces + self.on_world if self.programs[index].volume]
         self.displacing = [index for index in self.on_surfaces if self.programs[index].displacement]
-        self.modules = _group(self.functions("surface", self.on_surfaces))
+        self.modules = group_into_modules(self.functions("surface", self.on_surfaces))
         self.shaders = {(index, "surface"): self.programs[index].surface for index in self.on_surfaces}
         for part, users in (
             ("transparency", self.casting_through),
@@ -70,7 +70,7 @@ class MaterialSet:
         resources = [resource for shader in self.shaders.values() for resource in shader.resources]
         self.numbers = {
             function: number
-            for number, function in enumerate(_in_order(shader.function for shader in self.shaders.values()), 1)
+            for number, function in enumerate(in_order(shader.function for shader in self.shaders.values()), 1)
         }
         keys = [each for each in resources if isinstance(each, AttributeKey)]
         self.attributes = list(dict.fromkeys(keys + film_attributes(scene)))
@@ -79,7 +79,7 @@ class MaterialSet:
     def functions(self, part: str, users: Iterable[int]) -> list[Function]:
         """The distinct functions of these materials for one part of their programs."""
         shaders = (getattr(self.programs[index], part) for index in users)
-        return _in_order(shader.function for shader in shaders if shader)
+        return in_order(shader.function for shader in shaders if shader)
 
     def primitive_tags(self) -> NDArray[np.uint32]:
         tags = np.arange(len(self.materials), dtype=np.uint32) << np.uint32(MATERIAL_SHIFT)
@@ -105,7 +105,7 @@ class MaterialSet:
             values.append(_lay_out(shader, slots))
             size += len(values[-1])
         module_of = {function: module for module, functions in enumerate(self.modules) for function in functions}
-        by_function = sorted(self.on_surfaces, key=lambda index: self.programs[index].surface.function.body)
+        by_function = sorted(self.on_surfaces, key=lambda index: self.numbers[self.programs[index].surface.function])
         for rank, index in enumerate(by_function):
             records["flags"][index] = self._flags(index)
             records["module"][index] = module_of[self.programs[index].surface.function]
@@ -143,22 +143,6 @@ class MaterialSet:
 @once_per_mesh
 def _materials_of(mesh: Mesh) -> NDArray[np.intp]:
     return np.flatnonzero(np.bincount(mesh.face_materials))
-
-
-def _in_order(functions: Iterable[Function]) -> list[Function]:
-    return sorted(set(functions), key=lambda function: function.body)
-
-
-def _group(functions: list[Function]) -> list[list[Function]]:
-    """Cut the functions into modules of about equal size. There is always one, which also shades the misses."""
-    total = sum(function.size for function in functions)
-    count = min(1 + total // MODULE_LINES, BRANCHED_MODULES)
-    modules: list[list[Function]] = [[] for _ in range(count)]
-    lines = 0
-    for function in functions:
-        modules[lines * count // total].append(function)
-        lines += function.size
-    return modules[:1] + [module for module in modules[1:] if module]
 
 
 def _lay_out(shader: Shader, slots: dict[AttributeKey | Texture, int]) -> NDArray[np.uint32]:

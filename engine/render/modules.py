@@ -1,7 +1,8 @@
 """Writes the source of each module. A module sees only the flags and graphs that it uses, so that its binary
 outlives changes to the rest of the scene."""
 
-from collections.abc import Collection, Iterator, Sequence
+import itertools
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..device.compiler import Unit
@@ -65,6 +66,20 @@ _OUTPUTS = {
     "volume": ", Medium& medium",
     "aov": ", uint pixel",
 }  # the others return a colour
+
+
+def _cases(functions: Sequence[Function], numbers: Mapping[Function, int]) -> str:
+    text = ""
+    for (variables, ending), group in itertools.groupby(functions, lambda each: (each.variables, each.ending)):
+        *others, last = group
+        bodies = "".join(f"case {numbers[each]}: {{\n{each.body}  break;\n}}\n" for each in others)
+        if not ending:
+            text += f"{bodies}case {numbers[last]}: {{\n{last.body}  break;\n}}\n"
+            continue
+        labels = " ".join(f"case {numbers[each]}:" for each in (*others, last))
+        text += f"{labels} {{\n{variables}switch (shader.function) {{\n{bodies}default: {{\n{last.body}}}\n}}\n"
+        text += f"{ending}  break;\n}}\n"
+    return text
 
 
 def feature_header(features: Collection[Feature | Scattering], constants: dict[str, int]) -> str:
@@ -178,9 +193,7 @@ class ModuleWriter:
                 result="void" if name in _OUTPUTS else "float3",
                 output=_OUTPUTS.get(name, ""),
                 default="" if name in _OUTPUTS else "splat(0)",
-                cases="".join(
-                    f"case {self.analysis.materials.numbers[each]}: {{\n{each.body}  break;\n}}\n" for each in cases
-                ),
+                cases=_cases(cases, self.analysis.materials.numbers),
             )
         return text
 

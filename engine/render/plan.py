@@ -12,6 +12,7 @@ from .adaptive import adaptive_unit
 from .modules import ModuleWriter, builder_unit
 from .monitor import Monitor, RenderError
 from .options import Options
+from .shade_modules import MEGAKERNEL_LINES, added_lines
 from .tuning_store import TuningKey, load_winners
 from .upload import Analysis
 
@@ -79,7 +80,8 @@ def uses_megakernel(analysis: Analysis, on_gpu: bool, options: Options) -> bool:
         return options.scheduler == "MEGAKERNEL"
     placement = analysis.placement
     primitives = int(placement.primitive_counts[placement.instances.meshes].sum())
-    return len(analysis.materials.modules) == 1 and (not on_gpu or primitives <= MEGAKERNEL_PRIMITIVES)
+    lines = sum(added_lines([function for module in analysis.materials.modules for function in module]))
+    return lines <= MEGAKERNEL_LINES and (not on_gpu or primitives <= MEGAKERNEL_PRIMITIVES)
 
 
 def tuning_key(analysis: Analysis, target: Target, compiler: Compiler, megakernel: bool) -> TuningKey:

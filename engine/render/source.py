@@ -19,6 +19,12 @@ def _read(name: str) -> str:
 
 def assemble(text: str, generated: Mapping[str, str], name: str = "module") -> str:
     """Put each file that `text` includes in place of its first mention, whatever #if surrounds that."""
+    return _assembled(text, tuple(generated.items()), name)
+
+
+@functools.lru_cache(64)  # each edit in a viewport asks for the same texts again
+def _assembled(text: str, headers: tuple[tuple[str, str], ...], name: str) -> str:
+    generated = dict(headers)
     included: set[str] = set()
 
     def expand(name: str, text: str) -> str:

@@ -8,9 +8,9 @@ from ..scene.cryptomatte import matte_id
 from ..scene.geometry import AttributeKey, AttributeKind
 from ..scene.graph import Node
 from ..scene.material import Material
-from .closure import Closure, Role, Scattering
+from .closure import Closure, Role
 from .context import LOWERINGS, NodeContext, Outputs
-from .function import Function, write_body
+from .function import Function, write_body, write_surface
 from .nodes.bump import displaced_normal
 from .nodes.displacement import before_displacement
 from .value import BLACK, POINT, Resource, Value, dependencies, evaluated_at, parameter
@@ -72,15 +72,13 @@ def _compile(material: Material) -> Program:
     if normal and method == "BOTH":
         normal = before_displacement(normal)
 
-    def shader(statements: Sequence[Value], lobes: int = 0, scattering: frozenset[Scattering] = frozenset()) -> Shader:
-        if normal is not None:
-            bumped = Value("ShadingPoint", "point_with_normal({0}, {1})", (POINT, normal))
-            statements = evaluated_at(bumped, *statements)
-        body, resources = write_body(statements)
-        return Shader(Function(body, lobes, scattering), resources)
+    def bumped(statements: Sequence[Value]) -> Sequence[Value]:
+        if normal is None:
+            return statements
+        return evaluated_at(Value("ShadingPoint", "point_with_normal({0}, {1})", (POINT, normal)), *statements)
 
     def returning(color: Value) -> Shader | None:
-        return None if color is BLACK else shader([Value("void", "return {0}", (color,))])
+        return None if color is BLACK else _plain_shader(bumped([Value("void", "return {0}", (color,))]))
 
     lobes = closure.terms(Role.LOBE)
     scattering = frozenset(part for term in closure.weights for part in term.scattering)
@@ -89,7 +87,7 @@ def _compile(material: Material) -> Program:
     medium_statements = _medium_statements(medium)
     moved = Value("void", "return {0}", (output.vector("Displacement"),))
     return Program(
-        surface=shader(_surface_statements(closure), len(lobes), scattering),
+        surface=Shader(*write_surface(bumped(_surface_statements(closure)), len(lobes), scattering)),
         transparency=returning(closure.total(Role.TRANSPARENCY)),
         emission=returning(emission),
         emission_varies=POINT in dependencies([emission]),
@@ -97,7 +95,7 @@ def _compile(material: Material) -> Program:
         volume_varies=POINT in dependencies(medium_statements),
         only_volume=output.linked("Volume") and not output.linked("Surface"),
         displacement=_plain_shader([moved]) if method in ("DISPLACEMENT", "BOTH") else None,
-        aovs=shader(_aov_statements(output)) if material.graph.aovs else None,
+        aovs=_plain_shader(bumped(_aov_statements(output))) if material.graph.aovs else None,
         warnings=tuple(warnings),
     )
 

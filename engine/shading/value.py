@@ -3,7 +3,7 @@
 Numbers from the graph never enter the code: they are resources, read from the material's buffer.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,8 +77,8 @@ def table(numbers: Floats) -> Value:
     return Value("float*", "values + value_index(values + {0})", resource=np.asarray(numbers, np.float32).ravel())
 
 
-def dependencies(roots: Iterable[Value]) -> Iterator[Value]:
-    """Yield the roots and all that they use, once each, arguments first."""
+def dependencies(roots: Iterable[Value], opens: Callable[[Value], bool] = bool) -> Iterator[Value]:
+    """Yield the roots and all that they use, once each, arguments first. `opens` says whose arguments count."""
     seen: set[Value] = set()
     pending = [(root, False) for root in reversed(list(roots))]
     while pending:
@@ -88,7 +88,7 @@ def dependencies(roots: Iterable[Value]) -> Iterator[Value]:
         elif value not in seen:
             seen.add(value)
             pending.append((value, True))
-            pending.extend((argument, False) for argument in reversed(value.arguments))
+            pending.extend((argument, False) for argument in reversed(value.arguments) if opens(value))
 
 
 def evaluated_at(point: Value, *roots: Value) -> list[Value]:

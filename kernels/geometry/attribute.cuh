@@ -31,7 +31,9 @@ DEVICE bool attribute_exists(const ShadingPoint& point, uint slot) {
   return is_texture_space(point, slot) || attribute_find(point, slot).channels;
 }
 
-DEVICE float4 volume_attribute(const ShadingPoint& point, uint slot, const AttributeLayout& layout, float4 missing) {
+DEVICE float4 volume_attribute(const ShadingPoint& point, uint slot, float4 missing) {
+  const AttributeLayout layout = attribute_find(point, slot);
+  if (layout.channels && layout.domain == DOMAIN_INSTANCE) return attribute_element(layout, point.instance);
   const auto position = [&] { return transform_point(world_to_object(point), point.position); };
   if (HAS_GRIDS && layout.domain == DOMAIN_GRID) return grid_value(layout.offset, position());
   if (!is_texture_space(point, slot)) return missing;
@@ -46,10 +48,13 @@ DEVICE float4 strand_attribute(const ShadingPoint& point, const AttributeLayout&
   return point.flags & POINT_CURVE ? mix(first, attribute_element(layout, segment.point + 1), point.u) : first;
 }
 
-DEVICE float4 attribute_read(const ShadingPoint& point, uint slot, float4 missing) {
+// A call, since a copy at each lookup doubles the time to compile. It takes only the registers that it needs.
+DEVICE_CALL float4 surface_attribute(uint instance, uint triangle, uint flags, float u, float v, uint slot,
+                                     float4 missing) {
+  ShadingPoint point = {};
+  point.instance = instance, point.triangle = triangle, point.flags = flags, point.u = u, point.v = v;
   if (on_lamp(point)) return read_only(globals.lights.lamp_attributes[point.triangle * globals.attribute_slots + slot]);
   const AttributeLayout layout = attribute_find(point, slot);
-  if (in_volume(point) && layout.domain != DOMAIN_INSTANCE) return volume_attribute(point, slot, layout, missing);
   if (!layout.channels || (HAS_GRIDS && layout.domain == DOMAIN_GRID)) return missing;
   if (on_strand(point) && layout.domain != DOMAIN_INSTANCE) return strand_attribute(point, layout);
   if (layout.domain == DOMAIN_POINT || layout.domain == DOMAIN_CORNER) {
@@ -61,4 +66,9 @@ DEVICE float4 attribute_read(const ShadingPoint& point, uint slot, float4 missin
   }
   if (layout.domain == DOMAIN_INSTANCE) return attribute_element(layout, point.instance);
   return attribute_element(layout, read_only(globals.triangle_shading[point.triangle].face) % FACE_STRETCHED);
+}
+
+DEVICE float4 attribute_read(const ShadingPoint& point, uint slot, float4 missing) {
+  if (in_volume(point)) return volume_attribute(point, slot, missing);
+  return surface_attribute(point.instance, point.triangle, point.flags, point.u, point.v, slot, missing);
 }

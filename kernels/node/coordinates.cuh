@@ -19,8 +19,8 @@ DEVICE Transform view_to_world() {
 DEVICE float3 parametric_coordinates(const ShadingPoint& point) { return {1 - point.u - point.v, point.u, 0}; }
 
 DEVICE float3 generated_coordinates(const ShadingPoint& point, uint slot) {
-  if (attribute_exists(point, slot)) return xyz(attribute_read(point, slot, {}));
-  return transform_point(world_to_object(point), point.position);
+  const float4 stored = attribute_read(point, slot, {});  // with an alpha of one, if the mesh has it
+  return stored.w && !on_lamp(point) ? xyz(stored) : transform_point(world_to_object(point), point.position);
 }
 
 DEVICE float3 uv_coordinates(const ShadingPoint& point, uint slot) {

@@ -71,7 +71,11 @@ DEVICE T read_only(const T& source) {
 
 #define DEVICE inline
 #define DEVICE_CALL __attribute__((noinline)) inline
+#ifdef _WIN32
+#define EXPORT __declspec(dllexport)
+#else
 #define EXPORT __attribute__((visibility("default")))
+#endif
 #define KERNEL extern "C" EXPORT void
 #define GLOBAL EXPORT
 #define SHARED
