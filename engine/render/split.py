@@ -82,10 +82,10 @@ class Split:
             # At least this many rounds are needed, so the host need not look before they are done.
             for _ in range(max(waiting // (self.shape.pools * self.shape.paths), ROUNDS_BETWEEN_CHECKS)):
                 for stream, pool in enumerate(self.pools, 1):
-                    self._round(cursor, pool, stream, branched)
+                    self.run_round(cursor, pool, stream, branched)
             batch = self.device.download(cursor)
 
-    def _round(self, cursor: Buffer, pool: dict[str, Buffer], stream: int, branched: bool) -> None:
+    def run_round(self, cursor: Buffer, pool: dict[str, Buffer], stream: int, branched: bool) -> None:
         def launch(name: str, threads: int | None, *arguments: Argument) -> None:
             for module in self.modules.get(name, ()):
                 module.launch(name, threads, *arguments, block=self.options.block(name), stream=stream)
