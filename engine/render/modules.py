@@ -137,7 +137,7 @@ class ModuleWriter:
 
     def split(self) -> list[Unit]:
         features, modules, every = self.analysis.features, self.analysis.materials.modules, {*Feature}
-        plain = every - {Feature.BRANCHING}
+        plain = every - {Feature.BRANCHING, Feature.PILOT}
         if not self.analysis.scene.branching.all_indirect_lights:
             plain.remove(Feature.ALL_LIGHTS)
         # A path's time follows from its state, whose layout these set.

@@ -82,7 +82,7 @@ DEVICE bool scatter(Ray& ray, PathState& path, const SurfaceVertex& vertex, uint
     if (first) vertex.note(tally, direction, RAY_ALL, total.value, chosen);
     const float pdf = total.pdf / vertex.total_importance();
     path.throughput *= total.value / pdf;
-    path.scatter_pdf = is_trunk(ray.flags) ? pdf * globals.branches.balance : pdf;
+    path.scatter_pdf = is_trunk(ray, path) ? pdf * globals.branches.balance : pdf;
     path.lowest_pdf = min(pdf, path.lowest_pdf);
     path.spread = max(sqrtf(total.alpha_squared / total.pdf), path.spread);
   }
@@ -115,7 +115,7 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
   if (!surface.count || on_errand(ERRAND_OCCLUSION_PASS)) return;
 
   // A ray that leaves a portal is still a trunk, so a hit with one does not branch.
-  bool trunk = is_trunk(ray.flags);
+  bool trunk = is_trunk(ray, path);
   for (uint i = 0; HAS_PORTAL && i < surface.count; i++) trunk &= !is_portal(surface.lobes[i]);
   const uint count = count_branches(surface, trunk);
   output.fan_out(count);

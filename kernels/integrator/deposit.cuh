@@ -12,9 +12,8 @@ DEVICE uint source_of(const Path& path, uint flags) {
          (flags & RAY_CAMERA ? 0 : SOURCE_BRANCH);
 }
 
-// The pilot watches one pixel in four.
 DEVICE bool pilot_watches(uint pixel) {
-  return HAS_PILOT && globals.branches.pilot && !(pixel & 0x00010001) && !on_any_errand();
+  return HAS_PILOT && globals.branches.pilot && is_pilot_pixel(pixel) && !on_any_errand();
 }
 
 DEVICE void pilot_count(uint pixel, uint work, uint amount = 1) {

@@ -23,7 +23,7 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
   if (on_errand(ERRAND_BARE_CATCHER) && light.instance != NONE && instance_role(light.instance) != ROLE_SHADOW_CATCHER)
     return;
   const LightResponse response = vertex.respond(light);
-  const float balance = is_trunk(ray.flags) ? globals.branches.balance : 1;
+  const float balance = is_trunk(ray, path) ? globals.branches.balance : 1;
   const float mis = light.hittable ? power_heuristic(pdf, response.pdf * balance) : 1;
 
   const float3 radiance = path.throughput * response.value * light.radiance * (share * mis / pdf);
@@ -63,7 +63,7 @@ DEVICE void sample_direct_light(const Vertex& vertex, const Ray& ray, const Path
   if (on_occlusion_errand() || (on_errand(ERRAND_BARE_CATCHER) && !(tally_of(path).marks & MARK_CAUGHT))) return;
   const Branches& branches = globals.branches;
   const SampleStream stream(path.pixel, path.sample);
-  const bool trunk = is_trunk(ray.flags), several = trunk && index == NONE;
+  const bool trunk = is_trunk(ray, path), several = trunk && index == NONE;
   const bool all = HAS_ALL_LIGHTS && (trunk ? branches.all_direct : branches.all_indirect);
   NO_UNROLL for (uint turn = 0; turn < (all ? globals.lights.lamp_count + 2 : 1); turn++) {
     const LightTurn light = all ? light_turn(turn) : LightTurn{0, branches.chosen_lights};

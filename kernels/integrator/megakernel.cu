@@ -97,7 +97,7 @@ KERNEL megakernel(Batch* batch) {
     if (!lane.alive && !replay) continue;
 
     const Leg leg = replay ? trunk : lane.trace();
-    const bool fresh_trunk = !replay && is_trunk(leg.ray.flags);
+    const bool fresh_trunk = !replay && is_trunk(leg.ray, leg.path);
     if (fresh_trunk) trunk = leg;
     lane.advance(leg, replay ? next_branch++ : 0);
     if (fresh_trunk) {

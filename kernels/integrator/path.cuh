@@ -36,8 +36,14 @@ constexpr uint PATH_ENDED = NONE - 1, PATH_PAUSED = NONE - 2;
 
 constexpr uint TRANSPARENT_DEPTH_BITS = ~(ONE_TRANSPARENT_BOUNCE - 1);
 
+// The pilot takes one pixel in four. Its samples break a pixel's stratification, so the others stay plain.
+DEVICE bool is_pilot_pixel(uint pixel) { return !(pixel & 0x00010001); }
+
 // Only a camera ray branches.
-DEVICE bool is_trunk(uint flags) { return HAS_BRANCHING && flags & RAY_CAMERA && globals.branches.on; }
+DEVICE bool is_trunk(const Ray& ray, const Path& path) {
+  return HAS_BRANCHING && ray.flags & RAY_CAMERA && globals.branches.on &&
+         (!globals.branches.pilot || is_pilot_pixel(path.pixel));
+}
 
 // Each vertex of a path draws these sets of four random numbers.
 enum SampleSet : uint {

@@ -96,7 +96,7 @@ struct VolumeVertex {
 template <class Output>
 DEVICE void scatter_in_volume(Ray ray, PathState path, const ScatterPoint& point, float4 u, Output& output) {
   const float cosine = sample_phase(point.phase, u.x), pdf = evaluate_phase(point.phase, cosine);
-  path.scatter_pdf = is_trunk(ray.flags) ? pdf * globals.branches.balance : pdf;
+  path.scatter_pdf = is_trunk(ray, path) ? pdf * globals.branches.balance : pdf;
   path.lowest_pdf = min(pdf, path.lowest_pdf);
   path.footprint += path.spread * point.t;
   path.spread = 1;
@@ -125,7 +125,7 @@ DEVICE void travel(const Ray& ray, PathState& path, Hit& hit, uint& material, Tr
   pause_at_lamp(ray, hit, material);
   const PathState start = path;
   const SampleStream stream(path.pixel, path.sample);
-  const bool trunk = is_trunk(ray.flags), may_scatter = !(ray.flags & (RAY_LAST_BOUNCE | RAY_LAST_SURFACE));
+  const bool trunk = is_trunk(ray, path), may_scatter = !(ray.flags & (RAY_LAST_BOUNCE | RAY_LAST_SURFACE));
   const uint set = first_sample_set(ray, path), count = trunk ? globals.branches.volume : 1,
              bits = trunk ? branch_bits(count) : 0;
   const bool open = material == NONE;

@@ -29,24 +29,26 @@ KERNEL generate(const Batch* batch, const PoolCounts* counts, Ray* rays, PathSta
 }
 
 // Orders each chunk of paths by material: a warp then shades one material, and still reads from nearby memory.
-// Trunks come apart from the rest, and go to the modules from BRANCHED_MODULES on.
+// Trunks come apart from the rest, and go to the modules from BRANCHED_MODULES on. So does everything during the pilot,
+// which spares the plain modules its code.
 KERNEL sort(const PoolCounts* counts, const Ray* rays, const uint2* owners, uint* order) {
-  constexpr uint KEYS = HAS_BRANCHING ? 2 * SORT_KEYS : SORT_KEYS;
-  SHARED uint sizes[KEYS], places[KEYS];
+  SHARED uint sizes[2 * SORT_KEYS], places[2 * SORT_KEYS];
+  const bool branches = HAS_BRANCHING && globals.branches.on, pilot = branches && globals.branches.pilot;
+  const uint keys = branches ? 2 * SORT_KEYS : SORT_KEYS;
   const auto key_and_module = [&](uint path) -> uint2 {
     const uint index = owners[path].y;
-    if (index >= PATH_PAUSED) return {0, index == PATH_ENDED ? NONE : 0};
-    const uint trunk = HAS_BRANCHING && globals.branches.on && is_trunk(rays[path].flags);
+    if (index >= PATH_PAUSED) return {0, index == PATH_ENDED ? NONE : pilot * BRANCHED_MODULES};
+    const uint trunk = pilot || (branches && rays[path].flags & RAY_CAMERA);
     const Material& material = globals.materials[index];
     return {read_only(material.sort_key) + trunk * SORT_KEYS, read_only(material.module) + trunk * BRANCHED_MODULES};
   };
   for (uint first = block_index() * SORT_CHUNK; first < counts->live; first += block_count() * SORT_CHUNK) {
     const uint count = min(SORT_CHUNK, counts->live - first);
-    for (const uint key : block_range(KEYS)) sizes[key] = 0;
+    for (const uint key : block_range(keys)) sizes[key] = 0;
     block_barrier();
     for (const uint i : block_range(count)) atomic_add(&sizes[key_and_module(first + i).x], 1);
     block_barrier();
-    for (const uint key : block_range(KEYS)) {
+    for (const uint key : block_range(keys)) {
       uint place = first;
       for (uint lower = 0; sizes[key] && lower < key; lower++) place += sizes[lower];
       places[key] = place;
