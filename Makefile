@@ -4,6 +4,8 @@ BIN := $(VENV)/bin
 KERNEL_SOURCES = $(shell find kernels tests -name '*.cu' -o -name '*.cuh')
 SUITE = $(BIN)/python -m pytest -n 2 --dist loadfile
 ENVIRONMENT = PYTHON="$(PYTHON)" sh tools/with-python.sh tools/environment.py "$(VENV)"
+# pip is told not to byte-compile, and the tests start many processes.
+unexport PYTHONDONTWRITEBYTECODE
 
 # The zips that `make extension` builds, and where it keeps the wheels that go into them.
 PLATFORM = linux windows
@@ -54,7 +56,7 @@ lint: dev-environment
 	$(BIN)/ruff format --check .
 	@# mypy takes a package's name from its folder, and a checkout can have any name.
 	@mkdir -p $(VENV)/mypy && ln -sfn "$$PWD" $(VENV)/mypy/warpath
-	MYPYPATH=$(VENV)/mypy $(BIN)/mypy
+	$(if $(filter 3.13,$(VENV_PY)),MYPYPATH=$(VENV)/mypy $(BIN)/mypy,@echo "mypy: skipped, as it needs NumPy 2's types")
 	@echo "clang-format --dry-run" && $(BIN)/clang-format --dry-run -Werror $(KERNEL_SOURCES)
 
 format: dev-environment
