@@ -37,10 +37,10 @@ class GeometryLibrary:
         self._exporters: list[tuple[Any, Hashable | None, Callable[[], Mesh]]] = []
         self._triangles = 0
 
-    def add(self, shown: Any, source: Any) -> int | None:
+    def add(self, shown: Any, source: Any, data: Any) -> int | None:
         # Curve objects, text, surfaces and metaballs come a second time, as an instance of their mesh.
-        kind, data, name, layer = shown.type, shown.data, source.name, self._view_layer
-        own_mesh = kind == "MESH" and data == source.data
+        kind, name, layer = shown.type, source.name, self._view_layer
+        own_mesh = kind == "MESH" and (shown is source or data == source.data)
         if kind == "VOLUME" or (own_mesh and smoke_domain(source)):
             return self._add_volume(shown, source) if layer.use_volumes else None
         if kind == "MESH" and layer.use_solid and has_faces(data):
@@ -64,7 +64,7 @@ class GeometryLibrary:
         return None
 
     def add_particle_hair(self, shown: Any, source: Any) -> int | None:
-        if not (self._view_layer.use_strand and shown.data == source.data and hair_systems(source)):
+        if not (self._view_layer.use_strand and hair_systems(source) and shown.data == source.data):
             return None
         slots = self._slots(shown)
         export = partial(export_particle_hair, source, slots, self._hair_style, self._keys(slots), self._monitor)

@@ -15,7 +15,7 @@ from .bulk import read_array
 from .topology import island_randoms, pointiness
 
 # Data type: the field that holds it, that field's own dtype, and its width.
-_LAYOUTS: dict[str, tuple[str, type, int]] = {
+LAYOUTS: dict[str, tuple[str, type, int]] = {
     "FLOAT": ("value", np.float32, 1),
     "INT": ("value", np.int32, 1),
     "INT8": ("value", np.int8, 1),
@@ -42,9 +42,9 @@ def export_attributes(
 
 def layer_values(layer: Any) -> Floats | None:
     """(elements, 1 to 4), or None for a type that shaders cannot read."""
-    if layer.data_type not in _LAYOUTS:
+    if layer.data_type not in LAYOUTS:
         return None
-    return read_array(layer.data, *_LAYOUTS[layer.data_type]).astype(np.float32, copy=False)
+    return read_array(layer.data, *LAYOUTS[layer.data_type]).astype(np.float32, copy=False)
 
 
 def _export_attribute(data: Any, mesh: Mesh, key: AttributeKey, monitor: Monitor) -> Attribute | None:

@@ -14,6 +14,7 @@ from ...scene.geometry import Visibility
 from .bulk import read_array
 from .cycles_settings import OBJECT_DEFAULTS, cycles_settings
 from .geometries import GeometryLibrary
+from .twins import Twins
 
 MOST_INSTANCES = 1 << 27
 _NOT_RENDERED = -1
@@ -54,7 +55,7 @@ class Placements:
 
 
 def collect_placements(depsgraph: Any, meshes: GeometryLibrary, monitor: Monitor) -> Placements:
-    view_layer = depsgraph.view_layer_eval
+    view_layer, twins = depsgraph.view_layer_eval, Twins(depsgraph)
     prototypes: list[Prototype] = []
     known: dict[tuple[Any, ...], int] = {}
     prototype_of_row, with_hair = [], []
@@ -72,7 +73,7 @@ def collect_placements(depsgraph: Any, meshes: GeometryLibrary, monitor: Monitor
         index = known.get(key)
         if index is None:
             monitor.checkpoint()
-            found = _read_prototypes(item, view_layer, meshes)
+            found = _read_prototypes(item, view_layer, meshes, twins)
             index = known[key] = len(prototypes) if found else _NOT_RENDERED
             prototypes += found
             if len(found) > 1:
@@ -87,7 +88,7 @@ def collect_placements(depsgraph: Any, meshes: GeometryLibrary, monitor: Monitor
     return Placements(prototypes, np.concatenate([own, own[hairy] + 1]), items, transforms[items])
 
 
-def _read_prototypes(item: Any, view_layer: Any, meshes: GeometryLibrary) -> list[Prototype]:
+def _read_prototypes(item: Any, view_layer: Any, meshes: GeometryLibrary, twins: Twins) -> list[Prototype]:
     """The object itself, and then its particle hair."""
     shown = item.object
     source, instancer = (item.instance_object, item.parent) if item.is_instance else (shown, None)
@@ -104,7 +105,8 @@ def _read_prototypes(item: Any, view_layer: Any, meshes: GeometryLibrary) -> lis
     if not visibility:
         return []
 
-    own = meshes.add(shown, source) if item.show_self else None
+    data = shown.data if item.is_instance else twins.data(shown)
+    own = meshes.add(shown, source, data) if item.show_self else None
     hair = meshes.add_particle_hair(shown, source) if item.show_particles else None
     parts: list[int | None] = [mesh for mesh in (own, hair) if mesh is not None]
     if item.show_self and shown.type == "LIGHT":
@@ -115,7 +117,7 @@ def _read_prototypes(item: Any, view_layer: Any, meshes: GeometryLibrary) -> lis
             source=source,
             instancer=instancer,
             particles=particles,
-            data=shown.data,
+            data=data,
             mesh=mesh,
             visibility=visibility,
             terminator_offsets=_terminator_offsets(shown),
