@@ -19,5 +19,5 @@ for version in $versions; do
     if has_version "$python" "$version"; then exec "$python" "$@"; fi
   done
 done
-echo "Found no Python $(echo "$versions" | sed 's/ / or /'). Install one, and put it on PATH." >&2
+echo "Found none of these versions of Python: $versions. Install one, and put it on PATH." >&2
 exit 1
