@@ -72,6 +72,10 @@ class Module(ABC):
         An int is passed as a uint, and a buffer as a pointer. Stream 0 waits for all others, and they for it.
         """
 
+    def share_of_device(self, kernel: str, block: int, sharers: int) -> int | None:
+        """The threads for a launch that stays resident beside others, so that `sharers` of them fill the device."""
+        return None
+
     def resources(self) -> dict[str, KernelResources]:
         """Of each kernel, on a GPU."""
         return {}

@@ -57,6 +57,9 @@ class CudaModule(Module):
         """On one multiprocessor."""
         return int(driver.occupancyMaxActiveBlocksPerMultiprocessor(self.function(kernel).ptr, block, 0))
 
+    def share_of_device(self, kernel: str, block: int, sharers: int) -> int:
+        return self.multiprocessors * -(-self.resident_blocks(kernel, block) // sharers) * block
+
     def set_global(self, name: str, value: NDArray[Any]) -> None:
         runtime.memcpy(self.module.get_global_var(name), value.ctypes.data, value.nbytes, runtime.memcpyHostToDevice)
 

@@ -19,6 +19,8 @@ DEFAULT_REGISTERS = {
 }
 MEASURED_ARCHITECTURES = (90,)  # on which those were timed
 DEFAULT_BLOCK = 128
+# These wait mostly for their instructions, which the warps of one block fetch together.
+LARGER_BLOCKS = {"shade": 256, "shade_branched": 256, "volume": 256}
 BLOCK_SIZES = (32, 64, 128, 256, 512, 1024)
 USUAL_ARCHITECTURE = 90  # against which limits are checked where there is no GPU
 
@@ -40,7 +42,7 @@ class Bounds:
 class Tuning:
     registers: Mapping[str, int] = field(default_factory=lambda: DEFAULT_REGISTERS)
     pools: int = 2  # of the split scheduler: one's kernels fill the GPU while the other's wind down
-    pool_paths: int = 1 << 19
+    pool_paths: int = 9 << 16
     batch_samples: int = 64  # the most that one pixel takes in a row
     flatten_triangles: int = 2 << 20  # that may be added to the BVH to copy instances rather than share them
     flatten_in_all: int | None = None  # if set, a mesh with one user counts against this budget too, in place of that
@@ -69,7 +71,8 @@ class Options:
         if kernel not in self.tuning.registers:
             return Bounds(0, DEFAULT_BLOCK, False)
         chosen = self._chosen(kernel)
-        default = self.tuned.get(kernel, Bounds()).over(Bounds(self.tuning.registers[kernel], DEFAULT_BLOCK, False))
+        shipped = Bounds(self.tuning.registers[kernel], LARGER_BLOCKS.get(kernel, DEFAULT_BLOCK), False)
+        default = self.tuned.get(kernel, Bounds()).over(shipped)
         most = self._register_range(chosen.block or default.block)[-1]
         return chosen.over(Bounds(min(default.registers, most)).over(default))
 

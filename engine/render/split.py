@@ -36,7 +36,9 @@ class PoolShape:
         region = scene.film.region
         total = region.width * region.height * scene.sampling.samples * fan.paths
         wanted = min(wanted, -(-total // pools), 1 << MODULE_SHIFT)
-        shadows = max(int(wanted * min(fan.first_shadows / fan.paths, 1.5)), fan.first_shadows)
+        # AUTO seldom branches, so its queues are shaped for plain paths.
+        shadows_a_path = fan.later_shadows if scene.branching.integrator == "AUTO" else fan.first_shadows / fan.paths
+        shadows = max(int(wanted * min(shadows_a_path, 1.5)), fan.first_shadows)
         paths = max(min(wanted, shadows // fan.later_shadows), fan.paths)
         stack = 16 * -(-volume_depth(analysis, options) // 4)
         tally = TALLY.dtype.itemsize
@@ -90,6 +92,11 @@ class Split:
             for module in self.modules.get(name, ()):
                 module.launch(name, threads, *arguments, block=self.options.block(name), stream=stream)
 
+        # With half the lanes, each takes twice the rays before its warp drains, and the other pool fits beside.
+        def trace(name: str, *arguments: Argument) -> None:
+            (module,) = self.modules[name]
+            launch(name, module.share_of_device(name, self.options.block(name), min(self.shape.pools, 2)), *arguments)
+
         (queue,), size = self.modules["queue"], self.shape.paths
         counts, rays, paths, hits, owners = (pool[name] for name in ("counts", "rays", "paths", "hits", "hit owners"))
         order, shadows, dives = pool["shading order"], pool["shadow rays"], pool["subsurface rays"]
@@ -97,7 +104,7 @@ class Split:
 
         queue.launch("plan", 1, cursor, size, self.shape.shadows, counts, stream=stream)
         queue.launch("generate", size // 4, cursor, counts, rays, paths, stream=stream)
-        launch("trace", None, *segments, counts)
+        trace("trace", *segments, counts)
         launch("subsurface", None, dives, *segments, counts)
         launch("volume", size, *segments, *output)
         sorters = -(-size // SORT_CHUNK) * SORT_BLOCK
@@ -107,6 +114,6 @@ class Split:
                 module.launch(
                     "shade_hits", size, number, order, *segments, *output, block=self.options.block(name), stream=stream
                 )
-        launch("shadow", None, shadows, counts)
+        trace("shadow", shadows, counts)
         launch("volume_shadow", size, shadows, counts)
         pool.update({"rays": pool["next rays"], "next rays": rays, "paths": pool["next paths"], "next paths": paths})

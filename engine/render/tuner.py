@@ -22,7 +22,7 @@ from .tuning_store import Winners, store_winners
 CHANGES = (
     Bounds(),
     *(Bounds(registers=limit) for limit in (32, 40, 48, 64, 80, 96, 128, 168, 255)),
-    *(Bounds(block=block) for block in (64, 256)),
+    *(Bounds(block=block) for block in (64, 128, 256)),
     Bounds(inline_helpers=True),
 )
 TRIAL_PATHS = 1 << 25  # a few tenths of a second on a large GPU
