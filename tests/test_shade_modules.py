@@ -18,9 +18,9 @@ def coloured_by(kind, socket):
 
 
 def test_graphs_that_feed_one_shader_share_the_code_of_its_lobes():
-    by_place, by_depth = coloured_by("NewGeometry", "Position"), coloured_by("LightPath", "Ray Depth")
-    assert by_place.body != by_depth.body
-    assert (by_place.variables, by_place.ending) == (by_depth.variables, by_depth.ending)
+    by_place, by_object = coloured_by("NewGeometry", "Position"), coloured_by("TexCoord", "Object")
+    assert by_place.body != by_object.body
+    assert (by_place.variables, by_place.ending) == (by_object.variables, by_object.ending)
     assert "diffuse_lobe" in by_place.ending and "diffuse_lobe" not in by_place.body
     assert surface_of(material(principled())).ending != by_place.ending
 
