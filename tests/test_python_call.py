@@ -70,10 +70,10 @@ def test_it_needs_no_enabled_addon(scene, tmp_path):
     scene.render.engine = "CYCLES"
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
     script = (
-        "import bpy, numpy, warpath; bpy.ops.wm.open_mainfile(filepath='scene.blend');"
+        "import os, bpy, numpy, warpath; bpy.ops.wm.open_mainfile(filepath=os.path.abspath('scene.blend'));"
         "numpy.save('out.npy', [warpath.render()['Combined'] for _ in range(2)][1])"
     )
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=120)  # it must also exit
     assert_poster(np.load(tmp_path / "out.npy"), expected_poster(32)[::-1])
 
 
