@@ -85,8 +85,8 @@ def main(chosen: list[str]) -> None:
         for build, count in ((triangles, 3_000_000), (instances, 100_000)):
             if build.__name__ not in chosen:
                 continue
-            frame(build, count)
             for size in (count, 10 * count):
+                frame(build, size)  # compiles, and has the system map the memory that Blender needs
                 memory.take_peak_mib()
                 seconds = frame(build, size)
                 print(f"{size:,} {build.__name__}: {seconds:.2f} s, {memory.take_peak_mib():.0f} MiB", flush=True)

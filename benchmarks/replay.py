@@ -5,6 +5,7 @@
 A variant sets `scheduler`, `integrator`, any number of Tuning, or a kernel's register limit by its name, as in
 `--variant scheduler=SPLIT,pools=1,shade=96`; `bounces` and `lights` fix the counts that AUTO would choose. A
 kernel's seconds include the time that it shares the GPU with the other pool's: use pools=1 to tell them apart.
+With --noise, two seeds give each variant's speed at equal noise against the first, as the race does.
 """
 
 import argparse
@@ -17,6 +18,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from warpath.benchmarks.yardstick import blocks, noise, speed
 from warpath.engine.device.select import open_device
 from warpath.engine.render.branching import evenly
 from warpath.engine.render.monitor import Monitor
@@ -102,6 +106,16 @@ def replay(scene: Scene, options: Options, device_choice: str) -> Replay:
     return Replay(picture, sampling, sum(watch.seconds.values()), watch.choice, watch.report)
 
 
+def with_noise(scene: Scene, options: Options, device_choice: str) -> tuple[Replay, dict[str, float]]:
+    """The quicker of two seeds, and their figures in the form of the race."""
+    runs = [
+        replay(replace(scene, sampling=replace(scene.sampling, seed=seed)), options, device_choice) for seed in (1, 2)
+    ]
+    quicker, pair = min(runs, key=lambda run: run.sampling), np.stack([run.picture[..., :4] for run in runs])
+    block_noise = noise(np.stack([blocks(picture) for picture in pair]))
+    return quicker, {"frame": quicker.sampling, "noise": noise(pair), "block_noise": block_noise}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("dumps", type=Path, nargs="+")
@@ -109,11 +123,19 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=256)
     parser.add_argument("--device", choices=("auto", "cuda", "cpu"), default="auto")
     parser.add_argument("--variant", nargs="+", default=[""])
+    parser.add_argument("--noise", action="store_true")
     arguments = parser.parse_args()
     for path in arguments.dumps:
         scene = load_dump(path, arguments.size, arguments.samples)
+        rows = []
         for variant in arguments.variant:
-            print(f"{path.stem} {variant}: {replay(*apply_variant(scene, variant), arguments.device)}", flush=True)
+            job = (*apply_variant(scene, variant), arguments.device)
+            if arguments.noise:
+                result, row = with_noise(*job)
+                rows.append(row)
+                print(f"{path.stem} {variant}: speed {speed(row, rows[0]):.3f}, {result}", flush=True)
+            else:
+                print(f"{path.stem} {variant}: {replay(*job)}", flush=True)
 
 
 if __name__ == "__main__":
