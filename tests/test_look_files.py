@@ -6,6 +6,7 @@ import zlib
 import bpy
 import addon_utils
 import numpy as np
+import pytest
 
 from support import build
 from support.blender import empty_scene, render, render_pair
@@ -14,6 +15,8 @@ from support.compare import Grid, assert_same, differing_cells
 from support.exporting import geometry_nodes, hidden_collection, instance_of, write_image
 from support.nodes import emission, material, node
 from support.variations import check_steps
+from warpath.engine.blender.export.colorspace import Encoding
+from warpath.engine.blender.export.texels import Conversion
 
 PICTURES = np.random.default_rng(4).uniform(0.1, 0.9, (4, 4, 4, 3))
 
@@ -169,14 +172,15 @@ def test_a_view_layer_overrides_materials_and_samples_as_in_cycles(tmp_path):
 
 
 def test_textures_are_simplified_as_in_cycles(scene, tmp_path):
-    cells = Grid(["file", "float", "painted"], columns=3)
+    cells = Grid(["file", "strip", "painted"], columns=3)
     build.chart_camera(cells, 12)
     pixels = np.random.default_rng(5).random((21, 300, 4))
     images = [
         bpy.data.images.load(write_image(tmp_path / "file.png", pixels[..., :3])),
-        bpy.data.images.load(write_image(tmp_path / "float.exr", pixels[:3], "float")),
+        bpy.data.images.load(write_image(tmp_path / "strip.png", pixels[:3, :, :3], "uint8")),
         bpy.data.images.new("Painted", 100, 21),
     ]
+    pixels[..., 3] = 1
     images[2].pixels[:] = pixels[:, :100].ravel()
     for name, image in zip(cells.names, images, strict=True):
         uvs = show(image).data.uv_layers[0].data
@@ -225,3 +229,11 @@ def test_objects_are_culled_as_in_cycles(scene):
         {"cycles.camera_cull_margin": (3.0, "margin")},
     ]
     check_steps(mirror, steps)
+
+
+def test_float_texels_are_averaged_without_rounding():
+    pixels = np.float32(PICTURES[0, :, :, :1])
+    conversion = Conversion(Encoding(), False, False, False, divisor=4)
+    texels = conversion.allocate("", pixels.shape, pixels.dtype).pixels
+    conversion.apply(pixels, texels)
+    assert texels.item() == pytest.approx(pixels.mean())

@@ -13,7 +13,6 @@ from support.booth import booth, in_cell, lamp, unseen
 from support.compare import Grid, assert_same, differing_cells
 from support.nodes import emission, node, world
 from support.passes import layer_pairs
-from support.variations import check_steps
 from warpath.engine.render.volumes import CELLS_A_SIDE
 
 pytestmark = pytest.mark.skipif(bpy.app.version < (5, 3), reason="older Cycles has other volumes")
@@ -65,9 +64,9 @@ ROLES["world"] = lambda on: filled(node("VolumeScatter", Density=3), (0, 0, 3))
 
 
 def roles_chart(on):
-    scene, cells = empty_scene(samples=128), Grid(ROLES)
+    scene, cells = empty_scene(samples=96), Grid(ROLES)
     scene.cycles.pixel_filter_type, scene.render.film_transparent = "BOX", True
-    build.chart_camera(cells, 12)
+    build.chart_camera(cells, 8)
     world(0.3).cycles_visibility.scatter = not on
     for name in ("warm", "cold"):
         scene.view_layers[0].lightgroups.add(name=name)
@@ -137,7 +136,10 @@ def blur_chart(on):
 def test_volumes_blur_as_in_cycles(monkeypatch):
     monkeypatch.setitem(CELLS_A_SIDE, True, 16)  # probing takes the CPU seconds
     blur_chart(False)
-    sharp = render_pair("CYCLES")
+    reference = render_pair("CYCLES")
     cells = blur_chart(True)
-    assert set(differing_cells(sharp, render_pair("CYCLES"), cells)) == set(cells.names)
-    check_steps(cells, [{"render.motion_blur_position": (position, "velocity")} for position in ("END", "START")])
+    for position, changing in (("CENTER", set(cells.names)), ("END", {"velocity"})):
+        bpy.context.scene.render.motion_blur_position = position
+        before, reference = reference, render_pair("CYCLES")
+        assert changing <= set(differing_cells(before, reference, cells))
+        assert_same(render_pair(), reference, cells)

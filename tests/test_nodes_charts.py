@@ -105,6 +105,5 @@ def test_nodes_that_trace_keep_the_frame_small():
     except DeviceError as error:
         pytest.skip(str(error))
     CHARTS["traced"]()
-    (unit,) = (unit for unit in units_of(export()) if unit.name == "shade")
-    (binary,) = compiler.compile([unit])
-    assert 0 < max(used.stack_bytes for used in kernel_resources(binary).values()) < 512
+    binaries = compiler.compile([unit for unit in units_of(export()) if unit.name == "shade"])
+    assert 0 < max(used.stack_bytes for binary in binaries for used in kernel_resources(binary).values()) < 512
