@@ -3,10 +3,9 @@
 import glob
 import re
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import bpy
 
@@ -22,57 +21,14 @@ from .geometries import GeometryLibrary
 from .images import ImageLibrary
 from .libraries import Libraries
 from .materials import MaterialLibrary
+from .remembered import FlatGraph, ImageUse, Remembered, uid_of
 from .texture_limit import TextureLimit
 
 _STILL_SOURCES = ("FILE", "GENERATED", "TILED")
 
-Item = TypeVar("Item")
-
-
-@dataclass(frozen=True)
-class _Made(Generic[Item]):
-    item: Item
-    warnings: list[str]
-
-
-@dataclass
-class _Kept(Generic[Item]):
-    """What the last export made of each data-block, and what the current one has made so far."""
-
-    last: dict[int, dict[Hashable, _Made[Item]]] = field(default_factory=dict)
-    current: dict[int, dict[Hashable, _Made[Item]]] = field(default_factory=dict)
-    flagged: set[int] = field(default_factory=set)
-
-    def get(
-        self, owner: Any, key: Hashable, export: Callable[[], Item], monitor: Recorder, trusted: bool = True
-    ) -> Item:
-        uid = _uid(owner)
-        made = self.last.get(uid, {}).get(key) if trusted and uid not in self.flagged else None
-        if made:
-            monitor.repeat(made.warnings)
-        made = self.current.setdefault(uid, {})[key] = made or _Made(*monitor.during(export))
-        return made.item
-
-    def forebear(self, owner: Any) -> Item | None:
-        """What the last export made in the place of the owner's next item."""
-        made, place = list(self.last.get(_uid(owner), {}).values()), len(self.current.get(_uid(owner), ()))
-        return made[place].item if place < len(made) else None
-
-    def unless_equal(self, owner: Any, export: Callable[[], Item]) -> Item:
-        """The device knows what it holds by identity, and Blender flags much that has not changed."""
-        old, new = self.forebear(owner), export()
-        return old if old is not None and same(old, new) else new
-
-    def finish(self) -> None:
-        self.last, self.flagged = self.current, set()
-
-
-def _uid(block: Any) -> int:
-    return int(block.original.session_uid)
-
 
 class _Geometries(GeometryLibrary):
-    def __init__(self, kept: _Kept[Mesh], recorder: Recorder, dices: bool, *arguments: Any) -> None:
+    def __init__(self, kept: Remembered[Mesh], recorder: Recorder, dices: bool, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._kept, self._recorder, self._dices = kept, recorder, dices
 
@@ -87,32 +43,24 @@ class _Geometries(GeometryLibrary):
         return self._kept.get(source, (source.name, inputs or object()), export, self._recorder)
 
 
-@dataclass(frozen=True)
-class _Use:
-    """Of an image by a graph: the whole of it, or its tiles."""
-
-    uid: int
-    exported: Image | dict[int, Image] | None  # None if it depends on the frame
-
-
 class _Images(ImageLibrary):
-    def __init__(self, kept: _Kept[Image], recorder: Recorder, depsgraph: Any, *arguments: Any) -> None:
+    def __init__(self, kept: Remembered[Image], recorder: Recorder, depsgraph: Any, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._kept, self._recorder = kept, recorder
-        self._blocks = {_uid(block): block for block in depsgraph.ids if isinstance(block, bpy.types.Image)}
-        self.uses: list[_Use] = []
+        self._blocks = {uid_of(block): block for block in depsgraph.ids if isinstance(block, bpy.types.Image)}
+        self.uses: list[ImageUse] = []
 
     def add(self, image: Any, user: Any) -> Image:
         exported = super().add(image, user)
-        self.uses.append(_Use(_uid(image), exported if image.source in _STILL_SOURCES else None))
+        self.uses.append(ImageUse(uid_of(image), exported if image.source in _STILL_SOURCES else None))
         return exported
 
     def add_tiles(self, image: Any) -> dict[int, Image]:
         tiles = super().add_tiles(image)
-        self.uses.append(_Use(_uid(image), tiles))
+        self.uses.append(ImageUse(uid_of(image), tiles))
         return tiles
 
-    def still_gives(self, use: _Use) -> bool:
+    def still_gives(self, use: ImageUse) -> bool:
         image = self._blocks.get(use.uid)
         if image is None or use.exported is None or image.source not in _STILL_SOURCES:
             return False
@@ -149,15 +97,10 @@ class _Images(ImageLibrary):
         return self._kept.get(image, (key, self._limit), export, self._recorder, trusted)
 
 
-@dataclass(frozen=True)
-class _Flat:
-    graph: Graph
-    uses: list[_Use]
-    reads_scene: bool
-
-
 class _Flattener(Flattener):
-    def __init__(self, kept: _Kept[_Flat], images: _Images, layer_owners: Sequence[Any], recorder: Recorder) -> None:
+    def __init__(
+        self, kept: Remembered[FlatGraph], images: _Images, layer_owners: Sequence[Any], recorder: Recorder
+    ) -> None:
         super().__init__(images, layer_owners, recorder)
         self._kept, self._kept_images, self._recorder = kept, images, recorder
         self._inputs = frozenset(self._aov_names), luminance_weights()
@@ -168,12 +111,12 @@ class _Flattener(Flattener):
         export = partial(self._read, owner)
         return self._kept.get(owner, (owner.name, self._inputs), export, self._recorder, trusted).graph
 
-    def _read(self, owner: Any) -> _Flat:
+    def _read(self, owner: Any) -> FlatGraph:
         images = self._kept_images
         images.uses = []
         self._properties.clear()  # or the images in a group would count only for its first user
         graph = super().flatten(owner)
-        return _Flat(graph, list(images.uses), self.read_scene or any(map(_reads_scene, graph.nodes)))
+        return FlatGraph(graph, list(images.uses), self.read_scene or any(map(_reads_scene, graph.nodes)))
 
 
 def _reads_scene(node: Node) -> bool:
@@ -199,7 +142,7 @@ class KeptLibraries(Libraries):
     def __init__(self, dices: bool = True) -> None:
         """Adaptive subdivision follows the camera, so if it `dices`, every export does that again."""
         self._dices = dices
-        self._meshes, self._images, self._graphs = _Kept[Mesh](), _Kept[Image](), _Kept[_Flat]()
+        self._meshes, self._images, self._graphs = Remembered[Mesh](), Remembered[Image](), Remembered[FlatGraph]()
         self._materials: dict[str, Material] = {}
         self._recorder = Recorder(Monitor())
 
@@ -230,8 +173,8 @@ class KeptLibraries(Libraries):
         for update in depsgraph.updates:
             block = update.id
             if isinstance(block, bpy.types.Object):
-                self._meshes.flagged |= {_uid(block)} if update.is_updated_geometry else set()
+                self._meshes.flagged |= {uid_of(block)} if update.is_updated_geometry else set()
             elif isinstance(block, bpy.types.Image):
-                self._images.flagged.add(_uid(block))
+                self._images.flagged.add(uid_of(block))
             elif isinstance(block, bpy.types.Material | bpy.types.Light | bpy.types.World):
-                self._graphs.flagged.add(_uid(block))
+                self._graphs.flagged.add(uid_of(block))
