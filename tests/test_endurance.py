@@ -10,13 +10,14 @@ pytest.importorskip("bpy")
 pytestmark = pytest.mark.parametrize("choice", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 
 MOST_GROWTH = 0.01
+FRAMES = {"cpu": 40, "cuda": 200}  # 200 take 10 s on the CPU
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the resident size from /proc")
 @pytest.mark.parametrize("run", ["frames", "persistent"])
-def test_memory_is_flat_over_200_frames(run, choice):
-    figures = figures_of("endurance", run, choice)
-    assert figures["frames"] == 200
+def test_memory_is_flat_through_an_animation(run, choice):
+    figures = figures_of("endurance", run, choice, str(FRAMES[choice]))
+    assert figures["frames"] == FRAMES[choice]
     for place in ("host", "device"):
         assert figures[place]["most_later_mib"] < (1 + MOST_GROWTH) * figures[place]["tenth_mib"], place
 

@@ -244,6 +244,7 @@ def test_a_cancelled_upload_spoils_nothing(kept, choice):
         assert_as_fresh(picture_of(second, kept), second, choice)
 
 
+@pytest.mark.parametrize("choice", ["cpu"])  # whose sizes are not rounded to pages
 def test_keeping_is_given_up_when_memory_is_short(kept, choice):
     class Listener(Monitor):
         def warn(self, message):

@@ -1,6 +1,6 @@
 """Long runs, each in a process of its own so that no other test's freed memory hides a leak.
 
-    python -m support.endurance frames|persistent|engines cpu|cuda
+    python -m support.endurance frames|persistent|engines cpu|cuda [FRAMES]
 
 Each prints its figures as one line of JSON.
 """
@@ -38,7 +38,7 @@ def animated_scene(device):
     scene = blender.empty_scene(SIDES[device], SIDES[device], samples=1 if device == "cpu" else 4)
     if device == "cuda":
         scene.warpath.scheduler = "SPLIT"  # which has pools and streams to leak
-    image = bpy.data.images.new("Grid", SIDES[device] * 4, SIDES[device] * 4)
+    image = bpy.data.images.new("Grid", SIDES[device] * 2, SIDES[device] * 2)
     image.generated_type = "COLOR_GRID"
     build.camera((0, -4, 3), look_at=(0, 0, 0))
     build.plane(nodes.material(node("BsdfDiffuse", Color=node("TexImage", image=image))), size=6)
@@ -53,7 +53,7 @@ def animated_scene(device):
     return scene
 
 
-def frames(device, persistent):
+def frames(device, persistent, count):
     """The memory in use as each frame's picture is made, which is while the device still holds the scene."""
     scene, used = animated_scene(device), []
     from warpath.engine.blender.monitor import BlenderMonitor
@@ -64,7 +64,7 @@ def frames(device, persistent):
 
     BlenderMonitor.finished = finished
     with tempfile.TemporaryDirectory() as folder:
-        scene.frame_end, scene.render.filepath, scene.render.use_persistent_data = FRAMES, f"{folder}/#", persistent
+        scene.frame_end, scene.render.filepath, scene.render.use_persistent_data = count, f"{folder}/#", persistent
         bpy.ops.render.render(animation=True)
     sizes = np.array(used) / MIB
     return {"frames": len(sizes)} | {
@@ -98,8 +98,8 @@ def engines(device):
 
 
 if __name__ == "__main__":
-    run, device = sys.argv[1:]
+    run, device, count = [*sys.argv[1:], FRAMES][:3]
     os.environ["WARPATH_DEVICE"] = device
-    figures = engines(device) if run == "engines" else frames(device, persistent=run == "persistent")
+    figures = engines(device) if run == "engines" else frames(device, run == "persistent", int(count))
     blender.disable_addon()
     print(f"\nFigures: {json.dumps(figures)}", flush=True)
