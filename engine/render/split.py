@@ -65,7 +65,14 @@ class Split:
     def __init__(
         self, device: Device, modules: Mapping[str, Sequence[Module]], shape: PoolShape, options: Options
     ) -> None:
-        self.device, self.modules, self.shape, self.options = device, modules, shape, options
+        self.device, self.modules, self.shape = device, modules, shape
+        # Worked out once, since the host has only about 50 microseconds for each launch.
+        self.blocks = {name: options.block(name) for name in modules}
+        # With half the lanes, each takes twice the rays before its warp drains, and the other pool fits beside.
+        self.tracers = {
+            name: modules[name][0].share_of_device(name, self.blocks[name], min(shape.pools, 2))
+            for name in ("trace", "shadow")
+        }
         self.pools = [
             {
                 name: device.empty(np.uint8, size * count, Category.PATH_STATE, name)
@@ -90,12 +97,7 @@ class Split:
     def run_round(self, cursor: Buffer, pool: dict[str, Buffer], stream: int, branched: bool) -> None:
         def launch(name: str, threads: int | None, *arguments: Argument) -> None:
             for module in self.modules.get(name, ()):
-                module.launch(name, threads, *arguments, block=self.options.block(name), stream=stream)
-
-        # With half the lanes, each takes twice the rays before its warp drains, and the other pool fits beside.
-        def trace(name: str, *arguments: Argument) -> None:
-            (module,) = self.modules[name]
-            launch(name, module.share_of_device(name, self.options.block(name), min(self.shape.pools, 2)), *arguments)
+                module.launch(name, threads, *arguments, block=self.blocks[name], stream=stream)
 
         (queue,), size = self.modules["queue"], self.shape.paths
         counts, rays, paths, hits, owners = (pool[name] for name in ("counts", "rays", "paths", "hits", "hit owners"))
@@ -104,7 +106,7 @@ class Split:
 
         queue.launch("plan", 1, cursor, size, self.shape.shadows, counts, stream=stream)
         queue.launch("generate", size // 4, cursor, counts, rays, paths, stream=stream)
-        trace("trace", *segments, counts)
+        launch("trace", self.tracers["trace"], *segments, counts)
         launch("subsurface", None, dives, *segments, counts)
         launch("volume", size, *segments, *output)
         sorters = -(-size // SORT_CHUNK) * SORT_BLOCK
@@ -112,8 +114,8 @@ class Split:
         for name, first in [("shade", 0), ("shade_branched", BRANCHED_MODULES)][: 1 + branched]:
             for number, module in enumerate(self.modules[name], first):
                 module.launch(
-                    "shade_hits", size, number, order, *segments, *output, block=self.options.block(name), stream=stream
+                    "shade_hits", size, number, order, *segments, *output, block=self.blocks[name], stream=stream
                 )
-        trace("shadow", shadows, counts)
+        launch("shadow", self.tracers["shadow"], shadows, counts)
         launch("volume_shadow", size, shadows, counts)
         pool.update({"rays": pool["next rays"], "next rays": rays, "paths": pool["next paths"], "next paths": paths})
