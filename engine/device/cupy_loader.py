@@ -47,6 +47,7 @@ def _use_bundle(packages: Path) -> None:
         load_library(library)  # CuPy asks for NVRTC by bare name, which finds the copy that is loaded already
     if (packages / "cuda/pathfinder").is_dir():
         _show_headers_to_cupy_14(packages)
+        _import_without_extras()
         _finish_lazy_imports()
     else:
         _show_headers_to_cupy_13(packages)
@@ -65,9 +66,25 @@ def _show_headers_to_cupy_14(packages: Path) -> None:
         site.getsitepackages = usual
 
 
+def _import_without_extras() -> None:
+    """CuPy 14 looks for cuTENSOR as it loads, and the search loads the cuBLAS of any toolkit on the machine."""
+    pathfinder = importlib.import_module("cuda.pathfinder")
+    usual = pathfinder.load_nvidia_dynamic_lib
+
+    def load(name: str) -> object:
+        if name == "cutensor":
+            raise pathfinder.DynamicLibNotFoundError(name)
+        return usual(name)
+
+    vars(pathfinder)["load_nvidia_dynamic_lib"] = load
+    try:
+        importlib.import_module("cupy")
+    finally:
+        vars(pathfinder)["load_nvidia_dynamic_lib"] = usual
+
+
 def _finish_lazy_imports() -> None:
     """Blender's list of add-ons reads every module's `__file__`, and fails to draw if that imports others."""
-    importlib.import_module("cupy")
     for name in ("cupyx", "cupy.testing"):
         getattr(sys.modules.get(name), "__file__", None)
 
