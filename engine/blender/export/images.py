@@ -5,7 +5,9 @@ supplies generated and painted images, and any file that OpenImageIO cannot.
 """
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -91,17 +93,16 @@ class ImageLibrary:
             self._monitor.warn(f'Image "{image.name}": past the first UDIM tile, only what is saved or packed is used.')
         path = _tile_path(image, tile.number)
         packed = next((each.packed_file for each in image.packed_files if each.tile_number == tile.number), None)
-        file = inspect_file(self._written(image, packed) if packed else Path(path))
-        return self._from_file(image, file) if file else self._missing(image, path)
+        source = self._written(image, packed) if packed else Path(path)
+        if file := inspect_file(source):
+            return self._from_file(image, file)
+        with _copy_of(image, "FILE", str(source)) as copy:  # for a Blender without OpenImageIO's module
+            return self._from_blender(copy, on_disk=True) if all(copy.size) else self._missing(image, path)
 
     def _export_frame(self, movie: Any, frame: int) -> Image:
         """Only scaling makes Blender go to a frame, so that is done to a copy, and to the size that it has."""
         path = str(bpy.path.abspath(movie.filepath, library=movie.library))
-        with bpy.data.temp_data() as temporary:
-            copy = temporary.images.new(movie.name, 1, 1)
-            copy.source, copy.filepath = "MOVIE", path
-            copy.colorspace_settings.name, copy.alpha_mode = movie.colorspace_settings.name, movie.alpha_mode
-            copy.use_deinterlace = movie.use_deinterlace
+        with _copy_of(movie, "MOVIE", path) as copy:
             if not all(copy.size):
                 return self._missing(movie, path)
             copy.scale(*copy.size, frame=frame)
@@ -171,6 +172,18 @@ class ImageLibrary:
             name = image.colorspace_settings.name
             self._monitor.warn(f'Image "{image.name}": colour space "{name}" cannot be converted and is read as sRGB.')
         return encoding or Encoding(srgb=True)
+
+
+@contextmanager
+def _copy_of(image: Any, source: str, path: str) -> Iterator[Any]:
+    """An image with the same settings that reads `path`, outside the user's file."""
+    with bpy.data.temp_data() as temporary:
+        copy = temporary.images.new(image.name, 1, 1)
+        copy.source, copy.filepath = source, path
+        if space := image.colorspace_settings.name:  # older Blenders choose a movie's when they first read it
+            copy.colorspace_settings.name = space
+        copy.alpha_mode, copy.use_deinterlace = image.alpha_mode, image.use_deinterlace
+        yield copy
 
 
 def _check_size(image: Any, width: int, height: int) -> None:
