@@ -196,6 +196,7 @@ def test_cancelling_stops_the_export():
         export(Impatient())
 
 
+@pytest.mark.skipif(bpy.app.version < (5, 0), reason="the pass came with Blender 5.0")
 @pytest.mark.parametrize(
     ("add", "words"),
     [

@@ -123,7 +123,7 @@ def from_geometry_nodes(on):
 
 
 def test_volume_objects_look_as_in_cycles():
-    chart.check(changed="generated_in_a_grid")
+    chart.check(changed="generated_in_a_grid|grid_transform|from_geometry_nodes")
 
 
 def test_missing_file_is_named_and_left_out(scene):

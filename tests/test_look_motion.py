@@ -146,6 +146,7 @@ def test_objects_blur_as_in_cycles():
     assert_same(render_pair(), reference, grid)
 
 
+@pytest.mark.skipif(bpy.app.version < (5, 3), reason="older Cycles has other vectors")
 @pytest.mark.parametrize("kind", ["PERSP", "ORTHO"])
 def test_vector_pass_is_that_of_cycles(kind):
     scene = empty_scene(samples=32)

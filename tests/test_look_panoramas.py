@@ -76,6 +76,7 @@ def render_eyes(engine, folder):
     return np.array(list(eyes.values()))
 
 
+@pytest.mark.skipif(bpy.app.version < (5, 0), reason="Blender cannot read back the eyes' files")
 @pytest.mark.parametrize("case", STEREO)
 def test_both_eyes_see_what_they_do_in_cycles(case, tmp_path):
     change(surrounded_camera(), {"stereo.interocular_distance": 0.5, "stereo.convergence_distance": 4} | STEREO[case])

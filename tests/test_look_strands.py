@@ -253,4 +253,4 @@ def test_a_curve_with_a_wild_point_is_left_out(scene):
 
 
 def test_attributes_and_sources_look_as_in_cycles():
-    shading.check(changed="from_geometry_nodes")
+    shading.check(changed="from_geometry_nodes|Random")

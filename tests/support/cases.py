@@ -7,6 +7,7 @@ with the feature under test left out or wrong, which the comparison must notice.
 import re
 
 import bpy
+import pytest
 from mathutils import Vector
 
 from . import build
@@ -40,6 +41,8 @@ class Chart:
         __tracebackhide__ = True
         if changed and bpy.app.version < (5, 3):
             self.cases = {name: case for name, case in self.cases.items() if not re.search(changed, name)}
+            if not self.cases:
+                pytest.skip("this Cycles renders every case differently")
         self.build(False)
         wrong = render_pair("CYCLES")
         grid = self.build(True)
