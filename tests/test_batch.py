@@ -46,6 +46,7 @@ def test_a_render_killed_with_sigkill_resumes_to_the_same_picture(scene, save, t
 
 @pytest.mark.skipif(bpy.app.version < (5, 0), reason="Blender prints the lines itself")
 def test_a_log_gets_cycles_lines_and_a_terminal_gets_a_bar(save, capfd, monkeypatch):
+    monkeypatch.setenv("WARPATH_DEVICE", "cpu")  # or a machine with no GPU says so, on a line of its own
     save()
     assert main([*RENDER, "--frames=7"]) == 0
     log = "".join(capfd.readouterr())
