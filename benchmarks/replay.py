@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from warpath.benchmarks.yardstick import blocks, noise, speed
+from warpath.benchmarks.yardstick import noises, speed
 from warpath.engine.device.select import open_device
 from warpath.engine.render.branching import evenly
 from warpath.engine.render.monitor import Monitor
@@ -112,8 +112,7 @@ def with_noise(scene: Scene, options: Options, device_choice: str) -> tuple[Repl
         replay(replace(scene, sampling=replace(scene.sampling, seed=seed)), options, device_choice) for seed in (1, 2)
     ]
     quicker, pair = min(runs, key=lambda run: run.sampling), np.stack([run.picture[..., :4] for run in runs])
-    block_noise = noise(np.stack([blocks(picture) for picture in pair]))
-    return quicker, {"frame": quicker.sampling, "noise": noise(pair), "block_noise": block_noise}
+    return quicker, {"frame": quicker.sampling, **noises(pair)}
 
 
 def main() -> None:

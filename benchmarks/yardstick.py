@@ -234,6 +234,10 @@ def noise(pair: np.ndarray) -> float:
     return float(np.sort(relative, axis=None)[: int(relative.size * 0.999)].mean())
 
 
+def noises(pair: np.ndarray) -> dict[str, float]:
+    return {"noise": noise(pair), "block_noise": noise(np.stack([blocks(picture) for picture in pair]))}
+
+
 def speed(row: dict[str, Any], base: dict[str, Any]) -> float:
     """Gain in time to equal noise. Blur lowers the noise of pixels but not of blocks, so the worse one counts."""
     return float(base["frame"] / row["frame"] * min(base[kind] / row[kind] for kind in ("noise", "block_noise")))
@@ -276,8 +280,7 @@ def race(args: argparse.Namespace) -> int:
                 "setup": seconds[1],
                 "frame": seconds[2:].mean(),
                 "mib": memory.take_peak_mib(),
-                "noise": noise(pair),
-                "block_noise": noise(np.stack([blocks(picture) for picture in pair])),
+                **noises(pair),
             }
             row["speed"] = speed(row, base) if base else None
             row["same"] = None if reference is None else compare(pair, reference)[0]

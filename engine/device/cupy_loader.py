@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 from types import ModuleType
+from unittest import mock
 
 from .bundle import bundled_packages
 from .cache import is_writable
@@ -59,11 +60,8 @@ def _show_headers_to_cupy_14(packages: Path) -> None:
     Adding to site.PREFIXES would not do: the folders that come of a prefix differ on Windows and on Debian.
     """
     pathfinder, usual = importlib.import_module("cuda.pathfinder"), site.getsitepackages
-    site.getsitepackages = lambda prefixes=None: [str(packages), *usual(prefixes)]
-    try:
+    with mock.patch.object(site, "getsitepackages", lambda prefixes=None: [str(packages), *usual(prefixes)]):
         pathfinder.find_nvidia_header_directory("cudart")
-    finally:
-        site.getsitepackages = usual
 
 
 def _import_without_extras() -> None:
@@ -76,11 +74,8 @@ def _import_without_extras() -> None:
             raise pathfinder.DynamicLibNotFoundError(name)
         return usual(name)
 
-    vars(pathfinder)["load_nvidia_dynamic_lib"] = load
-    try:
+    with mock.patch.object(pathfinder, "load_nvidia_dynamic_lib", load):
         importlib.import_module("cupy")
-    finally:
-        vars(pathfinder)["load_nvidia_dynamic_lib"] = usual
 
 
 def _finish_lazy_imports() -> None:

@@ -55,7 +55,8 @@ class MaterialSet:
         ]
         self.filling = [index for index in self.on_surfaces + self.on_world if self.programs[index].volume]
         self.displacing = [index for index in self.on_surfaces if self.programs[index].displacement]
-        self.modules = group_into_modules(self.functions("surface", self.on_surfaces))
+        self.surfaces = self.functions("surface", self.on_surfaces)
+        self.modules = group_into_modules(self.surfaces)
         self.shaders = {(index, "surface"): self.programs[index].surface for index in self.on_surfaces}
         for part, users in (
             ("transparency", self.casting_through),

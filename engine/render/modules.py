@@ -132,7 +132,7 @@ class ModuleWriter:
 
     def megakernel(self) -> list[Unit]:
         name = "megakernel_branched" if Feature.BRANCHING in self.analysis.features else "megakernel"
-        surfaces = [function for module in self.analysis.materials.modules for function in module]
+        surfaces = self.analysis.materials.surfaces
         return [self._unit(name, "megakernel", {*Feature}, (*LIGHT_SHADERS, "transparency", "volume"), surfaces)]
 
     def split(self) -> list[Unit]:

@@ -80,7 +80,7 @@ def uses_megakernel(analysis: Analysis, on_gpu: bool, options: Options) -> bool:
         return options.scheduler == "MEGAKERNEL"
     placement = analysis.placement
     primitives = int(placement.primitive_counts[placement.instances.meshes].sum())
-    lines = sum(added_lines([function for module in analysis.materials.modules for function in module]))
+    lines = sum(added_lines(analysis.materials.surfaces))
     return lines <= MEGAKERNEL_LINES and (not on_gpu or primitives <= MEGAKERNEL_PRIMITIVES)
 
 
