@@ -93,10 +93,10 @@ $(DEBIAN)/bin/blender:
 
 test-window: dev-environment $(DEBIAN)/bin/blender
 	@command -v xvfb-run >/dev/null || { echo "xvfb-run is missing: apt-get install xvfb xauth" >&2; exit 1; }
-	WARPATH_TEST_BLENDER=$(DEBIAN)/bin/blender $(BIN)/python -m pytest tests/test_viewport_window.py
+	WARPATH_TEST_BLENDER=$(DEBIAN)/bin/blender $(BIN)/python -m pytest tests/addon/test_viewport_window.py
 
 test-slurm: dev-environment
-	$(BIN)/python -m pytest -m slurm tests/test_slurm.py
+	$(BIN)/python -m pytest -m slurm tests/cli/test_slurm.py
 
 benchmark:
 	@$(ENVIRONMENT) --device

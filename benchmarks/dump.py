@@ -12,7 +12,7 @@ from pathlib import Path
 
 import bpy
 
-from warpath.engine.blender.export import export_scene
+from warpath.engine.blender.export.scene import export_scene
 from warpath.engine.render.monitor import Monitor
 
 

@@ -2,7 +2,7 @@
 
     python benchmarks/replay.py DUMP ... [--size 1920] [--samples 256] [--variant KEY=VALUE,... ...]
 
-A variant sets `scheduler`, `integrator`, any number of Tuning, or a kernel's register limit by its name, as in
+A variant sets `scheduler`, `integrator`, a field of SchedulerParameters, or a kernel's register limit, as in
 `--variant scheduler=SPLIT,pools=1,shade=96`; `bounces` and `lights` fix the counts that AUTO would choose. A
 kernel's seconds include the time that it shares the GPU with the other pool's: use pools=1 to tell them apart.
 With --noise, two seeds give each variant's speed at equal noise against the first, as the race does.
@@ -23,10 +23,10 @@ import numpy as np
 from warpath.benchmarks.yardstick import noises, speed
 from warpath.engine.device.select import open_device
 from warpath.engine.render.branching import evenly
+from warpath.engine.render.final.session import render
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
 from warpath.engine.render.report import Report
-from warpath.engine.render.session import render
 from warpath.engine.scene.arrays import Floats
 from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.scene import Scene

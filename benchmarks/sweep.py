@@ -9,8 +9,8 @@ from pathlib import Path
 
 from warpath.benchmarks.replay import apply_variant, load_dump, replay
 from warpath.engine.device.select import open_device
+from warpath.engine.render.codegen.plan import Target, plan_render
 from warpath.engine.render.monitor import Monitor
-from warpath.engine.render.plan import Target, plan_render
 
 LIMITS = (32, 40, 48, 64, 96, 128, 168, 255)
 INTEGRATORS = {"PATH": "integrator=PATH", "BRANCHED_PATH": "bounces=2,lights=2"}

@@ -11,16 +11,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from warpath.benchmarks.replay import load_dump
-from warpath.engine.render.live import LiveSession, Picture, Request
-from warpath.engine.render.live_sampler import View
 from warpath.engine.render.options import Options
+from warpath.engine.render.viewport.progressive import View
+from warpath.engine.render.viewport.session import Picture, Request, ViewportSession
 from warpath.engine.scene.scene import Scene
 
 MOVES, EDITS = 20, 3
 STEP = 0.002  # scene units
 
 
-def wait_for(session: LiveSession, request: Request, samples: int = 0) -> Picture:
+def wait_for(session: ViewportSession, request: Request, samples: int = 0) -> Picture:
     while True:
         state = session.state
         if state.failed:
@@ -30,7 +30,7 @@ def wait_for(session: LiveSession, request: Request, samples: int = 0) -> Pictur
         time.sleep(0.001)
 
 
-def milliseconds(session: LiveSession, request: Request, samples: int = 0) -> float:
+def milliseconds(session: ViewportSession, request: Request, samples: int = 0) -> float:
     start = time.perf_counter()
     session.show(request)
     wait_for(session, request, samples)
@@ -61,7 +61,7 @@ def with_material_edited(scene: Scene) -> Scene:
 
 
 def measure(request: Request) -> str:
-    session, pauses = LiveSession(request), random.Random(0)
+    session, pauses = ViewportSession(request), random.Random(0)
     try:
         wait_for(session, request, 1)
         moves = []

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.render.report import FORMAT_VERSION
-from ..engine.render.tables import UNKNOWN
+from ..engine.render.reports.text import UNKNOWN
 from .console import print_table
 from .errors import CommandError
 

@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> None:
         except OSError as error:
             raise CommandError(f"cannot delete {error.filename}: {error.strerror}") from error
     import_bpy()
-    from ..engine.blender.checkup import cache_size_text, check_machine, verdict
+    from ..engine.blender.doctor import cache_size_text, check_machine, verdict
 
     checks = list(check_machine(run_kernels=True))
     for check in checks:

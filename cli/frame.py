@@ -13,7 +13,7 @@ from .progress import printing_progress
 from .signals import interruptible
 
 if TYPE_CHECKING:
-    from ..engine.blender.order import Order
+    from ..engine.blender.request import RenderRequest
 
 
 def switch_to_warpath(bpy: Any, scene: Any) -> None:
@@ -38,14 +38,14 @@ def set_border(scene: Any, region: Region) -> None:
     render.border_min_y, render.border_max_y = ((y + 0.5) / height for y in (region.y, region.y + region.height))
 
 
-def render_frame(bpy: Any, scene: Any, path: Path, order: "Order") -> None:
+def render_frame(bpy: Any, scene: Any, path: Path, request: "RenderRequest") -> None:
     """Render the current frame. If anything fails, `path` stays as it was."""
-    from ..engine.blender.order import ordering
+    from ..engine.blender.request import requesting
 
     check_writable(path)
     start = time.perf_counter()
     try:
-        with interruptible(), printing_progress(bpy, scene.frame_current), ordering(scene.name, order):
+        with interruptible(), printing_progress(bpy, scene.frame_current), requesting(scene.name, request):
             if bpy.ops.render.render() != {"FINISHED"}:
                 raise CommandError("the render was cancelled")
         with staged(path) as temporary:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from ..engine.device.errors import DeviceError
 from ..engine.device.select import open_device
-from ..engine.render.kernel_report import compile_report
-from ..engine.render.options import USUAL_ARCHITECTURE
-from ..engine.render.plan import Target, plan_render
+from ..engine.render.codegen.plan import Target, plan_render
+from ..engine.render.options import DEFAULT_ARCHITECTURE
 from ..engine.render.report import KernelReport
-from ..engine.render.tables import kernel_rows
+from ..engine.render.reports.kernels import compile_report
+from ..engine.render.reports.text import kernel_rows
 from .comparison import compare, read_baseline
 from .console import ConsoleMonitor, export_file, print_table, write_json
 from .errors import CommandError
@@ -34,7 +34,7 @@ def add_parser(parser: argparse.ArgumentParser) -> None:
         "--arch",
         type=parse_architecture,
         metavar="sm_90",
-        help=f"the architecture (default: this machine's GPU with its tuned limits, else sm_{USUAL_ARCHITECTURE})",
+        help=f"the architecture (default: this machine's GPU with its tuned limits, else sm_{DEFAULT_ARCHITECTURE})",
     )
     parser.add_argument("--nvrtc", metavar="VERSION", help="the compiler, such as 12 or 13.0")
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
@@ -49,7 +49,7 @@ def find_target(architecture: int | None) -> Target:
     if architecture is None:
         with suppress(DeviceError), open_device("cuda") as device:
             return Target.of(device)
-    return Target.without_gpu(architecture or USUAL_ARCHITECTURE)
+    return Target.without_gpu(architecture or DEFAULT_ARCHITECTURE)
 
 
 def with_compiler(target: Target, version: str) -> Target:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..engine.render.film.render_buffers import RenderBuffers
+from ..engine.render.final.partial_frames import PartHeader, merged_film
 from ..engine.render.monitor import RenderError
-from ..engine.render.parts import Label, merged_film
-from ..engine.render.sums import Sums
 from ..engine.scene.settings import Film
 from .arguments import parse_output
 from .blender import blender_with_addon, open_blend
@@ -39,20 +39,20 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.blend and arguments.output.suffix.lower() != ".exr":
         raise CommandError(f"writing {arguments.output.suffix} needs the scene's colour management: add --blend FILE")
     with blender_with_addon() as bpy:
-        from ..engine.blender.order import Merged, Order
+        from ..engine.blender.request import Merged, RenderRequest
 
         files = [PartFile(path) for path in arguments.parts]
         films = checked_films(files, arguments.force)
-        first = next(iter(files[0].labels.values()))
+        first = next(iter(files[0].headers.values()))
 
         def merged(layer: str, view: str) -> Merged:
             if (layer, view) not in films:
                 raise RenderError(f"no part has {describe((layer, view))}")
-            sums = Sums.zeros(films[layer, view])
+            sums = RenderBuffers.zeros(films[layer, view])
             for file in files:
-                sums.add(file.sums(file.labels[layer, view]))
-            label = files[0].labels[layer, view]
-            return Merged(sums, label.samples_in_all, label.channels, files[0].metadata)
+                sums.add(file.sums(file.headers[layer, view]))
+            header = files[0].headers[layer, view]
+            return Merged(sums, header.samples_in_all, header.channels, files[0].metadata)
 
         if arguments.blend:
             scene = open_blend(bpy, arguments.blend, arguments.run_scripts)
@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
             scene = stand_in_scene(bpy, list(films))
         switch_to_warpath(bpy, scene)
         frame_like(scene, films[first.layer, first.view], first)
-        render_frame(bpy, scene, frame_path(arguments.output, first.frame), Order(merged=merged))
+        render_frame(bpy, scene, frame_path(arguments.output, first.frame), RenderRequest(merged=merged))
 
 
 def describe(key: Key) -> str:
@@ -70,22 +70,22 @@ def describe(key: Key) -> str:
 
 def checked_films(files: Sequence[PartFile], ignore_scene: bool) -> dict[Key, Film]:
     for file in files[1:]:
-        if odd := sorted(files[0].labels.keys() ^ file.labels.keys()):
+        if odd := sorted(files[0].headers.keys() ^ file.headers.keys()):
             raise CommandError(f"cannot merge: only one of {files[0].path} and {file.path} has {describe(odd[0])}")
     try:
         return {
-            key: merged_film([(str(file.path), file.labels[key]) for file in files], ignore_scene)
-            for key in files[0].labels
+            key: merged_film([(str(file.path), file.headers[key]) for file in files], ignore_scene)
+            for key in files[0].headers
         }
     except RenderError as error:
         raise CommandError(f"cannot merge: {error}") from error
 
 
-def frame_like(scene: Any, film: Film, label: Label) -> None:
+def frame_like(scene: Any, film: Film, header: PartHeader) -> None:
     region = film.region
     set_size(scene, film.width, film.height)
     set_border(scene, region)
-    scene.frame_set(label.frame)
+    scene.frame_set(header.frame)
     if scene.render.use_border:
         warn(f"the parts cover only the pixels {region.x},{region.y},{region.width}x{region.height}")
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.render.film.render_buffers import RenderBuffers
+from ..engine.render.final.partial_frames import HEADER_PREFIX, PartHeader, unpack
 from ..engine.render.monitor import RenderError
-from ..engine.render.parts import LABEL_PREFIX, Label, unpack
-from ..engine.render.sums import Sums
 from ..engine.scene.arrays import Floats
 
 NOT_A_PART = (
@@ -23,34 +23,36 @@ class PartFile:
         self.path = path
         with self._open() as file:
             header = {each.name: each.value for spec in _specs(file) for each in spec.extra_attribs}
-            labels = [Label.parse(text) for key, text in header.items() if key.startswith(LABEL_PREFIX)]
-            if not labels:
+            headers = [PartHeader.parse(text) for key, text in header.items() if key.startswith(HEADER_PREFIX)]
+            if not headers:
                 raise RenderError(NOT_A_PART)
-        self.labels = {(label.layer, label.view): label for label in sorted(labels, key=lambda each: [*each.place])}
+        self.headers = {
+            (header.layer, header.view): header for header in sorted(headers, key=lambda each: [*each.place])
+        }
         self.metadata = {key: text for key, text in header.items() if key.startswith("cryptomatte/")}
 
-    def sums(self, label: Label) -> Sums:
+    def sums(self, header: PartHeader) -> RenderBuffers:
         with self._open() as file:
             places = {
                 name: (subimage, index)
                 for subimage, spec in enumerate(_specs(file))
                 for index, name in enumerate(spec.channelnames)
-                if (spec.getattribute("view") or label.view) == label.view
+                if (spec.getattribute("view") or header.view) == header.view
             }
 
             def read_pass(name: str, channels: str) -> Floats:
-                found = [_place(places, label, name, channel) for channel in channels]
+                found = [_place(places, header, name, channel) for channel in channels]
                 subimage, indices = found[0][0], np.array([index for _, index in found])
                 pixels = file.read_image(subimage, 0, int(indices.min()), int(indices.max()) + 1, "float")
                 if pixels is None:
                     raise RenderError(f"it is damaged ({file.geterror().splitlines()[0]})")
-                return _cropped(pixels[::-1, :, indices - indices.min()], label)
+                return _cropped(pixels[::-1, :, indices - indices.min()], header)
 
-            return unpack(label, read_pass)
+            return unpack(header, read_pass)
 
     @contextmanager
     def _open(self) -> Iterator[Any]:
-        from ..engine.blender.export.bundled import bundled_module
+        from ..engine.blender.export.util.bundled import bundled_module
 
         oiio = bundled_module("OpenImageIO")
         if oiio is None:
@@ -76,17 +78,17 @@ def _specs(file: Any) -> Iterator[Any]:
         subimage += 1
 
 
-def _place(places: dict[str, tuple[int, int]], label: Label, name: str, channel: str) -> tuple[int, int]:
+def _place(places: dict[str, tuple[int, int]], header: PartHeader, name: str, channel: str) -> tuple[int, int]:
     """The view is not in a channel's name if its subimage names it, or if there is only one."""
-    for full_name in (f"{label.layer}.{name}.{label.view}.{channel}", f"{label.layer}.{name}.{channel}"):
+    for full_name in (f"{header.layer}.{name}.{header.view}.{channel}", f"{header.layer}.{name}.{channel}"):
         if full_name in places:
             return places[full_name]
-    raise RenderError(f'it lacks the pass "{name}" of the view layer "{label.layer}"')
+    raise RenderError(f'it lacks the pass "{name}" of the view layer "{header.layer}"')
 
 
-def _cropped(pixels: Floats, label: Label) -> Floats:
+def _cropped(pixels: Floats, header: PartHeader) -> Floats:
     """Blender pads a border to the size of the frame, unless it is told to crop."""
-    film, region = label.film, label.film.region
+    film, region = header.film, header.film.region
     if pixels.shape[:2] == (film.height, film.width):
         return pixels[region.y : region.y + region.height, region.x : region.x + region.width]
     if pixels.shape[:2] != (region.height, region.width):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..engine.render.checkpoints import CheckpointFolder
+from ..engine.render.final.checkpoints import CheckpointFolder
 from . import slurm
 from .arguments import (
     MAX_FRAME,
@@ -112,15 +112,15 @@ def apply_overrides(scene: Any, arguments: argparse.Namespace) -> range | None:
 def render_with_checkpoints(
     bpy: Any, scene: Any, path: Path, subset: range | None, arguments: argparse.Namespace
 ) -> None:
-    from ..engine.blender.order import Order
+    from ..engine.blender.request import RenderRequest
 
     folder = CheckpointFolder(path.with_name(f"{path.name}.checkpoint"), arguments.checkpoint, arguments.resume)
-    render_frame(bpy, scene, path, Order(subset, folder))
+    render_frame(bpy, scene, path, RenderRequest(subset, folder))
     folder.remove()
 
 
 def write_report(scene: Any, path: Path) -> None:
     """It describes the last view layer that was rendered."""
-    from ..engine.blender.findings import findings
+    from ..engine.blender.last_reports import last_reports
 
-    write_json(path, findings[scene.name].as_json())
+    write_json(path, last_reports[scene.name].as_json())

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..engine.device.cache import cache_folder
 from ..engine.device.select import open_device
-from ..engine.render.tables import tuning_rows, tuning_summary
+from ..engine.render.reports.text import tuning_rows, tuning_summary
 from ..engine.render.tuner import Tuner
 from .console import ConsoleMonitor, export_file, print_table
 from .errors import CommandError

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 SIZE = 32
-OUTPUT = Path(__file__).resolve().parents[1] / "engine/render/albedo_tables.npz"
+OUTPUT = Path(__file__).resolve().parents[1] / "engine/render/materials/albedo_tables.npz"
 STEPS = np.linspace(0, 1, SIZE)
 REC709_FROM_XYZ = [[3.24097, -1.537383, -0.498611], [-0.969244, 1.875968, 0.041555], [0.05563, -0.203977, 1.056972]]
 

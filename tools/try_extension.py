@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-SCRIPT = Path(__file__).resolve().parents[1] / "tests/support/install_script.py"
+SCRIPT = Path(__file__).resolve().parents[1] / "tests/scripts/install.py"
 TIME_LIMIT = 600  # seconds
 
 

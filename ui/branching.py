@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..engine.blender.findings import findings
+from ..engine.blender.last_reports import last_reports
 from ..engine.blender.old_branching import COUNTS, SWITCHES, has_old_settings, take_over
 from ..engine.scene.branching import Branching
 from .layout import Panel, form, paragraph
@@ -51,7 +51,7 @@ class WARPATH_RENDER_PT_branching(Panel, bpy.types.Panel):
             for name in SWITCHES:
                 lights.prop(settings, name, text=name.rpartition("_")[2].title())
         elif settings.integrator == "AUTO":
-            chosen = findings[context.scene.name].branching
+            chosen = last_reports[context.scene.name].branching
             paragraph(layout, context, describe_choice(chosen) if chosen else "The first samples of a render decide")
         if has_old_settings(context.scene):
             layout.operator(WARPATH_OT_take_over_branching.bl_idname, icon="IMPORT")

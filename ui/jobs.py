@@ -8,13 +8,13 @@ from typing import Any
 
 import bpy
 
-from ..engine.blender.findings import Findings, findings
+from ..engine.blender.last_reports import LastReports, last_reports
 from ..engine.blender.render_engine import ENGINE_ID
 from ..engine.blender.settings import addon_preferences, device_choice, render_options
 from ..engine.device.errors import DeviceError
 from ..engine.render.monitor import Cancelled, Monitor, RenderError
-from ..engine.render.options import USUAL_ARCHITECTURE, Options
-from ..engine.render.turns import turns
+from ..engine.render.options import DEFAULT_ARCHITECTURE, Options
+from ..engine.render.viewport.device_lock import device_lock
 from ..engine.scene.scene import Scene
 from .layout import redraw_panels
 
@@ -33,9 +33,9 @@ class Job(Monitor):
         self.operator, self.status, self.stopped = operator, "Starting", False
         self.warnings: dict[str, None] = {}
         self.error: Exception | None = None
-        self.findings: Findings = findings[context.scene.name]
+        self.last_reports: LastReports = last_reports[context.scene.name]
         self.device = device_choice()
-        self.architecture = int(preferences.architecture.removeprefix("sm_")) if preferences else USUAL_ARCHITECTURE
+        self.architecture = int(preferences.architecture.removeprefix("sm_")) if preferences else DEFAULT_ARCHITECTURE
         self.options: Options = render_options(context.scene)
         self.scene: Scene = snapshot(context.scene, context.view_layer.name, self)
         self.thread: threading.Thread | None = None
@@ -51,7 +51,7 @@ class Job(Monitor):
 
     def run(self, work: Callable[["Job"], None]) -> None:
         try:
-            with suppress(Cancelled), turns.only_render(self):
+            with suppress(Cancelled), device_lock.exclusive(self):
                 work(self)
         except Exception as error:  # the operator reports it, on Blender's thread
             self.error = error
@@ -66,31 +66,33 @@ def stop_running_job() -> None:
 
 def _compile(job: Job) -> None:
     from ..engine.device.select import open_device
-    from ..engine.render.kernel_report import compile_report
-    from ..engine.render.plan import Target, plan_render
+    from ..engine.render.codegen.plan import Target, plan_render
+    from ..engine.render.reports.kernels import compile_report
 
     target = None
     if job.device != "cpu":
         with suppress(DeviceError), open_device("cuda") as device:
             target = Target.of(device)
     plan = plan_render(job.scene, target or Target.without_gpu(job.architecture), job, job.options)
-    job.findings.kernels = compile_report(plan, job)
+    job.last_reports.kernels = compile_report(plan, job)
 
 
 def _estimate(job: Job) -> None:
     from ..engine.device.select import open_device
-    from ..engine.render.estimate import estimate_memory
-    from ..engine.render.plan import Target, plan_render
+    from ..engine.render.codegen.plan import Target, plan_render
+    from ..engine.render.reports.memory import estimate_memory
 
     with open_device(job.device) as device:
-        job.findings.memory = estimate_memory(plan_render(job.scene, Target.of(device), job, job.options), device, job)
+        job.last_reports.memory = estimate_memory(
+            plan_render(job.scene, Target.of(device), job, job.options), device, job
+        )
 
 
 def _tune(job: Job) -> None:
     from ..engine.device.select import open_device
     from ..engine.render.tuner import Tuner
 
-    job.findings.tuning = Tuner(job.scene, lambda: open_device("cuda"), job, job.options).run()
+    job.last_reports.tuning = Tuner(job.scene, lambda: open_device("cuda"), job, job.options).run()
 
 
 class _JobOperator:

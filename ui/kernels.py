@@ -1,20 +1,17 @@
 """The panels that show each kernel's registers, and set its limits."""
 
 import itertools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 
-from ..engine.blender.findings import findings
+from ..engine.blender.last_reports import last_reports
 from ..engine.blender.settings import kernel_options
 from ..engine.render.options import DEFAULT_REGISTERS, Options
-from ..engine.render.report import KernelFigures, KernelReport
-from ..engine.render.tables import figure, spills, tuning_summary
+from ..engine.render.report import KernelFigures, KernelReport, Timing
+from ..engine.render.reports.text import figure, spills, tuning_summary
 from .jobs import WARPATH_OT_compile_kernels, WARPATH_OT_tune, draw_job_button
 from .layout import Panel, cells, form, paragraph, table
-
-if TYPE_CHECKING:
-    from ..engine.render.tuner import Timing
 
 ORIGINS = {
     "chosen": "set by you",
@@ -76,7 +73,7 @@ class WARPATH_RENDER_PT_kernels(Panel, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         draw_job_button(self.layout, WARPATH_OT_compile_kernels, "FILE_REFRESH")
-        if not (report := findings[context.scene.name].kernels):
+        if not (report := last_reports[context.scene.name].kernels):
             paragraph(self.layout, context, "Render or compile to see each kernel's figures")
             return
         self.layout.label(text=f"{report.architecture}, {report.compiler}, {report.scheduler.lower()} scheduler")
@@ -95,10 +92,10 @@ class WARPATH_RENDER_PT_other_kernels(_KernelsSubpanel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and findings[context.scene.name].kernels is not None
+        return super().poll(context) and last_reports[context.scene.name].kernels is not None
 
     def draw(self, context: Any) -> None:
-        report = findings[context.scene.name].kernels
+        report = last_reports[context.scene.name].kernels
         rows = [
             [
                 kernel.entry.replace("_", " "),
@@ -128,14 +125,14 @@ class WARPATH_RENDER_PT_features(_KernelsSubpanel, bpy.types.Panel):
     bl_label = "Features"
 
     def draw(self, context: Any) -> None:
-        if not (report := findings[context.scene.name].kernels):
+        if not (report := last_reports[context.scene.name].kernels):
             paragraph(self.layout, context, "Render or compile to see what this scene switches on")
             return
         rows = [[_title(feature), reason] for feature, reason in report.feature_reasons.items()]
         table(self.layout, [["Compiled in", "Because of"], *rows], (1, 1), align="LEFT")
 
 
-def _timing_row(timing: "Timing") -> list[str]:
+def _timing_row(timing: Timing) -> list[str]:
     bounds, version = timing.bounds, timing.compiler.removeprefix("NVRTC ")
     setting = f"{'* ' * timing.won}{bounds.registers} / {bounds.block} / {version}"
     return [
@@ -151,7 +148,7 @@ class WARPATH_RENDER_PT_tuner(_KernelsSubpanel, bpy.types.Panel):
 
     def draw(self, context: Any) -> None:
         draw_job_button(self.layout, WARPATH_OT_tune, "TIME")
-        if outcome := findings[context.scene.name].tuning:
+        if outcome := last_reports[context.scene.name].tuning:
             paragraph(self.layout, context, f"{tuning_summary(outcome)}. Rows are limit / block / NVRTC; * won")
             for kernel, timings in itertools.groupby(outcome.timings, lambda timing: timing.kernel):
                 rows = [[_title(kernel), "Spills", "Occup.", "Time"], *map(_timing_row, timings)]

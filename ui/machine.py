@@ -9,12 +9,12 @@ import bpy
 
 from ..engine.device.cache import KernelCache
 from ..engine.render.monitor import Monitor
-from ..engine.render.turns import turns
+from ..engine.render.viewport.device_lock import device_lock
 from .jobs import Job
 from .layout import paragraph
 
 if TYPE_CHECKING:
-    from ..engine.blender.checkup import Check
+    from ..engine.blender.doctor import Check
 
 checks: list["Check"] = []  # empty until first drawn, so that enabling the add-on loads no CUDA
 
@@ -29,9 +29,9 @@ class WARPATH_OT_test_devices(bpy.types.Operator):
         return not (Job.running or bpy.app.is_job_running("RENDER"))
 
     def execute(self, _context: Any) -> set[str]:
-        from ..engine.blender.checkup import check_machine
+        from ..engine.blender.doctor import check_machine
 
-        with turns.only_render(Monitor(), small=True):
+        with device_lock.exclusive(Monitor(), small=True):
             checks[:] = check_machine(run_kernels=True)
         return {"FINISHED"}
 
@@ -51,7 +51,7 @@ class WARPATH_OT_clear_cache(bpy.types.Operator):
 
 
 def draw_machine(layout: Any, context: Any) -> None:
-    from ..engine.blender.checkup import cache_size_text, check_machine, verdict
+    from ..engine.blender.doctor import cache_size_text, check_machine, verdict
 
     if not checks:
         checks[:] = check_machine(run_kernels=False)

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper
 
-from ..engine.blender.findings import findings
+from ..engine.blender.last_reports import last_reports
 from ..engine.blender.settings import addon_preferences, memory_limit_override
 from ..engine.device.ledger import Category, size_text
 from ..engine.render.report import MemoryReport
@@ -25,11 +25,11 @@ class WARPATH_OT_save_report(ExportHelper, bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return findings[context.scene.name].memory is not None
+        return last_reports[context.scene.name].memory is not None
 
     def execute(self, context: Any) -> set[str]:
         try:
-            Path(self.filepath).write_text(json.dumps(findings[context.scene.name].as_json(), indent=2) + "\n")
+            Path(self.filepath).write_text(json.dumps(last_reports[context.scene.name].as_json(), indent=2) + "\n")
         except OSError as error:
             self.report({"ERROR"}, f"Cannot write {self.filepath}: {error.strerror or error}")
             return {"CANCELLED"}
@@ -72,7 +72,7 @@ def draw_memory(layout: Any, context: Any) -> None:
     buttons = layout.row()
     draw_job_button(buttons, WARPATH_OT_estimate_memory, "MEMORY")
     buttons.operator(WARPATH_OT_save_report.bl_idname, icon="EXPORT")
-    if not (report := findings[context.scene.name].memory):
+    if not (report := last_reports[context.scene.name].memory):
         paragraph(layout, context, "Render or estimate to see where the memory goes")
         return
     layout.label(text=f"{'Estimate for' if report.estimated else 'Last render on'} {report.device}", translate=False)

@@ -5,10 +5,16 @@ from typing import Any
 import bpy
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 
-from ..engine.blender.settings import ADDON_MODULE, addon_preferences, chosen_bounds, device_override, gpus_override
+from ..engine.blender.settings import (
+    ADDON_MODULE,
+    addon_preferences,
+    chosen_launch_configs,
+    device_override,
+    gpus_override,
+)
 from ..engine.device.nvrtc import installed_libraries
 from ..engine.device.occupancy import ARCHITECTURES
-from ..engine.render.options import USUAL_ARCHITECTURE, Options
+from ..engine.render.options import DEFAULT_ARCHITECTURE, Options
 from . import machine
 from .kernels import draw_limits
 from .layout import form
@@ -18,7 +24,7 @@ from .properties import WarpathKernelLimits
 
 def _architecture(name: str, description: str) -> Any:
     items = [(f"sm_{number}", f"sm_{number}", "", number) for number in ARCHITECTURES]
-    return EnumProperty(name=name, description=description, items=items, default=f"sm_{USUAL_ARCHITECTURE}")
+    return EnumProperty(name=name, description=description, items=items, default=f"sm_{DEFAULT_ARCHITECTURE}")
 
 
 class WarpathCompilerChoice(bpy.types.PropertyGroup):
@@ -86,7 +92,7 @@ class WarpathPreferences(bpy.types.AddonPreferences):
         row.prop(self, "gpus")
         machine.draw_machine(_section(self.layout, "This Machine"), context)
         kernels = _section(self.layout, "Kernel Limits, Where a Scene Says Auto")
-        draw_limits(kernels, context, self.kernels, Options(chosen=chosen_bounds(self.kernels)))
+        draw_limits(kernels, context, self.kernels, Options(chosen=chosen_launch_configs(self.kernels)))
         _draw_compilers(_section(self.layout, "Compilers"), self)
         draw_memory(_section(self.layout, "Memory"), context)
 

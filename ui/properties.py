@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty
 
-from ..engine.blender.findings import findings
-from ..engine.device.occupancy import MOST_REGISTERS
+from ..engine.blender.last_reports import last_reports
+from ..engine.device.occupancy import MAX_REGISTERS
 from ..engine.render.options import BLOCK_SIZES, DEFAULT_REGISTERS, Options
-from ..engine.scene.branching import MOST_BRANCHES
+from ..engine.scene.branching import MAX_BRANCHES
 
 # Raise it when a stored value changes its meaning, so that older files can be converted on loading.
 FORMAT_VERSION = 1
@@ -28,7 +28,7 @@ def _version() -> Any:
     )
 
 
-def _count(name: str, description: str, default: int = 1, most: int = MOST_BRANCHES) -> Any:
+def _count(name: str, description: str, default: int = 1, most: int = MAX_BRANCHES) -> Any:
     return IntProperty(
         name=name, description=description, default=default, min=1, max=most, options=set(), update=_stamp_version
     )
@@ -44,7 +44,7 @@ class WarpathKernelBounds(bpy.types.PropertyGroup):
         description="Most registers that a thread may use. Fewer let more threads run at once, but cause spills. "
         "0 takes the preference, else the tuner's winner, else the default",
         min=0,
-        max=MOST_REGISTERS,
+        max=MAX_REGISTERS,
         options=set(),
         update=_stamp_version,
     )
@@ -96,7 +96,7 @@ class WarpathSceneSettings(bpy.types.PropertyGroup):
         name="Register Limit",
         description="Most registers that a GPU thread may use, in every kernel. 0 leaves each kernel its own limit",
         min=0,
-        max=MOST_REGISTERS,
+        max=MAX_REGISTERS,
         options=set(),
         update=_stamp_version,
     )
@@ -145,8 +145,8 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
-def _forget_findings(*_: Any) -> None:
-    findings.clear()
+def _forget_reports(*_: Any) -> None:
+    last_reports.clear()
 
 
 def register() -> None:
@@ -154,10 +154,10 @@ def register() -> None:
     bpy.types.Scene.warpath = PointerProperty(name="Warpath", type=WarpathSceneSettings)
     bpy.types.Light.warpath = PointerProperty(name="Warpath", type=WarpathLightSettings)
     bpy.types.World.warpath = PointerProperty(name="Warpath", type=WarpathLightSettings)
-    bpy.app.handlers.load_post.append(_forget_findings)
+    bpy.app.handlers.load_post.append(_forget_reports)
 
 
 def unregister() -> None:
-    bpy.app.handlers.load_post.remove(_forget_findings)
+    bpy.app.handlers.load_post.remove(_forget_reports)
     del bpy.types.Scene.warpath, bpy.types.Light.warpath, bpy.types.World.warpath
     _unregister_classes()

@@ -5,11 +5,11 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ..engine.blender.findings import findings
+from ..engine.blender.last_reports import last_reports
 from ..engine.blender.subjects import objects_showing, subject_of
 from .layout import Panel, paragraph, redraw_panels
 
-MOST_SHOWN = 50
+MAX_SHOWN = 50
 WATCH_SECONDS = 0.5
 ICONS = {"MATERIAL": "MATERIAL", "IMAGE": "IMAGE_DATA", "LIGHT": "LIGHT", "COLLECTION": "OUTLINER_COLLECTION"}
 
@@ -52,11 +52,11 @@ class WARPATH_RENDER_PT_warnings(Panel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and bool(findings[context.scene.name].warnings)
+        return super().poll(context) and bool(last_reports[context.scene.name].warnings)
 
     def draw(self, context: Any) -> None:
-        warnings = list(findings[context.scene.name].warnings)  # a render may be adding to them
-        for warning in warnings[:MOST_SHOWN]:
+        warnings = list(last_reports[context.scene.name].warnings)  # a render may be adding to them
+        for warning in warnings[:MAX_SHOWN]:
             box = self.layout.box()
             paragraph(box, context, warning)
             if subject := subject_of(warning):
@@ -67,15 +67,15 @@ class WARPATH_RENDER_PT_warnings(Panel, bpy.types.Panel):
                     icon=ICONS.get(subject.id_type, "OBJECT_DATA"),
                     translate=False,
                 ).warning = warning
-        if len(warnings) > MOST_SHOWN:
-            self.layout.label(text=f"{len(warnings) - MOST_SHOWN} more are in the Info editor and the console")
+        if len(warnings) > MAX_SHOWN:
+            self.layout.label(text=f"{len(warnings) - MAX_SHOWN} more are in the Info editor and the console")
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _forget_warnings(scene: Any, *_: Any) -> None:
     """Blender calls this once for a still or an animation, however many frames and layers that has."""
-    if scene.name in findings:
-        findings[scene.name].warnings.clear()
+    if scene.name in last_reports:
+        last_reports[scene.name].warnings.clear()
 
 
 class _Watcher:
@@ -85,7 +85,7 @@ class _Watcher:
         self._seen: list[list[str]] = []
 
     def __call__(self) -> float:
-        warnings = [list(each.warnings) for each in list(findings.values()) if each.warnings]
+        warnings = [list(each.warnings) for each in list(last_reports.values()) if each.warnings]
         if warnings != self._seen:
             self._seen = warnings
             redraw_panels(bpy.context)

@@ -8,8 +8,8 @@ import bpy
 
 from ..scene.arrays import Floats
 from .framing import rendered_views
-from .order import Order, ordering
 from .render_engine import ENGINE_ID
+from .request import RenderRequest, requesting
 
 _SETTINGS = {"engine": ENGINE_ID, "use_compositing": False, "use_sequencer": False, "use_freestyle": False}
 
@@ -43,7 +43,9 @@ def render_passes(scene: Any, layer_name: str | None, view_name: str | None) -> 
             stack.enter_context(_changed(scene.render, name, value))
         for layer in scene.view_layers:
             stack.enter_context(_changed(layer, "use", layer.name == layer_name))
-        stack.enter_context(ordering(scene.name, Order(only_view=view_name or views[0], receiver=passes.update)))
+        stack.enter_context(
+            requesting(scene.name, RenderRequest(only_view=view_name or views[0], receiver=passes.update))
+        )
         bpy.ops.render.render(scene=scene.name, layer=layer_name)
     if not passes:
         raise RuntimeError("Warpath: the render was cancelled")

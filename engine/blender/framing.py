@@ -12,7 +12,7 @@ import numpy as np
 
 from ..scene.scene import Scene
 from ..scene.settings import Region
-from .export.camera import View, export_camera
+from .export.settings.camera import View, export_camera
 
 _EYE_SIDES = {"left": -1, "right": 1}
 

@@ -6,24 +6,24 @@ from typing import Any
 
 from ..device.other_gpus import other_gpus
 from ..device.select import open_device
-from ..render import parts
-from ..render.checkpoints import Checkpoints
-from ..render.denoise import denoised
+from ..render.film.denoise import denoised
+from ..render.film.render_buffers import RenderBuffers
+from ..render.final import partial_frames
+from ..render.final.checkpoints import Checkpoints
+from ..render.final.session import Aids, render, render_buffers
 from ..render.options import Options
-from ..render.session import Aids, render, render_sums
-from ..render.sums import Sums
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
 from ..scene.scene import Scene
 from ..scene.settings import Film
-from .export import export_scene
-from .export.hashing import hash_pair
-from .export.passes import NOISY_COPIES, matte_metadata, shown_passes, socket_of
-from .export.settings import export_denoising
-from .export.timeline import open_timeline
+from .export.motion.timeline import open_timeline
+from .export.scene import export_scene
+from .export.settings.passes import NOISY_COPIES, matte_metadata, shown_passes, socket_of
+from .export.settings.render import export_denoising
+from .export.util.hashing import hash_pair
 from .framing import with_requested_framing
 from .monitor import BlenderMonitor
-from .order import Merged, Order, order_for
+from .request import Merged, RenderRequest, request_for
 from .result import add_passes, named_passes, write_passes
 from .settings import device_choice, gpus_wanted, render_options
 from .subset import stored_subset, with_subset
@@ -43,7 +43,7 @@ class LayerRender:
     def __init__(self, engine: Any, depsgraph: Any, reported: set[str]) -> None:
         self._engine, self._depsgraph = engine, depsgraph
         self._name, self._view = depsgraph.view_layer.name, ""
-        self._order = Order() if engine.is_preview else order_for(depsgraph.scene.name)
+        self._request = RenderRequest() if engine.is_preview else request_for(depsgraph.scene.name)
         self._scene: Scene | None = None  # exported for the first view, and kept for the others
         self.monitor = BlenderMonitor(engine, self._name, reported, self._show_unfinished, depsgraph.scene.name)
 
@@ -51,42 +51,44 @@ class LayerRender:
         engine = self._engine
         for number, self._view in enumerate([view.name for view in engine.get_result().views]):
             engine.active_view_set(self._view)
-            if self._order.merged:
-                self._deliver_merged(self._order.merged(self._name, self._view))
-            elif self._order.only_view in (None, self._view):
+            if self._request.merged:
+                self._deliver_merged(self._request.merged(self._name, self._view))
+            elif self._request.only_view in (None, self._view):
                 self._render_view(number)
-            self.monitor.checkpoint()
+            self.monitor.raise_if_cancelled()
 
     def _render_view(self, number: int) -> None:
         engine, settings, monitor = self._engine, self._depsgraph.scene, self.monitor
         options, gpus = render_options(settings), 1 if engine.is_preview else gpus_wanted()
         # The devices come first, so that a missing one is reported before a long export.
-        with engine.keeper.device(open_device, device_choice()) as device, other_gpus(device, gpus) as others:
+        with engine.persistent_data.device(open_device, device_choice()) as device, other_gpus(device, gpus) as others:
             if device.note:
                 monitor.inform(device.note)
             if self._scene is None:
                 with open_timeline(engine, self._depsgraph) as timeline:
-                    self._scene = export_scene(self._depsgraph, monitor, timeline, engine.keeper.libraries)
-            scene, folder = self._for_view(self._scene, number), self._order.checkpoints
+                    self._scene = export_scene(self._depsgraph, monitor, timeline, engine.persistent_data.libraries)
+            scene, folder = self._for_view(self._scene, number), self._request.checkpoints
             name = f"{self._name}/{self._view}"
             aids = Aids(others, Checkpoints(folder, name, scene, options, monitor) if folder else None)
             self._stamp(matte_metadata(self._depsgraph, scene))
             multilayer = settings.render.image_settings.file_format == "OPEN_EXR_MULTILAYER"
-            if scene.sampling.subset and multilayer and not self._order.receiver:
-                self._deliver_part(render_sums(scene, device, monitor, options, aids), scene, options, number)
+            if scene.sampling.subset and multilayer and not self._request.receiver:
+                self._deliver_part(render_buffers(scene, device, monitor, options, aids), scene, options, number)
                 return
             picture = render(scene, device, monitor, options, aids)
         self._deliver(picture, denoised(picture, scene.film, device.is_gpu, monitor), scene.film)
 
-    def _deliver_part(self, sums: Sums, scene: Scene, options: Options, view_number: int) -> None:
+    def _deliver_part(self, sums: RenderBuffers, scene: Scene, options: Options, view_number: int) -> None:
         """A part is not denoised, since the merge goes back to its sums."""
-        packed, checksum = parts.pack(sums)
-        passes, picture = parts.sum_passes(packed), sums.develop(len(scene.sampling.taken))
-        add_passes(self._engine, self._name, {name: parts.CHANNELS[each.shape[-1]] for name, each in passes.items()})
+        packed, checksum = partial_frames.pack(sums)
+        passes, picture = partial_frames.sum_passes(packed), sums.resolve(len(scene.sampling.taken))
+        add_passes(
+            self._engine, self._name, {name: partial_frames.CHANNELS[each.shape[-1]] for name, each in passes.items()}
+        )
         self._deliver(picture, picture, scene.film, passes)
-        self.monitor.checkpoint()  # what lacks samples gets no label
+        self.monitor.raise_if_cancelled()  # what lacks samples gets no header
         settings = self._depsgraph.scene
-        label = parts.Label(
+        header = partial_frames.PartHeader(
             layer=self._name,
             view=self._view,
             place=(settings.view_layers.find(self._name), view_number),
@@ -94,14 +96,14 @@ class LayerRender:
             film=scene.film,
             samples=scene.sampling.taken,
             samples_in_all=scene.sampling.samples,
-            scene=parts.shared_fingerprint(scene, options),
+            scene=partial_frames.shared_fingerprint(scene, options),
             checksum=checksum,
             channels={name: names for name, (names, _) in pass_sockets(settings, self._depsgraph.view_layer).items()},
         )
-        self._stamp({label.key: label.text()})
+        self._stamp({header.key: header.text()})
 
     def _deliver_merged(self, merged: Merged) -> None:
-        film, picture = merged.sums.film, merged.sums.develop(merged.samples)
+        film, picture = merged.sums.film, merged.sums.resolve(merged.samples)
         add_passes(self._engine, self._name, merged.channels)
         self._deliver(picture, denoised(picture, film, False, self.monitor), film)
         self._stamp(merged.metadata)
@@ -110,8 +112,8 @@ class LayerRender:
         passes, originals = named_passes(final, film), named_passes(noisy, film)
         if film.denoising:
             passes |= {copy: originals[name] for name, copy in NOISY_COPIES.items() if name in originals}
-        if self._order.receiver:
-            self._order.receiver(passes)
+        if self._request.receiver:
+            self._request.receiver(passes)
         else:
             write_passes(self._engine, self._name, self._view, {**passes, **(more or {})})
 
@@ -128,7 +130,7 @@ class LayerRender:
         # The same noise in both eyes would look like a veil in front of the scene.
         seed = hash_pair(scene.sampling.seed, number) if number else scene.sampling.seed
         scene, settings = replace(scene, sampling=replace(scene.sampling, seed=seed)), self._depsgraph.scene
-        return with_subset(scene, settings, self._order.subset or stored_subset(settings), self.monitor)
+        return with_subset(scene, settings, self._request.subset or stored_subset(settings), self.monitor)
 
     def _show_unfinished(self, picture: Floats) -> None:
         write_passes(self._engine, self._name, self._view, {"Combined": picture[..., :4]})

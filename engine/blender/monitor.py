@@ -10,7 +10,7 @@ from ..render.monitor import Monitor, Progress
 from ..render.report import Report
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
-from .findings import Findings, findings
+from .last_reports import LastReports, last_reports
 
 STATUS_INTERVAL = 0.25  # seconds
 BACKGROUND_STATUS_INTERVAL = 1.0  # seconds; there, every status is a line of the log
@@ -38,7 +38,7 @@ class BlenderMonitor(Monitor):
         self._layer_name = layer_name
         self._reported = reported
         self._show = show
-        self._findings = Findings() if engine.is_preview else findings[scene_name]
+        self._reports = LastReports() if engine.is_preview else last_reports[scene_name]
         self._next_status = 0.0
         # A render that is over within the first interval pays for no unfinished picture.
         self._next_display: float | None = None
@@ -47,18 +47,18 @@ class BlenderMonitor(Monitor):
         self._set_status(f"{self._layer_name} | {description}")
 
     def warn(self, message: str) -> None:
-        self._findings.warnings[message] = None
+        self._reports.warnings[message] = None
         self._report_once("WARNING", message)
 
     def inform(self, message: str) -> None:
         self._report_once("INFO", message)
 
     def chose(self, branching: Branching) -> None:
-        self._findings.branching = branching
+        self._reports.branching = branching
 
     def finished(self, report: Callable[[], Report]) -> None:
         made = report()
-        self._findings.kernels, self._findings.memory = made.kernels, made.memory
+        self._reports.kernels, self._reports.memory = made.kernels, made.memory
 
     def cancelled(self) -> bool:
         return bool(self._engine.test_break())

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from ..scene.branching import MOST_BRANCHES
+from ..scene.branching import MAX_BRANCHES
 
 COUNTS = ("diffuse", "glossy", "transmission", "subsurface", "volume", "mesh_light")
 SWITCHES = ("sample_all_lights_direct", "sample_all_lights_indirect")
@@ -56,9 +56,9 @@ def take_over(scene: Any) -> list[str]:
 
     def count(what: str, old: int) -> int:
         wanted: int = max(old, 1) ** power
-        if wanted > MOST_BRANCHES:
-            notes.append(f"{what} had {wanted} samples, and now has the most there can be, {MOST_BRANCHES}")
-        return min(wanted, MOST_BRANCHES)
+        if wanted > MAX_BRANCHES:
+            notes.append(f"{what} had {wanted} samples, and now has the most there can be, {MAX_BRANCHES}")
+        return min(wanted, MAX_BRANCHES)
 
     for name in COUNTS:
         old = stored.get(f"{name}_samples", 1)

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..render.failure import explain
-from ..render.monitor import Cancelled
-from ..render.turns import turns
+from ..render.monitor import Cancelled, explain
+from ..render.viewport.device_lock import device_lock
 
 if TYPE_CHECKING:
-    from .keeper import Keeper
+    from .persistent_data import PersistentData
     from .viewport import Viewport
 
 ENGINE_ID = "WARPATH"
@@ -32,7 +31,7 @@ class WarpathEngine(bpy.types.RenderEngine):
         self._reported: set[str] = set()
         self._failed = False
         self._viewport: Viewport | None = None
-        self.keeper: Keeper | None = None
+        self.persistent_data: PersistentData | None = None
 
     def view_update(self, context: Any, depsgraph: Any) -> None:
         self._live().update(depsgraph)
@@ -70,18 +69,18 @@ class WarpathEngine(bpy.types.RenderEngine):
 
     def _render_layer(self, depsgraph: Any) -> None:
         # Imported here so that enabling the add-on is quick and loads no CUDA.
-        from .keeper import Keeper
         from .layer import LayerRender
+        from .persistent_data import PersistentData
 
-        if not self.keeper:
-            self.keeper = Keeper()
+        if not self.persistent_data:
+            self.persistent_data = PersistentData()
             # Blender frees the engine when it wants the kept data gone. Nothing else may hold on to it, then.
-            weakref.finalize(self, self.keeper.close)
+            weakref.finalize(self, self.persistent_data.close)
         persistent = depsgraph.scene.render.use_persistent_data and not self.is_preview
         layer = LayerRender(weakref.proxy(self), depsgraph, self._reported)
         with (
-            self.keeper.layer(depsgraph, persistent, len(self.get_result().views)),
-            turns.only_render(layer.monitor, small=self.is_preview),
+            self.persistent_data.layer(depsgraph, persistent, len(self.get_result().views)),
+            device_lock.exclusive(layer.monitor, small=self.is_preview),
         ):
             try:
                 layer.run()

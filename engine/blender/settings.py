@@ -8,7 +8,7 @@ import bpy
 
 from ..device.ledger import MIB
 from ..render.monitor import RenderError
-from ..render.options import DEFAULT_REGISTERS, Bounds, Options
+from ..render.options import DEFAULT_REGISTERS, LaunchConfig, Options
 
 ADDON_MODULE = __name__.removesuffix(".engine.blender.settings")  # differs between a plain module and an extension
 DEVICE_CHOICES = ("auto", "cuda", "cpu")
@@ -62,11 +62,11 @@ def memory_limit() -> int:
     return int(preferences.memory_limit) * MIB if preferences else 0
 
 
-def chosen_bounds(limits: Any) -> dict[str, Bounds]:
+def chosen_launch_configs(limits: Any) -> dict[str, LaunchConfig]:
     """`limits` is the `kernels` of a scene's settings or of the preferences."""
     settings = {kernel: getattr(limits, kernel) for kernel in DEFAULT_REGISTERS}
     return {
-        kernel: Bounds(each.registers, 0 if each.block == "AUTO" else int(each.block), INLINING[each.inlining])
+        kernel: LaunchConfig(each.registers, 0 if each.block == "AUTO" else int(each.block), INLINING[each.inlining])
         for kernel, each in settings.items()
     }
 
@@ -74,9 +74,9 @@ def chosen_bounds(limits: Any) -> dict[str, Bounds]:
 def kernel_options(scene: Any) -> Options:
     """The scene's choices, and the preferences' where it leaves them open."""
     settings, preferences = scene.warpath, addon_preferences()
-    chosen, compilers = chosen_bounds(settings.kernels), {}
+    chosen, compilers = chosen_launch_configs(settings.kernels), {}
     if preferences:
-        defaults = chosen_bounds(preferences.kernels)
+        defaults = chosen_launch_configs(preferences.kernels)
         chosen = {kernel: bounds.over(defaults[kernel]) for kernel, bounds in chosen.items()}
         compilers = {int(each.architecture.removeprefix("sm_")): each.version for each in preferences.compilers}
     return Options(

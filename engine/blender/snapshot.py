@@ -8,16 +8,16 @@ from typing import Any
 
 import bpy
 
-from ..render.monitor import Bystander, Monitor, RenderError
+from ..render.monitor import CancelOnlyMonitor, Monitor, RenderError
 from ..scene.scene import Scene
-from .export import export_scene
-from .export.timeline import open_timeline
+from .export.motion.timeline import open_timeline
+from .export.scene import export_scene
 from .render_engine import WarpathEngine
 
 SNAPSHOT_ENGINE_ID = "WARPATH_SNAPSHOT"
 
 
-class _NamingOriginal(Bystander):
+class _NamingOriginal(CancelOnlyMonitor):
     def __init__(self, monitor: Monitor, copy_name: str, name: str) -> None:
         super().__init__(monitor)
         self._names = (f'Scene "{copy_name}"', f'Scene "{name}"')

@@ -7,8 +7,8 @@ import bpy
 
 from ..render.monitor import Monitor, RenderError
 from ..scene.scene import Scene
-from .export.cycles_settings import cycles_settings
-from .export.settings import export_sampling
+from .export.settings.render import export_sampling
+from .export.util.cycles_settings import cycles_settings
 
 SUBSET_DEFAULTS = {"use_sample_subset": False, "sample_offset": 0, "sample_subset_length": 2048}
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..render.live_sampler import View
+from ..render.viewport.progressive import View
 from ..scene.camera import Camera
 from ..scene.settings import Film, Region
-from .export.bulk import affine
-from .export.camera import export_camera
+from .export.settings.camera import export_camera
+from .export.util.arrays import affine
 
 Box = NDArray[np.float64]  # [[left, bottom], [right, top]]
 _WHOLE = np.array([[0.0, 0.0], [1.0, 1.0]])

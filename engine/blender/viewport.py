@@ -6,14 +6,13 @@ import bpy
 import gpu
 from gpu_extras.presets import draw_texture_2d
 
-from ..render.failure import explain
-from ..render.live import LiveSession, Picture, Request, State
-from ..render.monitor import Monitor
+from ..render.monitor import Monitor, explain
 from ..render.options import Options
+from ..render.viewport.session import Picture, Request, State, ViewportSession
 from ..scene.equality import same
 from ..scene.scene import Scene
 from ..scene.settings import Region
-from .export.live import LiveExport
+from .export.viewport import ViewportExport
 from .settings import device_choice, render_options
 from .view_framing import frame_view
 
@@ -34,10 +33,10 @@ class _Warnings(Monitor):
 
 class Viewport:
     def __init__(self, engine: Any) -> None:
-        self.session: LiveSession | None = None
+        self.session: ViewportSession | None = None
         self.request: Request | None = None
         self.drawn: State | None = None
-        self._engine, self._export = engine, LiveExport()
+        self._engine, self._export = engine, ViewportExport()
         self._scene: Scene | None = None
         self._options, self._device = Options(), ""
         self._problem = ""  # with the export
@@ -93,7 +92,7 @@ class Viewport:
         if self.session:
             self.session.show(request)
         else:
-            self.session = LiveSession(request)
+            self.session = ViewportSession(request)
         # An idle timer would hold the first picture back.
         bpy.app.timers.unregister(self._timer)
         bpy.app.timers.register(self._timer, first_interval=POLL_SECONDS, persistent=True)
@@ -140,7 +139,7 @@ class Viewport:
     def _let_go(self) -> None:
         """The garbage collector would free these late, and on any thread."""
         self.session = self.request = self.drawn = self._scene = self._texture = None
-        self._export = LiveExport()
+        self._export = ViewportExport()
         viewports.discard(self)
 
 

@@ -86,6 +86,3 @@ class Ledger:
     def _count(self, entry: Entry, size: int) -> None:
         (self.on_host if entry.on_host else self.on_device)[entry.category] += size
         self.used += 0 if entry.on_host else size
-
-    def by_category(self) -> Counter[Category]:
-        return +self.on_device

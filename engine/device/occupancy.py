@@ -11,7 +11,7 @@ WARP = 32
 LARGEST_BLOCK = 1024
 REGISTER_FILE = 64 * 1024  # of a multiprocessor
 REGISTER_GRANULE = 256  # a warp gets its registers in these, so a thread in eights
-MOST_REGISTERS = 255
+MAX_REGISTERS = 255
 KIB = 1024
 
 
@@ -66,7 +66,7 @@ def register_range(architecture: int, block: int) -> range:
     # A launch is checked as if its warps filled four partitions evenly, whatever the chip has.
     per_warp = _nearest(architecture).block_registers // round_up(-(-block // WARP), 4)
     most = per_warp // REGISTER_GRANULE * REGISTER_GRANULE // WARP
-    return range(16 if architecture < 70 else 24, min(most, MOST_REGISTERS) + 1)
+    return range(16 if architecture < 70 else 24, min(most, MAX_REGISTERS) + 1)
 
 
 def occupancy(architecture: int, registers: int, block: int, shared_bytes: int = 0) -> Occupancy:

@@ -1,1 +1,1 @@
-"""Turns a scene into kernels and buffers, and runs them."""
+"""DeviceLock a scene into kernels and buffers, and runs them."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..scene.branching import MOST_BRANCHES, Branching
+from ..scene.branching import MAX_BRANCHES, Branching
 from ..scene.scene import Scene
 from .monitor import RenderError
 from .structs.paths import BRANCHES
 
-LEAST_SAMPLES_FOR_AUTO = 64  # with fewer, the pilot would be much of the render
-MOST_SHADOWS = 1 << 20  # from one hit
+MIN_SAMPLES_FOR_AUTO = 64  # with fewer, the pilot would be much of the render
+MAX_SHADOWS = 1 << 20  # from one hit
 COUNTS = ("diffuse", "glossy", "transmission", "subsurface", "volume", "mesh_light", "chosen_lights")
 
 
@@ -30,44 +30,44 @@ def branching_of(scene: Scene) -> Branching:
     """The scene's settings, checked, and with AUTO left only where a pilot is worth running."""
     branching = scene.branching
     counts = [getattr(branching, name) for name in COUNTS] + [lamp.samples for lamp in scene.lamps]
-    if not all(1 <= count <= MOST_BRANCHES for count in [*counts, scene.world.samples if scene.world else 1]):
-        raise RenderError(f"Each count of branched samples must be from 1 to {MOST_BRANCHES}")
+    if not all(1 <= count <= MAX_BRANCHES for count in [*counts, scene.world.samples if scene.world else 1]):
+        raise RenderError(f"Each count of branched samples must be from 1 to {MAX_BRANCHES}")
     if branching.integrator == "AUTO":
         return (
             replace(WIDEST_CHOICE, integrator="AUTO")
-            if scene.sampling.samples >= LEAST_SAMPLES_FOR_AUTO
+            if scene.sampling.samples >= MIN_SAMPLES_FOR_AUTO
             else evenly(1, 1)
         )
     return branching if branching.integrator == "BRANCHED_PATH" else evenly(1, 1)
 
 
 @dataclass(frozen=True)
-class Fan:
+class BranchLimits:
     """The most that one round can make of a path."""
 
-    paths: int  # of a trunk
-    first_shadows: int  # of a trunk, or of all its branches in the next round
+    paths: int  # of a branch root
+    first_shadows: int  # of a branch root, or of all its branches in the next round
     later_shadows: int
 
     @staticmethod
-    def of(scene: Scene, branching: Branching, has_volumes: bool) -> "Fan":
-        turns = len(scene.lamps) + 2
+    def of(scene: Scene, branching: Branching, has_volumes: bool) -> "BranchLimits":
+        light_slots = len(scene.lamps) + 2
         if branching.all_direct_lights:
             lamps = sum(lamp.samples for lamp in scene.lamps)
             first = lamps + (scene.world.samples if scene.world else 0) + branching.mesh_light
         else:
             first = branching.chosen_lights
-        first += has_volumes * branching.volume * (turns if branching.all_direct_lights else 1)
-        later = (turns if branching.all_indirect_lights else 1) * (1 + has_volumes)
+        first += has_volumes * branching.volume * (light_slots if branching.all_direct_lights else 1)
+        later = (light_slots if branching.all_indirect_lights else 1) * (1 + has_volumes)
         classes = (branching.diffuse, branching.glossy, branching.transmission, branching.subsurface)
         paths = max(branching.diffuse if branching.by_importance else sum(classes), has_volumes * branching.volume)
-        if max(first, paths * later) > MOST_SHADOWS:
-            raise RenderError(f"Sampling all lights takes over {MOST_SHADOWS:,} shadow rays a sample: switch it off")
-        return Fan(paths, max(first, paths * later), later)
+        if max(first, paths * later) > MAX_SHADOWS:
+            raise RenderError(f"Sampling all lights takes over {MAX_SHADOWS:,} shadow rays a sample: switch it off")
+        return BranchLimits(paths, max(first, paths * later), later)
 
 
 def branches_record(scene: Scene, branching: Branching, has_volumes: bool) -> NDArray[np.void]:
-    fan = Fan.of(scene, branching, has_volumes)
+    limits = BranchLimits.of(scene, branching, has_volumes)
     # Counting the samples in the MIS weights lowers the noise, but would move a picture whose direct light is clamped.
     balanced = branching.by_importance and not scene.light_paths.clamp_direct
     return BRANCHES(
@@ -80,7 +80,7 @@ def branches_record(scene: Scene, branching: Branching, has_volumes: bool) -> ND
         all_indirect=branching.all_indirect_lights,
         by_importance=branching.by_importance,
         balance=branching.diffuse / branching.chosen_lights if balanced else 1,
-        fan=fan.paths,
-        first_shadows=fan.first_shadows,
-        later_shadows=fan.later_shadows,
+        max_paths=limits.paths,
+        first_shadows=limits.first_shadows,
+        later_shadows=limits.later_shadows,
     )

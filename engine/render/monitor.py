@@ -1,12 +1,19 @@
-"""How a render reports to its caller, and how the caller stops it."""
+"""How a render reports progress and errors to its caller, and how the caller stops it."""
 
+import threading
+import traceback
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import TypeVar
 
+from ..device.errors import DeviceError
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
 from .report import Report
+
+POLL_SECONDS = 0.05
+MIN_THREADED_ITEMS = 50_000  # fewer are done within a tenth of a second or so
 
 Value = TypeVar("Value")
 
@@ -52,12 +59,12 @@ class Monitor:
     def cancelled(self) -> bool:
         return False
 
-    def checkpoint(self) -> None:
+    def raise_if_cancelled(self) -> None:
         if self.cancelled():
             raise Cancelled
 
 
-class Bystander(Monitor):
+class CancelOnlyMonitor(Monitor):
     """Hears nothing, but stops when another monitor does."""
 
     def __init__(self, monitor: Monitor) -> None:
@@ -67,7 +74,7 @@ class Bystander(Monitor):
         return self._monitor.cancelled()
 
 
-class Recorder(Bystander):
+class WarningRecorder(CancelOnlyMonitor):
     """Passes stages and warnings on, and notes the warnings of work whose result is kept, to repeat them with it."""
 
     def __init__(self, monitor: Monitor) -> None:
@@ -88,3 +95,34 @@ class Recorder(Bystander):
     def repeat(self, warnings: Iterable[str]) -> None:
         for warning in warnings:
             self.warn(warning)
+
+
+def run_cancellable(work: Callable[[], Value], items: int, monitor: Monitor) -> Value:
+    """Runs long NumPy work on a thread, since it has nowhere to ask whether to stop.
+
+    Cancelling leaves the work to end unseen, so it must touch neither Blender nor a device.
+    """
+    if items < MIN_THREADED_ITEMS:
+        return work()
+    outcome = Future[Value]()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="warpath-cancellable", daemon=True).start()
+    while wait([outcome], POLL_SECONDS).not_done:
+        monitor.raise_if_cancelled()
+    return outcome.result()
+
+
+def explain(error: Exception) -> str:
+    """Words an exception for the user."""
+    if isinstance(error, RenderError | DeviceError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "the computer ran out of memory"
+    traceback.print_exception(error)
+    return f"internal error, with details in the console: {error!r}"

@@ -22,33 +22,33 @@ DEFAULT_BLOCK = 128
 # These wait mostly for their instructions, which the warps of one block fetch together.
 LARGER_BLOCKS = {"shade": 256, "shade_branched": 256, "volume": 256}
 BLOCK_SIZES = (32, 64, 128, 256, 512, 1024)
-USUAL_ARCHITECTURE = 90  # against which limits are checked where there is no GPU
+DEFAULT_ARCHITECTURE = 90  # against which limits are checked where there is no GPU
 
 
 @dataclass(frozen=True)
-class Bounds:
+class LaunchConfig:
     """How one kernel is compiled and launched. 0 and None leave the choice open."""
 
     registers: int = 0
     block: int = 0
     inline_helpers: bool | None = None
 
-    def over(self, other: "Bounds") -> "Bounds":
+    def over(self, other: "LaunchConfig") -> "LaunchConfig":
         inline = other.inline_helpers if self.inline_helpers is None else self.inline_helpers
-        return Bounds(self.registers or other.registers, self.block or other.block, inline)
+        return LaunchConfig(self.registers or other.registers, self.block or other.block, inline)
 
 
 @dataclass(frozen=True)
-class Tuning:
+class SchedulerParameters:
     registers: Mapping[str, int] = field(default_factory=lambda: DEFAULT_REGISTERS)
     pools: int = 2  # of the split scheduler: one's kernels fill the GPU while the other's wind down
     pool_paths: int = 9 << 16
     batch_samples: int = 64  # the most that one pixel takes in a row
     flatten_triangles: int = 2 << 20  # that may be added to the BVH to copy instances rather than share them
     flatten_in_all: int | None = None  # if set, a mesh with one user counts against this budget too, in place of that
-    rays_per_deal: int = 32
+    rays_per_fetch: int = 32
     idle_lanes_to_refill: int = 6
-    triangle_patience: int = 4  # triangles are tested once one busy lane in this many has some
+    triangle_postpone_ratio: int = 4  # triangles are tested once one busy lane in this many has some
 
 
 @dataclass(frozen=True)
@@ -57,24 +57,24 @@ class Options:
     register_limit: int = 0  # overrides the limit of every kernel
     closure_limit: int = 16  # lobes at one point
     volume_stack_limit: int = 8  # volumes around one point
-    tuning: Tuning = field(default_factory=Tuning)
-    chosen: Mapping[str, Bounds] = field(default_factory=dict)  # by the user, for each kernel
+    tuning: SchedulerParameters = field(default_factory=SchedulerParameters)
+    chosen: Mapping[str, LaunchConfig] = field(default_factory=dict)  # by the user, for each kernel
     compilers: Mapping[int, str] = field(default_factory=dict)  # the version of NVRTC for each architecture
     memory_limit: int = 0  # bytes of allocations; 0 for all that the device has
     use_tuned: bool = False  # whether planning looks the tuner's winners up
     # Planning fills these in.
-    tuned: Mapping[str, Bounds] = field(default_factory=dict)
+    tuned: Mapping[str, LaunchConfig] = field(default_factory=dict)
     architecture: int | None = None
 
-    def bounds(self, kernel: str) -> Bounds:
+    def bounds(self, kernel: str) -> LaunchConfig:
         """The user's choices come before the tuner's, and those before the defaults."""
         if kernel not in self.tuning.registers:
-            return Bounds(0, DEFAULT_BLOCK, False)
+            return LaunchConfig(0, DEFAULT_BLOCK, False)
         chosen = self._chosen(kernel)
-        shipped = Bounds(self.tuning.registers[kernel], LARGER_BLOCKS.get(kernel, DEFAULT_BLOCK), False)
-        default = self.tuned.get(kernel, Bounds()).over(shipped)
+        shipped = LaunchConfig(self.tuning.registers[kernel], LARGER_BLOCKS.get(kernel, DEFAULT_BLOCK), False)
+        default = self.tuned.get(kernel, LaunchConfig()).over(shipped)
         most = self._register_range(chosen.block or default.block)[-1]
-        return chosen.over(Bounds(min(default.registers, most)).over(default))
+        return chosen.over(LaunchConfig(min(default.registers, most)).over(default))
 
     def origin(self, kernel: str) -> str:
         """Of the kernel's register limit."""
@@ -109,12 +109,12 @@ class Options:
     def block(self, kernel: str) -> int:
         return self.bounds(kernel).block
 
-    def _chosen(self, kernel: str) -> Bounds:
-        chosen = Bounds(self.register_limit).over(self.chosen.get(kernel, Bounds()))
-        tuned_block = self.tuned.get(kernel, Bounds()).block
+    def _chosen(self, kernel: str) -> LaunchConfig:
+        chosen = LaunchConfig(self.register_limit).over(self.chosen.get(kernel, LaunchConfig()))
+        tuned_block = self.tuned.get(kernel, LaunchConfig()).block
         if chosen.registers and tuned_block and chosen.registers not in self._register_range(tuned_block):
-            return chosen.over(Bounds(block=DEFAULT_BLOCK))  # the tuner must not make the user's limit impossible
+            return chosen.over(LaunchConfig(block=DEFAULT_BLOCK))  # the tuner must not make the user's limit impossible
         return chosen
 
     def _register_range(self, block: int) -> range:
-        return register_range(self.architecture or USUAL_ARCHITECTURE, min(max(block, 1), BLOCK_SIZES[-1]))
+        return register_range(self.architecture or DEFAULT_ARCHITECTURE, min(max(block, 1), BLOCK_SIZES[-1]))

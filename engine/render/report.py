@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..device.resources import FunctionResources
+from .options import LaunchConfig
 
 FORMAT_VERSION = 1  # of the JSON
 
@@ -74,3 +75,21 @@ class MemoryReport:
 class Report:
     kernels: KernelReport
     memory: MemoryReport
+
+
+@dataclass(frozen=True)
+class Timing:
+    kernel: str
+    compiler: str
+    bounds: LaunchConfig
+    seconds: float
+    figures: KernelFigures  # of the kernel's slowest module
+    won: bool = False
+
+
+@dataclass(frozen=True)
+class TuningReport:
+    timings: tuple[Timing, ...]
+    compiler: str
+    default_seconds: float  # of sampling, as a render runs it
+    tuned_seconds: float

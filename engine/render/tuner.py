@@ -11,41 +11,23 @@ from dataclasses import dataclass, replace
 from ..device.base import Device
 from ..device.compiler import Compiler
 from ..scene.scene import Scene
-from .monitor import Bystander, Monitor
-from .options import Bounds, Options
-from .plan import Target, plan_render, tuning_key
-from .report import KernelFigures, Report
-from .session import render
-from .tuning_store import Winners, store_winners
+from .codegen.plan import Target, plan_render, tuning_key
+from .codegen.tuning_store import Winners, store_winners
+from .final.session import render
+from .monitor import CancelOnlyMonitor, Monitor
+from .options import LaunchConfig, Options
+from .report import KernelFigures, Report, Timing, TuningReport
 
 # Each is tried on top of the best so far. The first is the default.
 CHANGES = (
-    Bounds(),
-    *(Bounds(registers=limit) for limit in (32, 40, 48, 64, 80, 96, 128, 168, 255)),
-    *(Bounds(block=block) for block in (64, 128, 256)),
-    Bounds(inline_helpers=True),
+    LaunchConfig(),
+    *(LaunchConfig(registers=limit) for limit in (32, 40, 48, 64, 80, 96, 128, 168, 255)),
+    *(LaunchConfig(block=block) for block in (64, 128, 256)),
+    LaunchConfig(inline_helpers=True),
 )
 TRIAL_PATHS = 1 << 25  # a few tenths of a second on a large GPU
 REPEATS = 2  # of each render; the quickest counts
 WORTHWHILE = 0.98  # of the time to beat; a smaller gain may be noise
-
-
-@dataclass(frozen=True)
-class Timing:
-    kernel: str
-    compiler: str
-    bounds: Bounds
-    seconds: float
-    figures: KernelFigures  # of the kernel's slowest module
-    won: bool = False
-
-
-@dataclass(frozen=True)
-class Outcome:
-    timings: tuple[Timing, ...]
-    compiler: str
-    default_seconds: float  # of sampling, as a render runs it
-    tuned_seconds: float
 
 
 @dataclass(frozen=True)
@@ -54,7 +36,7 @@ class Trial:
     kernels: tuple[KernelFigures, ...]
 
 
-class _Stopwatch(Bystander):
+class _Stopwatch(CancelOnlyMonitor):
     def __init__(self, outer: Monitor) -> None:
         super().__init__(outer)
         self.start = 0.0
@@ -80,7 +62,7 @@ class Tuner:
         self.scene = replace(scene, sampling=replace(scene.sampling, samples=samples, time_limit=0))
         self.steps_done, self.steps = 0, len(self.target.compilers) * (len(CHANGES) + 2)
 
-    def run(self) -> Outcome:
+    def run(self) -> TuningReport:
         """Stores the winners. Cancelling raises Cancelled, and stores nothing."""
         timings: list[Timing] = []
         winners, seconds, defaults = {}, {}, {}
@@ -102,11 +84,11 @@ class Tuner:
             for each in timings
         ]
         marked.sort(key=lambda each: (each.kernel, each.seconds))
-        return Outcome(tuple(marked), fastest.name, defaults[usual], seconds[fastest])
+        return TuningReport(tuple(marked), fastest.name, defaults[usual], seconds[fastest])
 
-    def _search(self, compiler: Compiler) -> tuple[list[Timing], dict[str, Bounds]]:
+    def _search(self, compiler: Compiler) -> tuple[list[Timing], dict[str, LaunchConfig]]:
         options = self.plan.options
-        tried: dict[tuple[str, Bounds], Timing] = {}
+        tried: dict[tuple[str, LaunchConfig], Timing] = {}
         best: dict[str, Timing] = {}
         for change in CHANGES:
             self._step(compiler, describe(change) or "the defaults")
@@ -125,7 +107,7 @@ class Tuner:
                         best[kernel] = timing
         return list(tried.values()), {kernel: timing.bounds for kernel, timing in best.items()}
 
-    def _whole(self, compiler: Compiler, chosen: Mapping[str, Bounds], what: str) -> float:
+    def _whole(self, compiler: Compiler, chosen: Mapping[str, LaunchConfig], what: str) -> float:
         self._step(compiler, f"a whole render with {what}")
         return min(trial.seconds for trial in self.trials(compiler, chosen, alone=False))
 
@@ -133,7 +115,7 @@ class Tuner:
         self.steps_done += 1
         self.monitor.stage(f"Tuning {self.steps_done}/{self.steps}: {what}, {compiler.name}")
 
-    def trials(self, compiler: Compiler, chosen: Mapping[str, Bounds], alone: bool) -> list[Trial]:
+    def trials(self, compiler: Compiler, chosen: Mapping[str, LaunchConfig], alone: bool) -> list[Trial]:
         """With `alone`, no two kernels run at once and every launch is timed."""
         options = replace(self.plan.options, chosen=chosen, compilers={self.target.architecture or 0: compiler.version})
         if alone:
@@ -143,7 +125,7 @@ class Tuner:
             with self.open_device() as device:
                 device.timing_stride = 1 if alone else device.timing_stride
                 render(self.scene, device, watch, options)
-            self.monitor.checkpoint()
+            self.monitor.raise_if_cancelled()
         return watch.trials
 
 
@@ -161,7 +143,7 @@ def _kernel_times(trials: list[Trial]) -> dict[str, tuple[float, KernelFigures]]
     return quickest
 
 
-def describe(bounds: Bounds) -> str:
+def describe(bounds: LaunchConfig) -> str:
     parts = {
         f"{bounds.registers} registers": bounds.registers,
         f"blocks of {bounds.block}": bounds.block,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-MOST_BRANCHES = 64  # for each count
+MAX_BRANCHES = 64  # for each count
 
 
 @dataclass(frozen=True)

@@ -87,14 +87,14 @@ class Shape(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Strands:
+class Curves:
     """Hair or a point cloud, in place of a mesh's triangles. A face is then a curve or a sphere."""
 
     shape: Shape
     radii: Floats  # (points,)
     segment_points: Ints  # (segments,): a sphere's point, or the first of two in a row on a curve
     segment_faces: Ints  # (segments,)
-    subdivisions: int = 0  # a ribbon's segment has 2 ** subdivisions straight pieces
+    subdivisions: int = 0  # a ribbon's segment has 2 ** subdivisions straight subsegments
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +119,7 @@ class Mesh:
     normals: Attribute | None = None  # on points or corners; None if no face is smooth
     attributes: Mapping[AttributeKey, Attribute] = field(default_factory=dict)
     grids: Mapping[AttributeKey, Grid] = field(default_factory=dict)  # which fill it
-    strands: Strands | None = None
+    curves: Curves | None = None
     texture_space: Floats | None = None  # (3, 4): from object space to the GENERATED coordinates of its volume
     density_in_object_space: bool = False  # so that scaling an instance leaves its volume as opaque
     deformation: Deformation | None = None

@@ -60,7 +60,7 @@ class Film:
     transparent_glass_roughness: float | None = None  # None keeps glass opaque
     adaptive: Adaptive | None = None
     denoising: Denoising | None = None
-    passes: tuple[Pass, ...] = ()  # the denoiser's guides among them
+    passes: tuple[Pass, ...] = ()  # the denoiser's features among them
     pass_alpha_threshold: float = 0.5  # the normal and UV passes see through what is less opaque
     mist: Mist = Mist()
     occlusion: Occlusion = Occlusion()

@@ -19,7 +19,6 @@ class Role(Enum):
 class Scattering(Enum):
     """Parts of the lobe code that are compiled only where a material asks for them."""
 
-    DIFFUSE = auto()
     OREN_NAYAR = auto()
     TRANSLUCENT = auto()
     SHEEN = auto()

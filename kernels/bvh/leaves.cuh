@@ -2,7 +2,7 @@
 // for an instance, and `right` is the instance that places it, or NONE in a shared tree.
 #pragma once
 
-#include "bvh/strand_leaves.cuh"
+#include "bvh/curve_leaves.cuh"
 #include "util/parallel.cuh"
 
 DEVICE Primitive triangle_place(const BuildInput& input, uint triangle, uint instance) {
@@ -15,14 +15,14 @@ DEVICE Primitive triangle_place(const BuildInput& input, uint triangle, uint ins
 }
 
 DEVICE Primitive primitive_place(const BuildInput& input, uint id, uint instance) {
-  Primitive primitive = is_strand(id) ? strand_place(input, id, instance) : triangle_place(input, id, instance);
+  Primitive primitive = is_curve_or_point(id) ? curve_place(input, id, instance) : triangle_place(input, id, instance);
   if (instance != NONE) primitive.tag &= input.instances[instance].visibility | ~RAY_ALL;
   return primitive;
 }
 
 DEVICE Box primitive_box(const Primitive& primitive) {
-  return is_strand(primitive.triangle) ? strand_box(primitive)
-                                       : Box().with(primitive.a).with(primitive.b).with(primitive.c);
+  return is_curve_or_point(primitive.triangle) ? curve_box(primitive)
+                                               : Box().with(primitive.a).with(primitive.b).with(primitive.c);
 }
 
 // Around a primitive of a shared tree, wherever its points are shifted.
@@ -30,14 +30,14 @@ DEVICE Box swept_box(const BuildInput& input, const Primitive& primitive) {
   const auto sweep = [&](Box box, float3 position, uint point) {
     return box.with(position + input.point_sweeps[2 * point]).with(position + input.point_sweeps[2 * point + 1]);
   };
-  if (!is_strand(primitive.triangle)) {
+  if (!is_curve_or_point(primitive.triangle)) {
     const uint3 at = input.triangle_points[primitive.triangle];
     return sweep(sweep(sweep(Box(), primitive.a, at.x), primitive.b, at.y), primitive.c, at.z);
   }
   const uint point =
-      input.segments[piece_place(set_of_piece(input, primitive.triangle), primitive.triangle).segment].point;
-  const uint last = point + (strand_shape(primitive.triangle) != SHAPE_SPHERE);
-  const Box shifts = sweep(sweep(Box(), splat(0), point), splat(0), last), still = strand_box(primitive);
+      input.segments[subsegment_place(set_of_subsegment(input, primitive.triangle), primitive.triangle).segment].point;
+  const uint last = point + (curve_shape(primitive.triangle) != SHAPE_SPHERE);
+  const Box shifts = sweep(sweep(Box(), splat(0), point), splat(0), last), still = curve_box(primitive);
   return {still.low + shifts.low, still.high + shifts.high};
 }
 

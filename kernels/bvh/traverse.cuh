@@ -6,7 +6,7 @@
 #pragma once
 
 #include "bvh/intersect.cuh"
-#include "bvh/intersect_strand.cuh"
+#include "bvh/intersect_curve.cuh"
 #include "geometry/motion.cuh"
 #include "util/parallel.cuh"
 
@@ -73,12 +73,13 @@ struct Traversal {
     Primitive primitive = read_only(globals.primitives[index]);
     const uint owner = HAS_INSTANCING && instance != NONE ? instance : primitive.instance;
     if (HAS_DEFORMATION && instance != NONE) {
-      if ((HAS_CURVES || HAS_POINTS) && is_strand(primitive.triangle)) deform_piece(primitive, instance, time);
+      if ((HAS_CURVES || HAS_POINTS) && is_curve_or_point(primitive.triangle))
+        deform_subsegment(primitive, instance, time);
       else deform_triangle(primitive, instance, time);
     }
     Hit candidate = hit;
-    const bool met = (HAS_CURVES || HAS_POINTS) && is_strand(primitive.triangle)
-                         ? intersect_strand(primitive, ray.origin, ray.direction, t_min, candidate)
+    const bool met = (HAS_CURVES || HAS_POINTS) && is_curve_or_point(primitive.triangle)
+                         ? intersect_curve(primitive, ray.origin, ray.direction, t_min, candidate)
                          : intersect_triangle(primitive, ray, t_min, candidate);
     if (!met || !(primitive.tag & visibility)) return;
     candidate.primitive = index;
@@ -136,23 +137,23 @@ struct NearestHit {
 // start(ray, Traversal&) and finish(ray, Traversal&), which may start the traversal anew.
 template <class Queue>
 DEVICE void trace_queue(Queue queue, uint* cursor, uint count) {
-  WorkDealer<RAYS_PER_DEAL> dealer;
+  WarpWorkQueue<RAYS_PER_FETCH> work;
   TraversalStack stack;
   Traversal traversal;
   uint ray = NONE;
   while (true) {
-    if (!dealer.drained) {
-      const uint dealt = dealer.deal(cursor, count, ray == NONE);
-      if (dealt != NONE) queue.start(ray = dealt, traversal);
+    if (!work.drained) {
+      const uint fetched = work.fetch(cursor, count, ray == NONE);
+      if (fetched != NONE) queue.start(ray = fetched, traversal);
     }
     bool busy = ray != NONE;
     uint busy_lanes = count_bits(warp_ballot(busy));
     if (!busy_lanes) return;
-    const uint refill_at = dealer.drained || WARP_SIZE == 1 ? 0 : WARP_SIZE - IDLE_LANES_TO_REFILL;
+    const uint refill_at = work.drained || WARP_SIZE == 1 ? 0 : WARP_SIZE - IDLE_LANES_TO_REFILL;
     do {
       if (busy && !traversal.has_triangles()) traversal.visit_node(stack);
       // A lane with triangles waits until enough others have some too.
-      while (count_bits(warp_ballot(busy && traversal.has_triangles())) * TRIANGLE_PATIENCE >= busy_lanes)
+      while (count_bits(warp_ballot(busy && traversal.has_triangles())) * TRIANGLE_POSTPONE_RATIO >= busy_lanes)
         if (busy && traversal.has_triangles()) traversal.test_triangle(queue);
       busy = busy && traversal.advance(stack);
       busy_lanes = count_bits(warp_ballot(busy));

@@ -37,7 +37,7 @@ DEVICE void start_path(uint pixel, uint sample, Ray& ray, Path& path) {
   path.pixel = pixel;
   path.sample = sample;
   path.lowest_pdf = FLOAT_MAX;
-  path.weight = 1;
+  path.relative_weight = 1;
   path.footprint = local.footprint;
   path.spread = local.spread;
 }

@@ -2,7 +2,7 @@
 // for a mirror ball, -Y ahead and +X right. The camera's window is in each projection's own units.
 #pragma once
 
-#include "camera/reach.cuh"
+#include "camera/clip.cuh"
 
 constexpr uint LENS_NEWTON_STEPS = 20;
 

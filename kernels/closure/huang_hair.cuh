@@ -121,7 +121,7 @@ struct HuangFibre {
     return 1 / (entering == (lobe.eta >= 1) ? table.x : table.z);
   }
 
-  // The chance that light from a visible facet gets away.
+  // The probability that light from a visible facet gets away.
   DEVICE float escapes(const Wall& wall, float3 from, float3 to) const {
     const float masking = 1 + hidden(wall, from);
     return masking / (masking + hidden(wall, to));
@@ -208,22 +208,22 @@ DEVICE_CALL float3 evaluate_huang_hair(const Lobe& lobe, float3 viewer, float3 d
   return total * (width / (from.x * (last - first)));
 }
 
-// Keeps one of the ways out of the fibre, with a chance in proportion to its light.
+// Keeps one of the ways out of the fibre, with a probability in proportion to its light.
 struct Exits {
   float u;
   float total = 0;
   float3 direction = {}, color = {};
 
-  DEVICE void offer(float3 way, float3 light) {
+  DEVICE void add(float3 way, float3 light) {
     const float brightness = average(light);
     if (!(brightness > 0)) return;
     total += brightness;
-    const float chance = brightness / total;
-    if (u >= chance) {
-      u = reuse_random(u, chance, 1 - chance);
+    const float probability = brightness / total;
+    if (u >= probability) {
+      u = reuse_random(u, probability, 1 - probability);
       return;
     }
-    u = reuse_random(u, 0, chance);
+    u = reuse_random(u, 0, probability);
     direction = way;
     color = light / brightness;
   }
@@ -239,7 +239,7 @@ DEVICE void follow_inside(HuangFibre& fibre, const Crossing& first, float3 light
   const float reflected = fresnel_dielectric(dot(first.back, half), eta);
   const float3 out = refracted_by(first.back, half, eta);
   if (first.wall.faces(-out))
-    exits.offer(out, light * (lobe.tint.y * (1 - reflected) * fibre.escapes(first.wall, first.back, out)));
+    exits.add(out, light * (lobe.tint.y * (1 - reflected) * fibre.escapes(first.wall, first.back, out)));
 
   const Crossing second = fibre.cross_from(first.wall, echo, true);
   if (!(dot(second.wall.tilted, second.back) > 0)) return;
@@ -249,7 +249,7 @@ DEVICE void follow_inside(HuangFibre& fibre, const Crossing& first, float3 light
   const float stays = fresnel_dielectric(dot(second.back, last_half), eta);
   const float3 last_out = refracted_by(second.back, last_half, eta);
   if (dot(second.back, second.wall.plain) > 0 && dot(last_out, second.wall.plain) < 0)
-    exits.offer(last_out, light * (lobe.tint.z * (1 - stays) * fibre.escapes(second.wall, second.back, last_out)));
+    exits.add(last_out, light * (lobe.tint.z * (1 - stays) * fibre.escapes(second.wall, second.back, last_out)));
 
   // Further crossings are a geometric series of the mean of these two.
   const float3 kept = square_root(first.kept * second.kept);
@@ -257,7 +257,7 @@ DEVICE void follow_inside(HuangFibre& fibre, const Crossing& first, float3 light
   const float2 rise = sample_blurred_cone({fibre.across(fibre.view), fibre.view.y}, 4 * lobe.alpha_x, fibre.random());
   const float2 turn = unit_circle(TWO_PI * fibre.random().x - PI);
   light *= stays * fibre.escapes(second.wall, second.back, mirror_about(second.back, last_half));
-  exits.offer({turn.x * rise.x, rise.y, turn.y * rise.x}, light * kept * leaves / (1 - kept * (1 - leaves)));
+  exits.add({turn.x * rise.x, rise.y, turn.y * rise.x}, light * kept * leaves / (1 - kept * (1 - leaves)));
 }
 
 DEVICE_CALL LobeSample sample_huang_hair(const Lobe& lobe, float3 viewer, float3 u) {
@@ -270,7 +270,7 @@ DEVICE_CALL LobeSample sample_huang_hair(const Lobe& lobe, float3 viewer, float3
   const float reflected = fresnel_dielectric(dot(view, half), lobe.eta), boost = fibre.boost(wall, view, true);
   Exits exits = {u.z};
   if (dot(mirrored, wall.plain) > 0)
-    exits.offer(mirrored, splat(lobe.tint.x * reflected * boost * fibre.escapes(wall, view, mirrored)));
+    exits.add(mirrored, splat(lobe.tint.x * reflected * boost * fibre.escapes(wall, view, mirrored)));
   if (dot(inward, wall.plain) < 0) {
     const float entered = (1 - reflected) * boost * fibre.escapes(wall, view, inward);
     follow_inside(fibre, fibre.cross_from(wall, inward, false), splat(entered), exits);

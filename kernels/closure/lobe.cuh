@@ -33,7 +33,7 @@ enum LobeKind : uint {
   MICROFACET_FLIPPED = 1 << 20,  // it reflects the view's mirror image, on the far side of a sheet
 };
 
-constexpr float LEAST_WEIGHT = 1e-5f;
+constexpr float MIN_WEIGHT = 1e-5f;
 
 struct alignas(16) Lobe {
   float3 weight;

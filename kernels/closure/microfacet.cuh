@@ -63,7 +63,7 @@ struct FacetSplit {
     if (HAS_REFRACTION && !(lobe.kind & MICROFACET_REFLECTS)) reflected = splat(0);
   }
 
-  DEVICE float chance_to_refract() const {
+  DEVICE float refraction_probability() const {
     return HAS_REFRACTION ? safe_divide(sum(refracted), sum(reflected + refracted)) : 0.0f;
   }
 };
@@ -89,9 +89,9 @@ DEVICE Scatter evaluate_microfacet(const Lobe& lobe, float3 view, float3 light) 
   const FacetSplit split(lobe, cos_view);
   const float jacobian = through ? square(lobe.eta * inverse_length) * fabsf(cos_view * cos_light) : 0.25f;
   const float facets = distribution.density(half) * jacobian / view.z, masking = 1 + distribution.hidden(view);
-  const float chance = through ? split.chance_to_refract() : 1 - split.chance_to_refract();
+  const float probability = through ? split.refraction_probability() : 1 - split.refraction_probability();
   return {(through ? split.refracted : split.reflected) * (facets / (masking + distribution.hidden(light))),
-          chance * facets / masking};
+          probability * facets / masking};
 }
 
 // `u.z` chooses between reflection and refraction.
@@ -112,11 +112,11 @@ DEVICE LobeSample sample_microfacet(const Lobe& lobe, float3 view, float3 u) {
     return {direction, false, false, splat(length(direction) - 1)};
   }
   const FacetSplit split(lobe, cosine);
-  const float chance = split.chance_to_refract();
-  if (!(u.z < chance)) {
+  const float probability = split.refraction_probability();
+  if (!(u.z < probability)) {
     if (is_zero(split.reflected)) return {};
-    return {mirror_about(view, half), false, is_mirror_smooth(lobe), split.reflected / (1 - chance)};
+    return {mirror_about(view, half), false, is_mirror_smooth(lobe), split.reflected / (1 - probability)};
   }
   return {refracted_by(view, half, lobe.eta), true, is_mirror_smooth(lobe) || is_index_matched(lobe),
-          split.refracted / chance};
+          split.refracted / probability};
 }

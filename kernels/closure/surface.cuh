@@ -29,7 +29,7 @@ struct Surface {
     }
     lobe.weight *= weight;
     lobe.importance *= weight;
-    if (!(sum(lobe.weight) >= 3 * LEAST_WEIGHT && lobe.importance > 0) || count == MAX_LOBES) return;
+    if (!(sum(lobe.weight) >= 3 * MIN_WEIGHT && lobe.importance > 0) || count == MAX_LOBES) return;
     blur_lobe(lobe, blur);
     if (is_microfacet(lobe) ? !is_mirror_smooth(lobe) : !is_subsurface(lobe) && !is_portal(lobe)) {
       takes_light = true;

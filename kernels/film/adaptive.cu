@@ -3,7 +3,7 @@
 #include "util/parallel.cuh"
 
 // Cycles' measure: how far half of the samples are from all of them, against what the eye notices at that brightness.
-KERNEL judge_pixels(const Film* film, uint count, float exposure, float threshold, unsigned char* settled) {
+KERNEL test_convergence(const Film* film, uint count, float exposure, float threshold, unsigned char* settled) {
   for (const uint place : grid_range(count)) {
     const uint index = pixel_index(*film, film->active[place]);
     const float3 first = xyz(film->sums[index]), second = xyz(film->sums[index + film->second_half]);

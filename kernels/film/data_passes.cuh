@@ -1,15 +1,15 @@
 // The passes that describe the surfaces which the camera sees.
 #pragma once
 
-#include "camera/reach.cuh"
+#include "camera/clip.cuh"
 #include "film/albedo.cuh"
 #include "film/passes.cuh"
 #include "film/roles.cuh"
-#include "film/tally.cuh"
+#include "film/pass_weights.cuh"
 
 // An average of these would mean nothing, so they come from the first sample, which goes through the pixel's centre.
 DEVICE void set_point_passes(const PathState& path, float depth, float3 position, float object, float material) {
-  if (path.sample != 0 || tally_of(path).marks & MARK_DESCRIBED) return;
+  if (path.sample != 0 || pass_weights_of(path).flags & PASS_FLAG_DESCRIBED) return;
   set_in_pass(PASS_DEPTH, path.pixel, depth);
   set_in_pass(PASS_POSITION, path.pixel, with_w(position, 0));
   set_in_pass(PASS_OBJECT_INDEX, path.pixel, object);
@@ -44,11 +44,11 @@ DEVICE void describe_surface(const PathState& path, const ShadingPoint& point, c
   set_point_passes(path, camera_is_panoramic() ? length(seen) : -seen.z, point.position,
                    instance_values(point.instance, globals.ids.index_slot).x, material_ids.x);
 
-  if (!(tally_of(path).marks & MARK_DESCRIBED) && is_opaque_enough(surface)) {
-    add_to_pass(PASS_NORMAL, path.pixel, mean_lobe_normal(point, surface) * path.weight);
+  if (!(pass_weights_of(path).flags & PASS_FLAG_DESCRIBED) && is_opaque_enough(surface)) {
+    add_to_pass(PASS_NORMAL, path.pixel, mean_lobe_normal(point, surface) * path.relative_weight);
     if (globals.ids.uv_slot != NONE && attribute_exists(point, globals.ids.uv_slot)) {
       const float4 uv = attribute_read(point, globals.ids.uv_slot, {});
-      add_to_pass(PASS_UV, path.pixel, make_float3(uv.x, uv.y, 1) * path.weight);
+      add_to_pass(PASS_UV, path.pixel, make_float3(uv.x, uv.y, 1) * path.relative_weight);
     }
   }
 

@@ -4,7 +4,7 @@
 
 #include "camera/panorama.cuh"
 #include "film/passes.cuh"
-#include "film/tally.cuh"
+#include "film/pass_weights.cuh"
 
 DEVICE_CALL float2 pixel_at(float3 place, float time) {
   const Camera& camera = globals.camera;
@@ -27,10 +27,10 @@ DEVICE_CALL float3 position_at(float3 position, uint instance, uint primitive, f
   if (!motion.poses && !motion.steps) return position;
   const auto shift = [&](uint point) { return blend_shifts(motion.point_shifts, point, motion.steps, time); };
   float3 local = transform_point(globals.instances[instance].to_object, position);
-  if (motion.steps && is_strand(primitive)) {
-    const StrandSet set = globals.strand_sets[globals.instances[instance].mesh];
-    const uint point = globals.segments[piece_place(set, primitive).segment].point;
-    local += strand_shape(primitive) == SHAPE_SPHERE ? shift(point) : mix(shift(point), shift(point + 1), u);
+  if (motion.steps && is_curve_or_point(primitive)) {
+    const CurveSet set = globals.curve_sets[globals.instances[instance].mesh];
+    const uint point = globals.segments[subsegment_place(set, primitive).segment].point;
+    local += curve_shape(primitive) == SHAPE_SPHERE ? shift(point) : mix(shift(point), shift(point + 1), u);
   } else if (motion.steps) {
     const uint3 at = globals.triangle_points[primitive];
     local += shift(at.x) * (1 - u - v) + shift(at.y) * u + shift(at.z) * v;
@@ -40,12 +40,12 @@ DEVICE_CALL float3 position_at(float3 position, uint instance, uint primitive, f
 
 // As in Cycles, only surfaces count: a pixel at their edge does not fade towards the world's zero.
 DEVICE void add_vector(const PathState& path, const ShadingPoint& point) {
-  if (tally_of(path).marks & MARK_DESCRIBED) return;
+  if (pass_weights_of(path).flags & PASS_FLAG_DESCRIBED) return;
   const auto pixel = [&](float time) {
     return pixel_at(position_at(point.position, point.instance, point.triangle, point.u, point.v, time), time);
   };
   const float2 here = pixel_at(point.position, MID_SHUTTER);
-  const float2 back = (pixel(0) - here) * path.weight, on = (here - pixel(1)) * path.weight;
+  const float2 back = (pixel(0) - here) * path.relative_weight, on = (here - pixel(1)) * path.relative_weight;
   if (is_finite(on.y)) add_to_pass(PASS_VECTOR, path.pixel, make_float3(back.x, back.y, on.x), 0, on.y);
-  add_to_pass(PASS_VECTOR, path.pixel, make_float3(path.weight, 0, 0), 1);
+  add_to_pass(PASS_VECTOR, path.pixel, make_float3(path.relative_weight, 0, 0), 1);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "geometry/grid.cuh"
-#include "geometry/strand.cuh"
+#include "geometry/curve.cuh"
 
 // Where the attribute in `slot` is kept for this point's mesh. It has no channels if the mesh lacks it.
 DEVICE AttributeLayout attribute_find(const ShadingPoint& point, uint slot) {
@@ -41,8 +41,9 @@ DEVICE float4 volume_attribute(const ShadingPoint& point, uint slot, float4 miss
   return with_w(transform_point(read_only(globals.texture_spaces[mesh]), position()), 1);
 }
 
-DEVICE float4 strand_attribute(const ShadingPoint& point, const AttributeLayout& layout) {
-  const Segment segment = read_only(globals.segments[piece_place(strand_set(point.instance), point.triangle).segment]);
+DEVICE float4 curve_attribute(const ShadingPoint& point, const AttributeLayout& layout) {
+  const Segment segment =
+      read_only(globals.segments[subsegment_place(curve_set(point.instance), point.triangle).segment]);
   if (layout.domain == DOMAIN_FACE) return attribute_element(layout, segment.face);
   const float4 first = attribute_element(layout, segment.point);
   return point.flags & POINT_CURVE ? mix(first, attribute_element(layout, segment.point + 1), point.u) : first;
@@ -56,7 +57,7 @@ DEVICE_CALL float4 surface_attribute(uint instance, uint triangle, uint flags, f
   if (on_lamp(point)) return read_only(globals.lights.lamp_attributes[point.triangle * globals.attribute_slots + slot]);
   const AttributeLayout layout = attribute_find(point, slot);
   if (!layout.channels || (HAS_GRIDS && layout.domain == DOMAIN_GRID)) return missing;
-  if (on_strand(point) && layout.domain != DOMAIN_INSTANCE) return strand_attribute(point, layout);
+  if (on_curve_or_point(point) && layout.domain != DOMAIN_INSTANCE) return curve_attribute(point, layout);
   if (layout.domain == DOMAIN_POINT || layout.domain == DOMAIN_CORNER) {
     const uint3* indices = layout.domain == DOMAIN_POINT ? globals.triangle_points : globals.triangle_corners;
     const uint3 at = read_only(indices[point.triangle]);

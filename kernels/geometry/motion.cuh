@@ -1,7 +1,7 @@
 // Where instances and their points are at a time, which runs from 0 to 1 while the shutter is open.
 #pragma once
 
-#include "geometry/piece.cuh"
+#include "geometry/subsegment.cuh"
 #include "util/globals.cuh"
 
 constexpr float MID_SHUTTER = 0.5f;
@@ -96,30 +96,30 @@ DEVICE float3 blend_shifts(uint first, uint element, uint steps, float time) {
   return {fmaf(change.x, step.share, a.x), fmaf(change.y, step.share, a.y), fmaf(change.z, step.share, a.z)};
 }
 
-// A piece's ends follow the line between the shifts of its segment's points, and its joints turn with it.
-DEVICE void deform_piece(Primitive& primitive, uint instance, float time) {
+// A subsegment's ends follow the line between the shifts of its segment's points, and its joints turn with it.
+DEVICE void deform_subsegment(Primitive& primitive, uint instance, float time) {
   if (!instance_deforms(instance)) return;
   const uint first = read_only(globals.motions[instance].point_shifts),
              steps = read_only(globals.motions[instance].steps);
-  const StrandSet set = globals.strand_sets[read_only(globals.instances[instance].mesh)];
-  const PiecePlace place = piece_place(set, primitive.triangle);
-  const uint point = read_only(globals.segments[place.segment].point), shape = strand_shape(primitive.triangle);
+  const CurveSet set = globals.curve_sets[read_only(globals.instances[instance].mesh)];
+  const SubsegmentPlace place = subsegment_place(set, primitive.triangle);
+  const uint point = read_only(globals.segments[place.segment].point), shape = curve_shape(primitive.triangle);
   const float3 from = blend_shifts(first, point, steps, time);
   const float3 to = shape == SHAPE_SPHERE ? from : blend_shifts(first, point + 1, steps, time);
-  const float3 stride = (to - from) / float(1u << set.piece_bits);
-  Piece piece = piece_of(primitive);
-  const float size = length(piece.b - piece.a);
+  const float3 stride = (to - from) / float(1u << set.subsegment_bits);
+  Subsegment subsegment = subsegment_of(primitive);
+  const float size = length(subsegment.b - subsegment.a);
   const auto turned = [&](float3 tangent) { return pack_direction(normalize_or(tangent * size + stride, tangent)); };
-  if (shape != SHAPE_SPHERE) piece.joint_b = turned(piece.tangent_b());
-  if (shape == SHAPE_RIBBON || shape == SHAPE_ROUND) piece.joint_a = turned(piece.tangent_a());
-  primitive.a += from + stride * float(place.piece);
-  primitive.b += from + stride * float(place.piece + 1);
-  primitive.c = piece.packed();
+  if (shape != SHAPE_SPHERE) subsegment.joint_b = turned(subsegment.tangent_b());
+  if (shape == SHAPE_RIBBON || shape == SHAPE_ROUND) subsegment.joint_a = turned(subsegment.tangent_a());
+  primitive.a += from + stride * float(place.subsegment);
+  primitive.b += from + stride * float(place.subsegment + 1);
+  primitive.c = subsegment.packed();
 }
 
 // Moves the corners of a triangle in a shared tree, and leaves other primitives alone.
 DEVICE void deform_triangle(Primitive& primitive, uint instance, float time) {
-  if (!instance_deforms(instance) || is_strand(primitive.triangle)) return;
+  if (!instance_deforms(instance) || is_curve_or_point(primitive.triangle)) return;
   const uint first = read_only(globals.motions[instance].point_shifts),
              steps = read_only(globals.motions[instance].steps);
   const uint3 points = globals.triangle_points[primitive.triangle];

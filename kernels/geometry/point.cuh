@@ -4,7 +4,7 @@
 #include "geometry/motion.cuh"
 
 // Vectors are in world space. For the world, `position` is the ray's direction. The world and lamps have the
-// instance NONE. `triangle` is NONE in the world and in volumes, and else the number of a triangle, strand or lamp.
+// instance NONE. `triangle` is NONE in the world and in volumes, and else the number of a triangle, curve or lamp.
 struct ShadingPoint {
   float3 position;
   float3 incoming;                  // towards the viewer
@@ -28,10 +28,12 @@ DEVICE uint bounce_total(uint bounces) {
 }
 DEVICE uint transparent_depth(uint flags) { return flags / ONE_TRANSPARENT_BOUNCE; }
 
-DEVICE bool on_triangle(const ShadingPoint& point) { return point.instance != NONE && !(point.triangle & STRAND); }
+DEVICE bool on_triangle(const ShadingPoint& point) {
+  return point.instance != NONE && !(point.triangle & CURVE_PRIMITIVE);
+}
 // On hair or a sphere.
-DEVICE bool on_strand(const ShadingPoint& point) {
-  return (HAS_CURVES || HAS_POINTS) && point.triangle != NONE && point.triangle & STRAND;
+DEVICE bool on_curve_or_point(const ShadingPoint& point) {
+  return (HAS_CURVES || HAS_POINTS) && point.triangle != NONE && point.triangle & CURVE_PRIMITIVE;
 }
 DEVICE bool on_lamp(const ShadingPoint& point) {
   return HAS_LAMP_GRAPHS && point.instance == NONE && point.triangle != NONE;

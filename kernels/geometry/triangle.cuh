@@ -66,7 +66,7 @@ DEVICE ShadingPoint point_on_triangle(const Triangle& triangle, float u, float v
 }
 
 // How far off the triangle a ray must start or end for rounding not to put it on the other side.
-DEVICE float triangle_clearance(const Triangle& triangle, float3 normal, bool in_shared_tree) {
+DEVICE float triangle_ray_offset(const Triangle& triangle, float3 normal, bool in_shared_tree) {
   float3 size = max(max(absolute(triangle.a), absolute(triangle.b)), absolute(triangle.c));
   // The trip to object space mixes the errors of all axes.
   if (in_shared_tree)
@@ -103,11 +103,11 @@ DEVICE float3 step_to_smooth_surface(const ShadingPoint& point, float3 side) {
   return blended * max(planes, patch / 2);
 }
 
-DEVICE float3 ray_origin(const ShadingPoint& point, float clearance, float3 direction) {
-  return point.position + point.geometric_normal * copysignf(clearance, dot(point.geometric_normal, direction));
+DEVICE float3 ray_origin(const ShadingPoint& point, float ray_offset, float3 direction) {
+  return point.position + point.geometric_normal * copysignf(ray_offset, dot(point.geometric_normal, direction));
 }
 
-DEVICE float3 shadow_origin(const ShadingPoint& point, float clearance, float3 direction) {
+DEVICE float3 shadow_origin(const ShadingPoint& point, float ray_offset, float3 direction) {
   if (point.flags & POINT_SMOOTH) {
     const float cutoff = read_only(globals.instances[point.instance].terminator_geometry);
     const float smooth_cosine = dot(point.normal, direction);
@@ -115,7 +115,7 @@ DEVICE float3 shadow_origin(const ShadingPoint& point, float clearance, float3 d
     const float flat = dot(side, direction) / cutoff, smooth = fabsf(smooth_cosine) / cutoff;
     const float amount = saturate(smooth < 1 ? 2 - flat - smooth : 1 - flat);
     if (cutoff > 0 && amount > 0)
-      return point.position + side * clearance + step_to_smooth_surface(point, side) * amount;
+      return point.position + side * ray_offset + step_to_smooth_surface(point, side) * amount;
   }
-  return ray_origin(point, clearance, direction);
+  return ray_origin(point, ray_offset, direction);
 }

@@ -1,7 +1,7 @@
 // Chooses how a path goes on from a surface.
 #pragma once
 
-#include "integrator/fan.cuh"
+#include "integrator/branch.cuh"
 #include "integrator/roulette.cuh"
 #include "integrator/vertex.cuh"
 #include "subsurface/entry.cuh"
@@ -12,10 +12,11 @@ DEVICE bool is_short(uint bounces) {
   return HAS_SHORT_RAYS && bounce_total(bounces) - free >= globals.film.occlusion_bounces;
 }
 
-// An errand's paths end where they can no longer serve it.
-DEVICE bool serves_errand(const Ray& ray, const PathState& path) {
-  if (on_errand(ERRAND_OCCLUSION_PASS)) return ray.flags & RAY_CAMERA;
-  return !on_errand(ERRAND_BARE_CATCHER) || ray.flags & RAY_SEES_FILM || tally_of(path).marks & MARK_CAUGHT;
+// An purpose's paths end where they can no longer serve it.
+DEVICE bool serves_purpose(const Ray& ray, const PathState& path) {
+  if (tracing_for(PURPOSE_OCCLUSION_PASS)) return ray.flags & RAY_CAMERA;
+  return !tracing_for(PURPOSE_UNSHADOWED_CATCHER) || ray.flags & RAY_SEES_FILM ||
+         pass_weights_of(path).flags & PASS_FLAG_CAUGHT;
 }
 
 // Counts a bounce of a kind that has `limit`, and returns the flags that the next ray keeps or gains by it.
@@ -57,7 +58,7 @@ DEVICE void pass_portal(Ray& ray, Path& path, const SurfaceVertex& vertex, const
   const bool moved = length_squared(lobe.color - vertex.point.position) > 1e-9f;
   path.throughput *= lobe.weight * (vertex.total_importance() / lobe.importance);
   path.footprint = vertex.point.footprint;
-  ray = {moved ? lobe.color : ray_origin(vertex.point, vertex.clearance, lobe.normal), 0, lobe.normal,
+  ray = {moved ? lobe.color : ray_origin(vertex.point, vertex.ray_offset, lobe.normal), 0, lobe.normal,
          count_transparent_bounce(ray.flags) | RAY_NO_MIS};
 }
 
@@ -71,33 +72,33 @@ DEVICE bool scatter(Ray& ray, PathState& path, const SurfaceVertex& vertex, uint
   const float3 direction = normalize(sample.direction);
 
   const bool first = HAS_LIGHT_PASSES && !path.bounces;
-  Tally tally = tally_of(path);
+  PassWeights pass_weights = pass_weights_of(path);
   if (sample.singular) {
-    if (first) note_lobes(tally, point, direction, splat(0), splat(1));
+    if (first) note_lobes(pass_weights, point, direction, splat(0), splat(1));
     const float shading = sample.through ? 1 : terminator_shading(point, lobe, direction);
     path.throughput *= lobe.weight * sample.singular_weight * (shading * vertex.total_importance() / lobe.importance);
   } else {
     const SurfaceScatter total = evaluate_surface(surface, point, direction, RAY_ALL, chosen, sample.singular_weight);
     if (!(total.pdf > 0)) return false;
-    if (first) vertex.note(tally, direction, RAY_ALL, total.value, chosen);
+    if (first) vertex.note(pass_weights, direction, RAY_ALL, total.value, chosen);
     const float pdf = total.pdf / vertex.total_importance();
     path.throughput *= total.value / pdf;
-    path.scatter_pdf = is_trunk(ray, path) ? pdf * globals.branches.balance : pdf;
+    path.scatter_pdf = is_branch_root(ray, path) ? pdf * globals.branches.balance : pdf;
     path.lowest_pdf = min(pdf, path.lowest_pdf);
     path.spread = max(sqrtf(total.alpha_squared / total.pdf), path.spread);
   }
-  keep_tally(path, tally);
+  set_pass_weights(path, pass_weights);
   path.footprint = point.footprint;
   path.scatter_pdf = with_link_tag(path.scatter_pdf, vertex.link_set());
   path.origin_normal = pack_direction(point.normal);
   vertex.cross_if_entered(direction, path);
   const uint flags = count_bounce(ray.flags, path.bounces, lobe, sample);
-  ray = {ray_origin(point, vertex.clearance, direction), 0, direction,
+  ray = {ray_origin(point, vertex.ray_offset, direction), 0, direction,
          flags | (vertex.receiver.two_sided ? RAY_TWO_SIDED_ORIGIN : 0)};
   return true;
 }
 
-// A trunk either passes through or branches, so that it never needs room for more than one fan.
+// A branch root either passes through or branches, so that it never needs room for more than one set of branches.
 template <class Output>
 DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, uint set, Output& output) {
   const Surface& surface = vertex.surface;
@@ -107,39 +108,39 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
     const float opacity = surface.importance / vertex.total_importance();
     if (u.z >= opacity) {
       pass_through(ray, path, vertex);
-      if (survives_roulette(ray, path, u.w)) output.go_on(ray, path);
+      if (survives_roulette(ray, path, u.w)) output.push_ray(ray, path);
       return;
     }
     u.z = reuse_random(u.z, 0, opacity);
   }
-  if (!surface.count || on_errand(ERRAND_OCCLUSION_PASS)) return;
+  if (!surface.count || tracing_for(PURPOSE_OCCLUSION_PASS)) return;
 
-  // A ray that leaves a portal is still a trunk, so a hit with one does not branch.
-  bool trunk = is_trunk(ray, path);
-  for (uint i = 0; HAS_PORTAL && i < surface.count; i++) trunk &= !is_portal(surface.lobes[i]);
-  const uint count = count_branches(surface, trunk);
-  output.fan_out(count);
+  // A ray that leaves a portal is still a branch root, so a hit with one does not branch.
+  bool is_root = is_branch_root(ray, path);
+  for (uint i = 0; HAS_PORTAL && i < surface.count; i++) is_root &= !is_portal(surface.lobes[i]);
+  const uint count = count_branches(surface, is_root);
+  output.set_branch_count(count);
   NO_UNROLL for (uint number = 0; number < count; number++) {
-    if (!output.wants(number)) continue;
-    const Branch branch = find_branch(surface, trunk, number);
+    if (!output.runs_branch(number)) continue;
+    const Branch branch = find_branch(surface, is_root, number);
     Ray next_ray = ray;
     PathState next = path;
-    if (trunk) {
+    if (is_root) {
       u = stream.draw(set + SET_BRANCH + (branch.lobes << 16), branch.index, branch_bits(branch.count));
       take_share(next, branch.importance / (surface.importance * branch.count));
       next.sample |= number << BRANCH_SHIFT;
     }
     const uint chosen = branch.choose_lobe(surface, u.z);
     if (is_subsurface(surface.lobes[chosen])) {
-      Dive dive;
-      if (enter_subsurface(next_ray, next, vertex, surface.lobes[chosen], xyz(u), dive))
-        output.dive(next_ray, next, dive);
+      SubsurfaceEntry entry;
+      if (enter_subsurface(next_ray, next, vertex, surface.lobes[chosen], xyz(u), entry))
+        output.push_subsurface(next_ray, next, entry);
     } else if (is_portal(surface.lobes[chosen])) {
       pass_portal(next_ray, next, vertex, surface.lobes[chosen]);
-      if (survives_roulette(next_ray, next, u.w)) output.go_on(next_ray, next);
-    } else if (scatter(next_ray, next, vertex, chosen, xyz(u)) && serves_errand(next_ray, next) &&
+      if (survives_roulette(next_ray, next, u.w)) output.push_ray(next_ray, next);
+    } else if (scatter(next_ray, next, vertex, chosen, xyz(u)) && serves_purpose(next_ray, next) &&
                survives_roulette(next_ray, next, u.w)) {
-      output.go_on(next_ray, next);
+      output.push_ray(next_ray, next);
     }
   }
 }

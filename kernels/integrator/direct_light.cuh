@@ -2,7 +2,7 @@
 #pragma once
 
 #include "film/roles.cuh"
-#include "integrator/deposit.cuh"
+#include "integrator/accumulate.cuh"
 #include "light/sample.cuh"
 
 struct LightResponse {
@@ -10,47 +10,51 @@ struct LightResponse {
   float pdf;
 };
 
-// A `Vertex` has its `receiver`, link_set(), respond(const LightSample&), note(Tally&, ...) for the light passes, and
-// leave(direction, Shadow&), which sets the origin.
-// `share` is how much of a plain path's one light sample this one stands for.
+// A `Vertex` has its `receiver`, link_set(), evaluate(const LightSample&), note(PassWeights&, ...) for the light
+// passes, and leave(direction, Shadow&), which sets the origin. `share` is how much of a plain path's one light sample
+// this one stands for.
 template <class Vertex, class Output>
 DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path, LightChoice choice, float share,
                     float2 u, uint source, Output& output) {
   const LightSample light =
       sample_light(choice.link, vertex.receiver.position, u, ray.flags, path.bounces, path_time(path));
-  const float pdf = light.pdf * choice.chance;
+  const float pdf = light.pdf * choice.pmf;
   if (is_zero(light.radiance) || !(pdf > 0) || !lights_receiver(light.rules, vertex.link_set())) return;
-  if (on_errand(ERRAND_BARE_CATCHER) && light.instance != NONE && instance_role(light.instance) != ROLE_SHADOW_CATCHER)
+  if (tracing_for(PURPOSE_UNSHADOWED_CATCHER) && light.instance != NONE &&
+      instance_role(light.instance) != ROLE_SHADOW_CATCHER)
     return;
-  const LightResponse response = vertex.respond(light);
-  const float balance = is_trunk(ray, path) ? globals.branches.balance : 1;
+  const LightResponse response = vertex.evaluate(light);
+  const float balance = is_branch_root(ray, path) ? globals.branches.balance : 1;
   const float mis = light.hittable ? power_heuristic(pdf, response.pdf * balance) : 1;
 
   const float3 radiance = path.throughput * response.value * light.radiance * (share * mis / pdf);
   if (is_zero(radiance) || !is_finite(radiance)) return;
-  Shadow shadow = shadow_of(path, radiance, shadow_flags(ray.flags, path.weight * share, light.distant, source));
-  Tally tally = tally_of(shadow);
-  if (HAS_LIGHT_PASSES && !path.bounces) vertex.note(tally, light.direction, light.visibility, response.value, NONE);
+  Shadow shadow =
+      shadow_of(path, radiance, shadow_flags(ray.flags, path.relative_weight * share, light.distant, source));
+  PassWeights pass_weights = pass_weights_of(shadow);
+  if (HAS_LIGHT_PASSES && !path.bounces)
+    vertex.note(pass_weights, light.direction, light.visibility, response.value, NONE);
   if (HAS_LIGHT_GROUPS)
-    tally.marks |= (light.instance == NONE ? light.group : instance_light_group(light.instance)) * ONE_LIGHT_GROUP;
-  keep_tally(shadow, tally);
-  if (!light.casts_shadow) return deposit_shadow(shadow, splat(1));
+    pass_weights.flags |=
+        (light.instance == NONE ? light.group : instance_light_group(light.instance)) * ONE_LIGHT_GROUP;
+  set_pass_weights(shadow, pass_weights);
+  if (!light.casts_shadow) return film_accumulate_shadow(shadow, splat(1));
   vertex.leave(light.direction, shadow);
   shadow.radiance.x = with_link_tag(shadow.radiance.x, blocker_rule(light.rules));
   shadow.span = light.distant ? light.direction : light.target - shadow.origin;
   pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_SHADOWS : WORK_LATER_SHADOWS);
-  output.cast(shadow);
+  output.push_shadow_ray(shadow);
 }
 
-// To sample all lights is to take a turn for each lamp, one for the world, and one for all emissive triangles.
-struct LightTurn {
+// To sample all lights is to take a slot for each lamp, one for the world, and one for all emissive triangles.
+struct LightSlot {
   uint link;  // of the leaf, or 0 to let the tree choose
   uint samples;
 };
 
-DEVICE LightTurn light_turn(uint turn) {
-  if (turn < globals.lights.lamp_count) return {LINK_LEAF | turn, read_only(globals.lights.lamps[turn].samples)};
-  if (turn == globals.lights.lamp_count)
+DEVICE LightSlot light_slot(uint slot) {
+  if (slot < globals.lights.lamp_count) return {LINK_LEAF | slot, read_only(globals.lights.lamps[slot].samples)};
+  if (slot == globals.lights.lamp_count)
     return {LINK_LEAF | WORLD_LIGHT, HAS_WORLD_MAP && globals.world.node != NONE ? globals.world.samples : 0};
   return {0, HAS_EMITTERS ? globals.branches.mesh_light : 0};
 }
@@ -60,29 +64,31 @@ DEVICE LightTurn light_turn(uint turn) {
 template <class Vertex, class Output>
 DEVICE void sample_direct_light(const Vertex& vertex, const Ray& ray, const PathState& path, uint set, uint index,
                                 Output& output) {
-  if (on_occlusion_errand() || (on_errand(ERRAND_BARE_CATCHER) && !(tally_of(path).marks & MARK_CAUGHT))) return;
+  if (tracing_for_occlusion() ||
+      (tracing_for(PURPOSE_UNSHADOWED_CATCHER) && !(pass_weights_of(path).flags & PASS_FLAG_CAUGHT)))
+    return;
   const Branches& branches = globals.branches;
   const SampleStream stream(path.pixel, path.sample);
-  const bool trunk = is_trunk(ray, path), several = trunk && index == NONE;
-  const bool all = HAS_ALL_LIGHTS && (trunk ? branches.all_direct : branches.all_indirect);
-  NO_UNROLL for (uint turn = 0; turn < (all ? globals.lights.lamp_count + 2 : 1); turn++) {
-    const LightTurn light = all ? light_turn(turn) : LightTurn{0, branches.chosen_lights};
+  const bool is_root = is_branch_root(ray, path), several = is_root && index == NONE;
+  const bool all = HAS_ALL_LIGHTS && (is_root ? branches.all_direct : branches.all_indirect);
+  NO_UNROLL for (uint slot = 0; slot < (all ? globals.lights.lamp_count + 2 : 1); slot++) {
+    const LightSlot light = all ? light_slot(slot) : LightSlot{0, branches.chosen_lights};
     const uint samples = several ? light.samples : all ? min(light.samples, 1u) : 1;
     NO_UNROLL for (uint i = 0; i < samples; i++) {
-      const uint branch = several ? i : trunk ? index : 0;
+      const uint branch = several ? i : is_root ? index : 0;
       const float4 u =
-          stream.draw(set + (turn << 16), branch, trunk ? branch_bits(several ? samples : branches.volume) : 0);
+          stream.draw(set + (slot << 16), branch, is_root ? branch_bits(several ? samples : branches.volume) : 0);
       LightChoice choice = {light.link, 1};
       if (!light.link) choice = choose_light(vertex.receiver, u.z, all ? LINK_TRIANGLES : LINK_FLAGS);
       if (!choice.link) continue;
       float share = 1.0f / samples;
       if (all) {
-        const float plain_chance = light_chance(vertex.receiver, light_node(choice.link));
-        share *= plain_chance / choice.chance;
-        choice.chance = plain_chance;
+        const float plain_pmf = light_pmf(vertex.receiver, light_node(choice.link));
+        share *= plain_pmf / choice.pmf;
+        choice.pmf = plain_pmf;
       }
       const uint source =
-          source_of(path, ray.flags) | (trunk ? SOURCE_FIRST_LIGHT | (branch & 1) * SOURCE_ODD_BRANCH : 0);
+          source_of(path, ray.flags) | (is_root ? SOURCE_FIRST_LIGHT | (branch & 1) * SOURCE_ODD_BRANCH : 0);
       connect(vertex, ray, path, choice, share, {u.x, u.y}, source, output);
     }
   }

@@ -16,11 +16,11 @@ DEVICE_CALL void trace_shadow(Shadow shadow, TraversalStack& stack) {
 #if HAS_VOLUMES
   filter.transmittance *= volume_transmittance(shadow, stack);
 #endif
-  deposit_shadow(shadow, filter.transmittance);
+  film_accumulate_shadow(shadow, filter.transmittance);
 }
 
 // A ray with what it hit.
-struct Leg {
+struct PathSegment {
   Ray ray;
   PathState path;
   Hit hit;
@@ -31,37 +31,37 @@ struct Lane {
   TraversalStack& stack;
   Ray ray;
   PathState path;
-  Dive dived;
+  SubsurfaceEntry entered;
   bool alive;
   uint branch, branches;
 
-  DEVICE bool gathers() const { return !HAS_BRANCHING || branch == 0; }
-  DEVICE void fan_out(uint count) { branches = count; }
-  DEVICE bool wants(uint number) const { return !HAS_BRANCHING || number == branch; }
-  DEVICE void cast(const Shadow& shadow) const { trace_shadow(shadow, stack); }
+  DEVICE bool is_first_branch() const { return !HAS_BRANCHING || branch == 0; }
+  DEVICE void set_branch_count(uint count) { branches = count; }
+  DEVICE bool runs_branch(uint number) const { return !HAS_BRANCHING || number == branch; }
+  DEVICE void push_shadow_ray(const Shadow& shadow) const { trace_shadow(shadow, stack); }
 
-  DEVICE void go_on(const Ray& next_ray, const PathState& next) {
+  DEVICE void push_ray(const Ray& next_ray, const PathState& next) {
     ray = next_ray;
     path = next;
     alive = true;
   }
 
-  DEVICE void dive(const Ray& next_ray, const PathState& next, const Dive& into) {
-    go_on(next_ray, next);
-    dived = into;
+  DEVICE void push_subsurface(const Ray& next_ray, const PathState& next, const SubsurfaceEntry& into) {
+    push_ray(next_ray, next);
+    entered = into;
   }
 
-  DEVICE Leg trace() const {
-    Leg leg = {ray, path};
+  DEVICE PathSegment trace() const {
+    PathSegment segment = {ray, path};
     Traversal traversal;
     if (HAS_SUBSURFACE && ray.flags & RAY_SUBSURFACE) {
-      Diver diver;
-      diver.start(dived, ray, path, traversal);
-      do traversal.run(stack, diver);
-      while (diver.advance(traversal));
-      leg.instance = dived.instance;
-      leg.material = diver.emerge(traversal, leg.ray, leg.path, leg.hit);
-      return leg;
+      SubsurfaceWalk walk;
+      walk.start(entered, ray, path, traversal);
+      do traversal.run(stack, walk);
+      while (walk.advance(traversal));
+      segment.instance = entered.instance;
+      segment.material = walk.exit_point(traversal, segment.ray, segment.path, segment.hit);
+      return segment;
     }
     PathFilter filter;
     filter.start(ray, path_time(path), traversal);
@@ -69,38 +69,40 @@ struct Lane {
     return {ray, path, traversal.hit, traversal.hit_instance, traversal.hit_material};
   }
 
-  DEVICE void advance(Leg leg, uint number) {
+  DEVICE void advance(PathSegment segment, uint number) {
     alive = false;
     branch = number;
     branches = 1;
 #if HAS_VOLUMES
-    if (!(leg.ray.flags & RAY_SUBSURFACE)) travel(leg.ray, leg.path, leg.hit, leg.material, stack, *this);
+    if (!(segment.ray.flags & RAY_SUBSURFACE))
+      integrate_volume(segment.ray, segment.path, segment.hit, segment.material, stack, *this);
 #endif
-    if (leg.material != PATH_ENDED) shade(leg.ray, leg.path, leg.hit, leg.instance, leg.material, *this);
+    if (segment.material != PATH_ENDED)
+      shade(segment.ray, segment.path, segment.hit, segment.instance, segment.material, *this);
   }
 };
 
 KERNEL megakernel(Batch* batch) {
-  WorkDealer<128> dealer;
+  WarpWorkQueue<128> work;
   TraversalStack stack;
   Lane lane = {stack};
-  Leg trunk;
+  PathSegment root;
   uint next_branch = 0, branches = 0;
   while (true) {
     const bool replay = HAS_BRANCHING && !lane.alive && next_branch < branches;
-    if (!dealer.drained) {
-      const uint dealt = dealer.deal(&batch->started, batch->paths, !lane.alive && !replay);
-      if (dealt != NONE) start_state(*batch, dealt, lane.ray, lane.path);
-      lane.alive |= dealt != NONE;
+    if (!work.drained) {
+      const uint fetched = work.fetch(&batch->started, batch->paths, !lane.alive && !replay);
+      if (fetched != NONE) start_state(*batch, fetched, lane.ray, lane.path);
+      lane.alive |= fetched != NONE;
     }
     if (!warp_ballot(lane.alive || replay)) return;
     if (!lane.alive && !replay) continue;
 
-    const Leg leg = replay ? trunk : lane.trace();
-    const bool fresh_trunk = !replay && is_trunk(leg.ray, leg.path);
-    if (fresh_trunk) trunk = leg;
-    lane.advance(leg, replay ? next_branch++ : 0);
-    if (fresh_trunk) {
+    const PathSegment segment = replay ? root : lane.trace();
+    const bool fresh_root = !replay && is_branch_root(segment.ray, segment.path);
+    if (fresh_root) root = segment;
+    lane.advance(segment, replay ? next_branch++ : 0);
+    if (fresh_root) {
       next_branch = 1;
       branches = lane.branches;
     }

@@ -18,14 +18,14 @@ DEVICE void sample_occlusion(const SurfaceVertex& vertex, const Ray& ray, const 
     normal += lobe.normal * average(lobe.weight);
   }
   float3 radiance = path.throughput * saturate(1 - surface.transparency);
-  if (on_errand(ERRAND_ADDED_OCCLUSION)) radiance *= diffuse * globals.film.added_occlusion;
+  if (tracing_for(PURPOSE_ADDED_OCCLUSION)) radiance *= diffuse * globals.film.added_occlusion;
   if (is_zero(radiance)) return;
 
   const float4 u = SampleStream(path.pixel, path.sample).draw(set);
   const float3 direction =
       frame_around(normalize_or(normal, vertex.point.normal)).to_world(sample_cosine_hemisphere({u.x, u.y}));
-  Shadow shadow = shadow_of(path, radiance, shadow_flags(ray.flags, path.weight, false, 0));
+  Shadow shadow = shadow_of(path, radiance, shadow_flags(ray.flags, path.relative_weight, false, 0));
   vertex.leave(direction, shadow);
   shadow.span = direction * min(globals.film.occlusion_distance, FARTHEST_OCCLUDER);
-  output.cast(shadow);
+  output.push_shadow_ray(shadow);
 }

@@ -1,9 +1,10 @@
 // What a path carries, and what its flags imply.
 //
 // The stages hand their results to an `Output`, which is the scheduler's:
-//   bool gathers();                       false while a hit is replayed for one of its branches
-//   void fan_out(uint count); bool wants(uint branch);
-//   void cast(const Shadow&); void go_on(const Ray&, const PathState&); void dive(const Ray&, const PathState&, Dive);
+//   bool is_first_branch();                       false while a hit is replayed for one of its branches
+//   void set_branch_count(uint count); bool runs_branch(uint branch);
+//   void push_shadow_ray(const Shadow&); void push_ray(const Ray&, const PathState&); void push_subsurface(const Ray&,
+//   const PathState&, SubsurfaceEntry);
 #pragma once
 
 #include "camera/shutter.cuh"
@@ -12,7 +13,7 @@
 
 struct PathState : Path {
 #if HAS_PATH_TALLY
-  Tally tally;
+  PassWeights pass_weights;
 #endif
 #if HAS_VOLUMES
   VolumeStack volumes;
@@ -21,7 +22,7 @@ struct PathState : Path {
 
 struct Shadow : ShadowRay {
 #if HAS_SHADOW_TALLY
-  Tally tally;
+  PassWeights pass_weights;
 #endif
 #if HAS_VOLUMES
   VolumeStack volumes;
@@ -40,7 +41,7 @@ constexpr uint TRANSPARENT_DEPTH_BITS = ~(ONE_TRANSPARENT_BOUNCE - 1);
 DEVICE bool is_pilot_pixel(uint pixel) { return !(pixel & 0x00010001); }
 
 // Only a camera ray branches.
-DEVICE bool is_trunk(const Ray& ray, const Path& path) {
+DEVICE bool is_branch_root(const Ray& ray, const Path& path) {
   return HAS_BRANCHING && ray.flags & RAY_CAMERA && globals.branches.on &&
          (!globals.branches.pilot || is_pilot_pixel(path.pixel));
 }
@@ -50,7 +51,7 @@ enum SampleSet : uint {
   SET_LIGHT = 1,
   SET_BOUNCE,
   SET_BRANCH,
-  SET_FLIGHT,
+  SET_DISTANCE,
   SET_VOLUME_LIGHT,
   SET_PHASE,
   SETS_A_VERTEX = 8

@@ -4,25 +4,25 @@
 
 #include "integrator/path.cuh"
 
-// The chance that Cycles gives a path whose last ray has these flags.
+// The probability that Cycles gives a path whose last ray has these flags.
 DEVICE float plain_survival(const Ray& ray, const Path& path) {
   const bool exempt = ray.t_min > 0 ? transparent_depth(ray.flags) <= globals.limits.min_transparent + 1
                                     : bounce_total(path.bounces) <= globals.limits.min_bounces + 1;
-  return exempt ? 1 : min(sqrtf(largest(absolute(path.throughput)) / path.weight), 1.0f);
+  return exempt ? 1 : min(sqrtf(largest(absolute(path.throughput)) / path.relative_weight), 1.0f);
 }
 
 DEVICE bool survives_roulette(const Ray& ray, Path& path, float u) {
   if (is_zero(path.throughput) || !is_finite(path.throughput)) return false;
-  const float chance = min(plain_survival(ray, path) * globals.limits.roulette_leniency, 1.0f);
-  path.throughput /= chance;
-  path.weight /= chance;
-  return u < chance;
+  const float probability = min(plain_survival(ray, path) * globals.limits.survival_boost, 1.0f);
+  path.throughput /= probability;
+  path.relative_weight /= probability;
+  return u < probability;
 }
 
 // Once the ray's emission is counted, the plain path has been through its roulette too.
-DEVICE void settle_roulette(const Ray& ray, Path& path) { path.weight *= plain_survival(ray, path); }
+DEVICE void settle_roulette(const Ray& ray, Path& path) { path.relative_weight *= plain_survival(ray, path); }
 
 DEVICE void take_share(Path& path, float share) {
   path.throughput *= share;
-  path.weight *= share;
+  path.relative_weight *= share;
 }

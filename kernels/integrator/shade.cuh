@@ -1,36 +1,36 @@
-// The shade stage: gathers the light that a ray found, samples lights, and makes the next rays.
+// The shade stage: is_first_branch the light that a ray found, samples lights, and makes the next rays.
 #pragma once
 
-#include "integrator/arrival.cuh"
+#include "integrator/emission_hit.cuh"
 #include "integrator/bounce.cuh"
 #include "integrator/occlusion.cuh"
-#include "integrator/record.cuh"
+#include "integrator/write_passes.cuh"
 #include "integrator/wavelength.cuh"
 
 DEVICE void leave_scene(const Ray& ray, const PathState& path, float3 light) {
   record_miss(ray, path);
   const bool sees_film = globals.film.transparent && ray.flags & RAY_SEES_FILM;
-  deposit(path, ray.flags, sees_film ? light : light + light_from_afar(ray, path),
-          sees_film ? average(path.throughput) : 0);
+  film_accumulate(path, ray.flags, sees_film ? light : light + light_from_afar(ray, path),
+                  sees_film ? average(path.throughput) : 0);
 }
 
 template <class Output>
 DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint material_index, Output& output) {
   const uint set = first_sample_set(ray, path);
   const Ray traced = ray;
-  mark_path(path, MARK_REPLAYED, !output.gathers());
-  const bool emerging = HAS_SUBSURFACE && ray.flags & RAY_SUBSURFACE;
-  const float3 lamplight = emerging ? splat(0) : light_from_lamps(ray, path, hit.t);
+  set_pass_flag(path, PASS_FLAG_REPLAYED, !output.is_first_branch());
+  const bool exiting = HAS_SUBSURFACE && ray.flags & RAY_SUBSURFACE;
+  const float3 lamplight = exiting ? splat(0) : light_from_lamps(ray, path, hit.t);
   pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_RAYS : WORK_LATER_RAYS);
   if (material_index == NONE) return leave_scene(ray, path, lamplight);
-  if (output.gathers()) deposit(path, ray.flags, lamplight);
+  if (output.is_first_branch()) film_accumulate(path, ray.flags, lamplight);
   if (ray.flags != traced.flags && transparent_depth(ray.flags) >= globals.limits.transparent) return;
   if (HAS_VOLUMES && material_index == PATH_PAUSED) {
     ray.t_min = hit.t;
-    output.go_on(ray, path);
+    output.push_ray(ray, path);
     return;
   }
-  if (HAS_SHADOW_CATCHER && !emerging) catch_path(ray, path, instance);
+  if (HAS_SHADOW_CATCHER && !exiting) catch_path(ray, path, instance);
   const Material material = read_only(globals.materials[material_index]);
   if (material.flags & MATERIAL_ONLY_SCATTERS && ray.flags & (RAY_LAST_BOUNCE | RAY_LAST_SURFACE)) return;
 
@@ -39,35 +39,35 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   ShadingPoint point =
       point_on_primitive(primitive, instance, hit, -ray.direction, hit.t, flags, path.bounces, path_time(path));
   point.footprint = path.footprint + path.spread * hit.t;
-  const float clearance = primitive_clearance(primitive, point);
+  const float ray_offset = primitive_ray_offset(primitive, point);
 
   Lobe lobes[MAX_LOBES];
   Surface surface = {lobes, safe_sqrt(1 - path.lowest_pdf * globals.limits.inverse_filter_glossy) / 2};
   show_wavelength(path, surface);
   surface_shader(material.surface, point, surface);
   point.normal = surface.normal;
-  if (emerging) {
+  if (exiting) {
     leave_subsurface(surface);
   } else {
-    if (hold_out(ray, path, instance, surface, output.gathers())) return;
-    if (HAS_EMISSION && !is_zero(surface.emission) && output.gathers())
-      deposit(path, ray.flags,
-              noted(path, light_from_surface(ray, path, hit, instance, surface.emission, material.flags),
-                    instance_light_group(instance)));
+    if (hold_out(ray, path, instance, surface, output.is_first_branch())) return;
+    if (HAS_EMISSION && !is_zero(surface.emission) && output.is_first_branch())
+      film_accumulate(path, ray.flags,
+                      noted(path, light_from_surface(ray, path, hit, instance, surface.emission, material.flags),
+                            instance_light_group(instance)));
     settle_roulette(traced, path);
   }
   if (ray.flags & RAY_LAST_SURFACE) return;
   if (ray.flags & RAY_LAST_BOUNCE) surface.drop_lobes();
-  if (!emerging) record_surface(ray, path, point, surface, material_index);
-  mark_path(path, MARK_REPLAYED, false);
-  if (!emerging) narrow_to_wavelength(path, surface);
+  if (!exiting) record_surface(ray, path, point, surface, material_index);
+  set_pass_flag(path, PASS_FLAG_REPLAYED, false);
+  if (!exiting) narrow_to_wavelength(path, surface);
 
   const uint volume =
       HAS_VOLUMES && material.flags & MATERIAL_HAS_VOLUME ? find_volume(instance, material_index) : NONE;
   const SurfaceVertex vertex = {
-      point, surface, {point.position, point.normal, surface.takes_light_from_behind}, clearance, volume};
-  if (HAS_LIGHTS && surface.takes_light && output.gathers())
+      point, surface, {point.position, point.normal, surface.takes_light_from_behind}, ray_offset, volume};
+  if (HAS_LIGHTS && surface.takes_light && output.is_first_branch())
     sample_direct_light(vertex, ray, path, set + SET_LIGHT, NONE, output);
-  if (on_occlusion_errand() && output.gathers()) sample_occlusion(vertex, ray, path, set + SET_LIGHT, output);
+  if (tracing_for_occlusion() && output.is_first_branch()) sample_occlusion(vertex, ray, path, set + SET_LIGHT, output);
   continue_path(ray, path, vertex, set, output);
 }

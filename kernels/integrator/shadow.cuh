@@ -5,11 +5,11 @@
 #include "film/roles.cuh"
 #include "generated/shaders.cuh"
 #include "geometry/hit.cuh"
-#include "integrator/deposit.cuh"
+#include "integrator/accumulate.cuh"
 #include "light/linking.cuh"
 
 // Stops a hair short, for lamps that lie in the plane of a ceiling.
-DEVICE float shadow_reach(const ShadowRay& shadow) {
+DEVICE float shadow_t_max(const ShadowRay& shadow) {
   return shadow.flags & SHADOW_UNBOUNDED ? FLOAT_MAX : 1 - 0x1p-18f;
 }
 
@@ -24,11 +24,11 @@ struct ShadowFilter {
     transmittance = splat(1);
     crossed = 0;
     set_time(traversal, shadow.time);
-    traversal.start(shadow.origin, shadow.span, 0, shadow_reach(shadow), RAY_SHADOW);
+    traversal.start(shadow.origin, shadow.span, 0, shadow_t_max(shadow), RAY_SHADOW);
   }
 
   DEVICE bool accepts(const Primitive& primitive, const Hit& hit, uint instance) {
-    if (on_errand(ERRAND_BARE_CATCHER) && instance_role(instance) != ROLE_SHADOW_CATCHER) return false;
+    if (tracing_for(PURPOSE_UNSHADOWED_CATCHER) && instance_role(instance) != ROLE_SHADOW_CATCHER) return false;
     if (!blocks_light(instance, *ray)) return false;
     if (!HAS_TRANSPARENT_SHADOWS || !(primitive.tag & PRIMITIVE_TRANSPARENT_SHADOW)) return true;
     const uint flags = RAY_SHADOW | ((ray->flags & TRANSPARENT_DEPTH_BITS) + crossed++ * ONE_TRANSPARENT_BOUNCE);

@@ -2,25 +2,25 @@
 #pragma once
 
 #include "geometry/hit.cuh"
-#include "integrator/deposit.cuh"
+#include "integrator/accumulate.cuh"
 #include "subsurface/burley.cuh"
 #include "subsurface/walk.cuh"
 
 // Also the Filter of its own traversals.
-struct Diver {
+struct SubsurfaceWalk {
   static constexpr bool ANY_HIT = false;
   TIME_MEMBER;
 
-  DEVICE void start(const Dive& from, const Ray& ray, const Path& path, Traversal& traversal) {
+  DEVICE void start(const SubsurfaceEntry& from, const Ray& ray, const Path& path, Traversal& traversal) {
     set_time(*this, path_time(path));
     set_time(traversal, time);
-    dive = &from;
+    entry = &from;
     instance = from.instance;
-    probing = dive_method(from) == SUBSURFACE_BURLEY;
+    probing = entry_method(from) == SUBSURFACE_BURLEY;
     random = Random(path.pixel, path.sample, first_sample_set(ray, path));
     if (!probing) return walk.start(from, ray, path.throughput, random, traversal);
     const BurleyProbe probe(ray.origin, -ray.direction, from.radius, random);
-    entry = &ray;
+    entry_ray = &ray;
     walk.position = probe.origin;
     walk.direction = probe.direction;
     walk.weight = path.throughput / probe.pdf;
@@ -43,7 +43,7 @@ struct Diver {
   DEVICE bool advance(Traversal& traversal) { return !probing && walk.advance(random, traversal); }
 
   // Turns the ray into one that meets the exit from outside. Returns the exit's material, or PATH_ENDED.
-  DEVICE uint emerge(const Traversal& traversal, Ray& ray, Path& path, Hit& hit) const {
+  DEVICE uint exit_point(const Traversal& traversal, Ray& ray, Path& path, Hit& hit) const {
     hit = probing ? exit : traversal.hit;
     pilot_count(path.pixel, WORK_STEPS, walk.steps + 1);
     if (hit.primitive == NONE) return PATH_ENDED;
@@ -60,12 +60,12 @@ struct Diver {
   }
 
  private:
-  const Dive* dive;
+  const SubsurfaceEntry* entry;
   uint instance;
   bool probing;
   Random random;
   RandomWalk walk;
-  const Ray* entry;
+  const Ray* entry_ray;
   Hit exit;
   float total;
 
@@ -73,12 +73,12 @@ struct Diver {
   DEVICE float3 exit_normal(const Hit& hit) const {
     const ShadingPoint point =
         point_on_primitive(globals.primitives[hit.primitive], instance, hit, walk.direction, 0, 0, 0, time);
-    return (point.flags ^ dive->method) & POINT_BACKFACING ? -point.geometric_normal : point.geometric_normal;
+    return (point.flags ^ entry->method) & POINT_BACKFACING ? -point.geometric_normal : point.geometric_normal;
   }
 
   DEVICE float3 probe_weight(const Hit& hit) const {
-    const float distance = length(walk.position + walk.direction * hit.t - entry->origin);
-    return burley_density(dive->radius, distance) *
-           burley_axis_weight(-entry->direction, walk.direction, exit_normal(hit));
+    const float distance = length(walk.position + walk.direction * hit.t - entry_ray->origin);
+    return burley_density(entry->radius, distance) *
+           burley_axis_weight(-entry_ray->direction, walk.direction, exit_normal(hit));
   }
 };

@@ -3,7 +3,7 @@
 
 #include "bvh/traverse.cuh"
 #include "film/roles.cuh"
-#include "film/tally.cuh"
+#include "film/pass_weights.cuh"
 #include "integrator/ray.cuh"
 
 struct PathFilter {
@@ -11,9 +11,9 @@ struct PathFilter {
   bool only_catchers;
 
   DEVICE void start(const Ray& ray, float time, Traversal& traversal) {
-    only_catchers = on_errand(ERRAND_BARE_CATCHER) && !(ray.flags & RAY_SEES_FILM);
+    only_catchers = tracing_for(PURPOSE_UNSHADOWED_CATCHER) && !(ray.flags & RAY_SEES_FILM);
     set_time(traversal, time);
-    traversal.start(ray.origin, ray.direction, ray.t_min, ray_reach(ray, time), ray_kind(ray.flags));
+    traversal.start(ray.origin, ray.direction, ray.t_min, ray_t_max(ray, time), ray_kind(ray.flags));
   }
 
   DEVICE bool accepts(const Primitive&, const Hit&, uint instance) const {

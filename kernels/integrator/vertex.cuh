@@ -9,7 +9,7 @@ struct SurfaceVertex {
   const ShadingPoint& point;
   const Surface& surface;
   Receiver receiver;
-  float clearance;
+  float ray_offset;
   uint volume;  // that this surface bounds, or NONE
 
   // Transparency is sampled like one more lobe.
@@ -17,18 +17,18 @@ struct SurfaceVertex {
 
   DEVICE uint link_set() const { return receiver_set(point.instance); }
 
-  DEVICE LightResponse respond(const LightSample& light) const {
+  DEVICE LightResponse evaluate(const LightSample& light) const {
     const SurfaceScatter total = evaluate_surface(surface, point, light.direction, light.visibility, NONE);
     return {total.value, total.pdf / total_importance()};
   }
 
-  DEVICE void note(Tally& tally, float3 direction, uint shown_to, float3 value, uint sampled) const {
-    note_lobes(tally, point, direction,
+  DEVICE void note(PassWeights& pass_weights, float3 direction, uint shown_to, float3 value, uint sampled) const {
+    note_lobes(pass_weights, point, direction,
                evaluate_surface(surface, point, direction, shown_to & RAY_DIFFUSE, sampled).value, value);
   }
 
   DEVICE void leave(float3 direction, Shadow& shadow) const {
-    shadow.origin = shadow_origin(point, clearance, direction);
+    shadow.origin = shadow_origin(point, ray_offset, direction);
     cross_if_entered(direction, shadow);
   }
 

@@ -1,20 +1,20 @@
 // The volume stage, between tracing a ray and shading its hit.
 #pragma once
 
-#include "film/guides.cuh"
-#include "integrator/arrival.cuh"
+#include "film/denoising_features.cuh"
+#include "integrator/emission_hit.cuh"
 #include "integrator/bounce.cuh"
 #include "volume/march.cuh"
 
 // One place along a ray, kept from all that are offered in proportion to their importance.
-struct ScatterPoint {
+struct ScatterReservoir {
   float u, total = 0, importance = 0, t = 0;
   float3 weight = {};
   Phase phase = {};
   VolumeStack volumes = {};
 
-  DEVICE void offer(float amount, float at, float3 carried, const Phase& function, const VolumeStack& around,
-                    Random& random) {
+  DEVICE void add(float amount, float at, float3 carried, const Phase& function, const VolumeStack& around,
+                  Random& random) {
     if (!(amount > 0 && is_finite(amount))) return;
     total += amount;
     const float share = amount / total;
@@ -33,15 +33,15 @@ struct ScatterPoint {
 };
 
 DEVICE void gather_emission(const Ray& ray, const PathState& path, float3 emission, uint light_group) {
-  deposit(path, ray.flags, noted(path, arriving_light(ray, path, emission, NONE, 0), light_group));
+  film_accumulate(path, ray.flags, noted(path, arriving_light(ray, path, emission, NONE, 0), light_group));
 }
 
 // Finds one place to sample lights from, where they are bright, and one to scatter at.
-struct Flight {
+struct VolumeSegment {
   static constexpr bool SCATTERS = true;
   March& march;
   float3 tint;  // the path's throughput; black if it may not scatter
-  ScatterPoint lit, bounce;
+  ScatterReservoir lit, bounce;
   float3 transmittance = splat(1), emission = {};
 #if HAS_LIGHT_GROUPS
   uint light_group = 0;  // of `emission`, which is handed in when that changes
@@ -65,13 +65,13 @@ struct Flight {
     emission += radiance;
   }
 
-  DEVICE void offer(float t, float3 weight, const Phase& phase, const VolumeStack& volumes) {
+  DEVICE void add_candidate(float t, float3 weight, const Phase& phase, const VolumeStack& volumes) {
     const float amount = dot(tint, weight);
     if (!(amount > 0)) return;
-    bounce.offer(amount, t, weight, phase, volumes, march.random);
+    bounce.add(amount, t, weight, phase, volumes, march.random);
     if (HAS_LIGHTS)
-      lit.offer(amount * light_level({march.origin + march.direction * t, {}, true, true}), t, weight, phase, volumes,
-                march.random);
+      lit.add(amount * light_level({march.origin + march.direction * t, {}, true, true}), t, weight, phase, volumes,
+              march.random);
   }
 };
 
@@ -80,32 +80,34 @@ struct VolumeVertex {
   float3 direction;
   Phase phase;
 
-  DEVICE LightResponse respond(const LightSample& light) const {
+  DEVICE LightResponse evaluate(const LightSample& light) const {
     const float density = evaluate_phase(phase, dot(direction, light.direction));
     // A scattered ray meets only the meshes that a diffuse one does.
     const bool met = !HAS_SCATTER_VISIBILITY || light.instance == NONE || light.visibility & RAY_DIFFUSE;
     return {splat(lights_volumes(light.visibility) ? density : 0), met ? density : 0};
   }
 
-  DEVICE void note(Tally& tally, float3, uint, float3, uint) const { tally.marks |= MARK_VOLUME; }
+  DEVICE void note(PassWeights& pass_weights, float3, uint, float3, uint) const {
+    pass_weights.flags |= PASS_FLAG_VOLUME;
+  }
 
   DEVICE uint link_set() const { return 0; }
   DEVICE void leave(float3, Shadow& shadow) const { shadow.origin = receiver.position; }
 };
 
 template <class Output>
-DEVICE void scatter_in_volume(Ray ray, PathState path, const ScatterPoint& point, float4 u, Output& output) {
+DEVICE void scatter_in_volume(Ray ray, PathState path, const ScatterReservoir& point, float4 u, Output& output) {
   const float cosine = sample_phase(point.phase, u.x), pdf = evaluate_phase(point.phase, cosine);
-  path.scatter_pdf = is_trunk(ray, path) ? pdf * globals.branches.balance : pdf;
+  path.scatter_pdf = is_branch_root(ray, path) ? pdf * globals.branches.balance : pdf;
   path.lowest_pdf = min(pdf, path.lowest_pdf);
   path.footprint += path.spread * point.t;
   path.spread = 1;
-  if (HAS_DENOISING_PASSES) guide_by_volume(path);
-  if (HAS_LIGHT_PASSES && !path.bounces) mark_path(path, MARK_VOLUME);
+  if (HAS_DENOISING_PASSES) write_volume_features(path);
+  if (HAS_LIGHT_PASSES && !path.bounces) set_pass_flag(path, PASS_FLAG_VOLUME);
   const uint flags = count_bounce(ray.flags, path.bounces, BOUNCE_VOLUME, globals.limits.volume);
   ray = {ray.origin + ray.direction * point.t, 0, direction_about(ray.direction, cosine, u.y),
          flags | RAY_VOLUME_SCATTER};
-  if (serves_errand(ray, path) && survives_roulette(ray, path, u.w)) output.go_on(ray, path);
+  if (serves_purpose(ray, path) && survives_roulette(ray, path, u.w)) output.push_ray(ray, path);
 }
 
 // The shade stage adds lamps at the throughput that it finds, so the ray is cut just past the first.
@@ -120,58 +122,60 @@ DEVICE void pause_at_lamp(const Ray& ray, Hit& hit, uint& material) {
 
 // Attenuates the path up to its hit. If it scatters or dies on the way, `material` becomes PATH_ENDED.
 template <class Output>
-DEVICE void travel(const Ray& ray, PathState& path, Hit& hit, uint& material, TraversalStack& stack, Output& output) {
+DEVICE void integrate_volume(const Ray& ray, PathState& path, Hit& hit, uint& material, TraversalStack& stack,
+                             Output& output) {
   if (path.volumes.entries[0] == VOLUMES_UNKNOWN) path.volumes = volumes_around(ray.origin, path_time(path), stack);
   pause_at_lamp(ray, hit, material);
   const PathState start = path;
   const SampleStream stream(path.pixel, path.sample);
-  const bool trunk = is_trunk(ray, path), may_scatter = !(ray.flags & (RAY_LAST_BOUNCE | RAY_LAST_SURFACE));
-  const uint set = first_sample_set(ray, path), count = trunk ? globals.branches.volume : 1,
-             bits = trunk ? branch_bits(count) : 0;
+  const bool is_root = is_branch_root(ray, path), may_scatter = !(ray.flags & (RAY_LAST_BOUNCE | RAY_LAST_SURFACE));
+  const uint set = first_sample_set(ray, path), count = is_root ? globals.branches.volume : 1,
+             bits = is_root ? branch_bits(count) : 0;
   const bool open = material == NONE;
-  float scatter_chance = 0;
+  float scatter_probability = 0;
   bool scatters = false;
   NO_UNROLL for (uint branch = 0; branch < count; branch++) {
-    if (branch && !output.gathers() && !(scatters && output.wants(branch))) continue;
-    const float4 u = stream.draw(set + SET_FLIGHT, branch, bits);
+    if (branch && !output.is_first_branch() && !(scatters && output.runs_branch(branch))) continue;
+    const float4 u = stream.draw(set + SET_DISTANCE, branch, bits);
     March march = {
         ray.origin, ray.direction, ray.flags, start.bounces, Random(path.pixel, path.sample, set + (branch << 16)), u.x,
         0};
     set_time(march, path_time(path));
     march.pick = march.random.next();
-    Flight flight = {march, may_scatter ? absolute(start.throughput) : splat(0), {u.y}, {u.w}};
+    VolumeSegment segment = {march, may_scatter ? absolute(start.throughput) : splat(0), {u.y}, {u.w}};
 #if HAS_LIGHT_GROUPS
-    flight.ray = &ray;
-    flight.path = &start;
-    flight.share = output.gathers() ? 1.0f / count : 0;
+    segment.ray = &ray;
+    segment.path = &start;
+    segment.share = output.is_first_branch() ? 1.0f / count : 0;
 #endif
     VolumeStack volumes = start.volumes;
-    march.run(ray.t_min, hit.t, open, volumes, stack, flight);
+    march.run(ray.t_min, hit.t, open, volumes, stack, segment);
 
-    // The first flight decides for all whether the path scatters or goes on.
+    // The first segment decides for all whether the path scatters or goes on.
     if (branch == 0) {
-      scatter_chance = safe_divide(flight.bounce.total, flight.bounce.total + dot(flight.tint, flight.transmittance));
+      scatter_probability =
+          safe_divide(segment.bounce.total, segment.bounce.total + dot(segment.tint, segment.transmittance));
       // The others may find what it missed.
-      if (HAS_VARYING_VOLUMES && count > 1 && march.met_varying) scatter_chance = max(scatter_chance, 0.02f);
-      scatters = u.z < scatter_chance;
-      path.throughput *= scatters ? splat(0) : flight.transmittance / (1 - scatter_chance);
+      if (HAS_VARYING_VOLUMES && count > 1 && march.met_varying) scatter_probability = max(scatter_probability, 0.02f);
+      scatters = u.z < scatter_probability;
+      path.throughput *= scatters ? splat(0) : segment.transmittance / (1 - scatter_probability);
       path.volumes = volumes;
-      if (scatters) output.fan_out(count);
+      if (scatters) output.set_branch_count(count);
     }
     PathState share = start;
     take_share(share, 1.0f / count);
-    if (output.gathers()) gather_emission(ray, share, flight.emission, flight.light_group);
+    if (output.is_first_branch()) gather_emission(ray, share, segment.emission, segment.light_group);
     settle_roulette(ray, share);
-    if (output.gathers() && flight.lit.total > 0) {
+    if (output.is_first_branch() && segment.lit.total > 0) {
       const VolumeVertex vertex = {
-          {ray.origin + ray.direction * flight.lit.t, {}, true, true}, ray.direction, flight.lit.phase};
-      sample_direct_light(vertex, ray, flight.lit.reached_by(share), set + SET_VOLUME_LIGHT, branch, output);
+          {ray.origin + ray.direction * segment.lit.t, {}, true, true}, ray.direction, segment.lit.phase};
+      sample_direct_light(vertex, ray, segment.lit.reached_by(share), set + SET_VOLUME_LIGHT, branch, output);
     }
-    if (scatters && output.wants(branch) && flight.bounce.total > 0) {
-      share.throughput /= scatter_chance;
+    if (scatters && output.runs_branch(branch) && segment.bounce.total > 0) {
+      share.throughput /= scatter_probability;
       share.sample |= branch << BRANCH_SHIFT;
-      scatter_in_volume(ray, flight.bounce.reached_by(share), flight.bounce, stream.draw(set + SET_PHASE, branch, bits),
-                        output);
+      scatter_in_volume(ray, segment.bounce.reached_by(share), segment.bounce,
+                        stream.draw(set + SET_PHASE, branch, bits), output);
     }
     if (!march.met_volume) break;
   }

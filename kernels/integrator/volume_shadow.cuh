@@ -23,6 +23,6 @@ DEVICE float3 volume_transmittance(const Shadow& shadow, TraversalStack& stack) 
                  0};
   set_time(march, shadow.time);
   VolumeStack volumes = shadow.volumes;
-  march.run(0, open ? FLOAT_MAX : distance * shadow_reach(shadow), open, volumes, stack, attenuation);
+  march.run(0, open ? FLOAT_MAX : distance * shadow_t_max(shadow), open, volumes, stack, attenuation);
   return attenuation.transmittance;
 }

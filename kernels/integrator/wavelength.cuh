@@ -2,7 +2,7 @@
 #pragma once
 
 #include "closure/surface.cuh"
-#include "film/tally.cuh"
+#include "film/pass_weights.cuh"
 
 DEVICE void show_wavelength([[maybe_unused]] const Path& path, [[maybe_unused]] Surface& surface) {
 #if HAS_DISPERSION
@@ -12,8 +12,8 @@ DEVICE void show_wavelength([[maybe_unused]] const Path& path, [[maybe_unused]] 
 
 DEVICE void narrow_to_wavelength([[maybe_unused]] PathState& path, [[maybe_unused]] const Surface& surface) {
 #if HAS_DISPERSION
-  if (is_zero(surface.wavelength_color) || tally_of(path).marks & MARK_MONOCHROME) return;
+  if (is_zero(surface.wavelength_color) || pass_weights_of(path).flags & PASS_FLAG_MONOCHROME) return;
   path.throughput *= surface.wavelength_color;
-  mark_path(path, MARK_MONOCHROME);
+  set_pass_flag(path, PASS_FLAG_MONOCHROME);
 #endif
 }

@@ -38,7 +38,8 @@ DEVICE Triangle emitter_triangle(const Emitter& emitter) {
   return {emitter.a, emitter.b, emitter.c, emitter.triangle, emitter.instance};
 }
 
-// The light tree knows an emitter only at mid-shutter. That can make it choose badly, but MIS uses the same chances.
+// The light tree knows an emitter only at mid-shutter. That can make it choose badly, but MIS uses the same
+// probabilities.
 DEVICE Emitter emitter_at(Emitter emitter, float time) {
   if (!instance_moves(emitter.instance) && !instance_deforms(emitter.instance)) return emitter;
   const Transform to_object = read_only(globals.instances[emitter.instance].to_object);

@@ -27,11 +27,11 @@ DEVICE LightSample sample_emitter(uint index, float3 from, float2 u, uint flags,
   const float distance = length(offset);
   const float3 direction = offset / distance, normal = safe_normalize(shape.area);
   // The shadow ray's own rounding grows with its length.
-  const float clearance =
-      triangle_clearance(triangle, normal, HAS_INSTANCING) + 0x1p-21f * dot(absolute(normal), absolute(from));
+  const float ray_offset =
+      triangle_ray_offset(triangle, normal, HAS_INSTANCING) + 0x1p-21f * dot(absolute(normal), absolute(from));
   return {emitter_emission(emitter, weights, direction, distance, flags, bounces, time),
           direction,
-          from + offset - normal * copysignf(clearance, dot(normal, direction)),
+          from + offset - normal * copysignf(ray_offset, dot(normal, direction)),
           shape.pdf(direction, distance),
           read_only(globals.instances[emitter.instance].visibility),
           false,
@@ -52,7 +52,7 @@ DEVICE uint light_node(uint link) {
   return index == WORLD_LIGHT ? globals.world.node : read_only(globals.lights.lamps[index].node);
 }
 
-// Samples the light at a leaf's link. The pdf leaves out the chance of choosing it.
+// Samples the light at a leaf's link. The pdf leaves out the probability of choosing it.
 DEVICE LightSample sample_light(uint link, float3 from, float2 u, uint ray_flags, uint bounces,
                                 float time = MID_SHUTTER) {
   const uint index = link & ~LINK_FLAGS, flags = RAY_EMISSION | (ray_flags & ~(ONE_TRANSPARENT_BOUNCE - 1));

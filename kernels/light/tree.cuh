@@ -53,7 +53,7 @@ DEVICE bool is_far_cluster(const LightNode& node, const Receiver& receiver) {
 
 struct LightChoice {
   uint link;  // of a leaf
-  float chance;
+  float pmf;
 };
 
 // Fills in the importance of the siblings from `first` on, and returns the sum.
@@ -77,7 +77,7 @@ DEVICE float weigh_by_power(uint first, float (&importance)[LIGHT_TREE_WIDTH]) {
 
 // `kinds` has the LINK_ bits of the lights to choose among.
 DEVICE LightChoice choose_light(const Receiver& receiver, float u, uint kinds = LINK_FLAGS) {
-  float chance = 1;
+  float pmf = 1;
   bool far = false;
   for (uint first = 0;;) {
     float importance[LIGHT_TREE_WIDTH] = {};
@@ -95,9 +95,9 @@ DEVICE LightChoice choose_light(const Receiver& receiver, float u, uint kinds = 
       passed += importance[i];
     }
     u = reuse_random(u, start, width);
-    chance *= width / total;
+    pmf *= width / total;
     const LightNode node = read_only(globals.lights.nodes[first + chosen]);
-    if (node.link & LINK_LEAF) return {node.link, chance};
+    if (node.link & LINK_LEAF) return {node.link, pmf};
     first = node.link & ~LINK_FLAGS;
     far = is_far_cluster(node, receiver);
   }
@@ -114,16 +114,15 @@ DEVICE_CALL float light_level(Receiver receiver) {
   return total;
 }
 
-// The chance that choose_light() ends at the leaf `node`, which is NONE for a light outside the tree.
-DEVICE_CALL float light_chance(Receiver receiver, uint node) {
-  float chance = node != NONE;
+// The probability that choose_light() ends at the leaf `node`, which is NONE for a light outside the tree.
+DEVICE_CALL float light_pmf(Receiver receiver, uint node) {
+  float pmf = node != NONE;
   for (uint parent; node != NONE; node = parent) {
     const uint first = node - node % LIGHT_TREE_WIDTH;
     parent = read_only(globals.lights.parents[node / LIGHT_TREE_WIDTH]);
     if (parent != NONE && is_far_cluster(read_only(globals.lights.nodes[parent]), receiver)) {
       float powers[LIGHT_TREE_WIDTH];
-      chance *=
-          read_only(globals.lights.powers[node / LIGHT_TREE_WIDTH].of[node - first]) / weigh_by_power(first, powers);
+      pmf *= read_only(globals.lights.powers[node / LIGHT_TREE_WIDTH].of[node - first]) / weigh_by_power(first, powers);
       continue;
     }
     float own = 0, total = 0;
@@ -134,9 +133,9 @@ DEVICE_CALL float light_chance(Receiver receiver, uint node) {
       total += importance;
       if (i == node) own = importance;
     }
-    chance *= safe_divide(own, total);
+    pmf *= safe_divide(own, total);
   }
-  return chance;
+  return pmf;
 }
 
 // Calls visit(lamp) for each local lamp whose bounds the ray meets before `t_max`. It needs no stack.

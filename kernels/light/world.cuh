@@ -20,9 +20,9 @@ DEVICE float sample_cdf(const float* cdf, uint count, float u, uint& cell) {
 DEVICE float world_cell_pdf(uint column, uint row, float3 direction) {
   const World& world = globals.world;
   const float* columns = world.column_cdfs + row * (world.width + 1);
-  const float chance = (read_only(world.row_cdf[row + 1]) - read_only(world.row_cdf[row])) *
-                       (read_only(columns[column + 1]) - read_only(columns[column]));
-  return safe_divide(chance * world.width * world.height,
+  const float probability = (read_only(world.row_cdf[row + 1]) - read_only(world.row_cdf[row])) *
+                            (read_only(columns[column + 1]) - read_only(columns[column]));
+  return safe_divide(probability * world.width * world.height,
                      2 * PI * PI * sqrtf(square(direction.x) + square(direction.y)));
 }
 

@@ -18,8 +18,8 @@ DEVICE float3 radial_tangent(const ShadingPoint& point, uint generated_slot, uin
 }
 
 DEVICE float3 default_tangent(const ShadingPoint& point, uint generated_slot) {
-  return attribute_exists(point, generated_slot) && !on_strand(point) ? radial_tangent(point, generated_slot, 2)
-                                                                      : safe_normalize(point.dpdu);
+  return attribute_exists(point, generated_slot) && !on_curve_or_point(point) ? radial_tangent(point, generated_slot, 2)
+                                                                              : safe_normalize(point.dpdu);
 }
 
 DEVICE float3 uv_tangent(const ShadingPoint& point, uint tangent_slot) {

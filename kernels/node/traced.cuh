@@ -37,11 +37,11 @@ DEVICE TraceOrigin trace_origin(const ShadingPoint& point) {
 }
 
 template <class Filter>
-DEVICE Traversal trace_from_graph(float3 from, float3 direction, float reach, uint ray_kind, Filter& filter) {
+DEVICE Traversal trace_from_graph(float3 from, float3 direction, float t_max, uint ray_kind, Filter& filter) {
   TraversalStack stack;
   Traversal traversal;
   set_time(traversal, filter.origin.time);
-  traversal.start(from, direction, 0, reach, ray_kind);
+  traversal.start(from, direction, 0, t_max, ray_kind);
   traversal.run(stack, filter);
   return traversal;
 }
@@ -56,15 +56,15 @@ struct Occluders {
   }
 };
 
-// The share of the hemisphere that is open within `reach`, weighted by the cosine.
-DEVICE_CALL float ambient_occlusion(TraceOrigin origin, float3 normal, float reach, uint rays, bool only_local) {
-  if (!(reach > 0) || !rays || origin.instance == NONE || is_zero(normal)) return 1;
+// The share of the hemisphere that is open within `t_max`, weighted by the cosine.
+DEVICE_CALL float ambient_occlusion(TraceOrigin origin, float3 normal, float t_max, uint rays, bool only_local) {
+  if (!(t_max > 0) || !rays || origin.instance == NONE || is_zero(normal)) return 1;
   const Frame frame = frame_around(normalize(normal));
   Occluders occluders = {origin, only_local};
   uint open = 0;
   NO_UNROLL for (uint ray = 0; ray < rays; ray++) {
     const float3 direction = frame.to_world(sample_cosine_hemisphere(origin.lattice_point(ray, rays)));
-    open += trace_from_graph(origin.position, direction, reach, only_local ? RAY_ALL : RAY_SHADOW, occluders)
+    open += trace_from_graph(origin.position, direction, t_max, only_local ? RAY_ALL : RAY_SHADOW, occluders)
                 .hit.primitive == NONE;
   }
   return float(open) / rays;
@@ -78,7 +78,7 @@ struct BevelProbe {
   Frame frame;
   float radius;
   float3 axis, total;
-  float axis_chance, disk_falloff;
+  float axis_probability, disk_falloff;
 
   DEVICE float falloff(float distance) const {
     const float rest = max(1 - distance / radius, 0.0f);
@@ -89,7 +89,7 @@ struct BevelProbe {
     if (owner != origin.instance || !is_triangle(primitive)) return false;
     const ShadingPoint met = point_on_primitive(primitive, owner, hit, axis, hit.t, 0, 0, origin.time);
     const float3 densities = frame.to_local(met.geometric_normal) * make_float3(0.25f, 0.25f, 0.5f);
-    const float weight = axis_chance * fabsf(dot(axis, met.geometric_normal)) / length_squared(densities) *
+    const float weight = axis_probability * fabsf(dot(axis, met.geometric_normal)) / length_squared(densities) *
                          safe_divide(falloff(length(met.position - origin.position)), disk_falloff);
     total += met.normal * (met.flags & POINT_BACKFACING ? -weight : weight);
     return false;
@@ -114,9 +114,9 @@ DEVICE_CALL float3 sum_of_nearby_normals(TraceOrigin origin, float3 geometric_no
                        : u.x < 0.75f ? Frame{frame.y, frame.z, frame.x}
                                      : Frame{frame.z, frame.x, frame.y};
     probe.axis = disk.z;
-    probe.axis_chance = u.x < 0.5f ? 0.5f : 0.25f;
+    probe.axis_probability = u.x < 0.5f ? 0.5f : 0.25f;
     const float across = sample_cubic_falloff(u.y), height = sin_from_cos(across);
-    const float2 around = unit_circle(TWO_PI * fractional(u.x / probe.axis_chance) - PI);
+    const float2 around = unit_circle(TWO_PI * fractional(u.x / probe.axis_probability) - PI);
     probe.disk_falloff = probe.falloff(across * radius);
     const float3 offset = disk.to_world({around.x * across, around.y * across, height}) * radius;
     trace_from_graph(origin.position + offset, -disk.z, 2 * height * radius, RAY_ALL, probe);
@@ -147,15 +147,15 @@ struct CastTargets {
   }
 };
 
-DEVICE ShadingPoint missed_point(float reach) { return point_in_space(splat(0), splat(0), splat(0), reach); }
+DEVICE ShadingPoint missed_point(float t_max) { return point_in_space(splat(0), splat(0), splat(0), t_max); }
 
 // The point that a ray meets, with the instance NONE if there is none. `visible_slot` is that of the objects' setting.
-DEVICE_CALL ShadingPoint cast_ray(TraceOrigin origin, float3 from, float3 direction, float reach, bool only_local,
+DEVICE_CALL ShadingPoint cast_ray(TraceOrigin origin, float3 from, float3 direction, float t_max, bool only_local,
                                   uint visible_slot) {
-  if (!(reach > 0) || origin.instance == NONE || is_zero(direction)) return missed_point(reach);
+  if (!(t_max > 0) || origin.instance == NONE || is_zero(direction)) return missed_point(t_max);
   CastTargets targets = {origin, only_local, is_zero(from - origin.position), visible_slot};
-  const Traversal found = trace_from_graph(from, direction, reach, RAY_ALL, targets);
-  if (found.hit.primitive == NONE) return missed_point(reach);
+  const Traversal found = trace_from_graph(from, direction, t_max, RAY_ALL, targets);
+  if (found.hit.primitive == NONE) return missed_point(t_max);
   return point_on_primitive(read_only(globals.primitives[found.hit.primitive]), found.hit_instance, found.hit,
                             -normalize(direction), found.hit.t, 0, 0, origin.time);
 }

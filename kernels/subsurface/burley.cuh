@@ -42,9 +42,10 @@ struct BurleyProbe {
   }
 };
 
-// The power heuristic among the three axes, over the chance and the cosine of the one that was taken.
+// The power heuristic among the three axes, over the probability and the cosine of the one that was taken.
 DEVICE float burley_axis_weight(float3 entry_normal, float3 probe, float3 exit_normal) {
-  const float3 chances = absolute(frame_around(entry_normal).to_local(exit_normal)) * make_float3(0.25f, 0.25f, 0.5f);
+  const float3 probabilities =
+      absolute(frame_around(entry_normal).to_local(exit_normal)) * make_float3(0.25f, 0.25f, 0.5f);
   return fabsf(dot(probe, exit_normal)) * (fabsf(dot(probe, entry_normal)) > 0.5f ? 0.5f : 0.25f) /
-         length_squared(chances);
+         length_squared(probabilities);
 }

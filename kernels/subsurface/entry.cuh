@@ -5,7 +5,7 @@
 
 // Refracts through a rough surface. The ray is marked so that the trace stage finds nothing along it.
 DEVICE bool enter_subsurface(Ray& ray, Path& path, const SurfaceVertex& vertex, const Lobe& lobe, float3 u,
-                             Dive& dive) {
+                             SubsurfaceEntry& entry) {
   const ShadingPoint& point = vertex.point;
   const uint method = subsurface_method(lobe);
   float3 direction = -point.geometric_normal;
@@ -25,15 +25,15 @@ DEVICE bool enter_subsurface(Ray& ray, Path& path, const SurfaceVertex& vertex, 
   path.throughput *= lobe.weight * (vertex.total_importance() / lobe.importance);
   path.footprint = point.footprint;
   path.spread = 0;
-  ray = {ray_origin(point, vertex.clearance, direction), FLOAT_MAX, direction,
+  ray = {ray_origin(point, vertex.ray_offset, direction), FLOAT_MAX, direction,
          (ray.flags & ~RAY_CAMERA) | RAY_SUBSURFACE};
-  dive.albedo = lobe.color;
-  dive.radius = lobe.tint * (method == SUBSURFACE_BURLEY || method == SUBSURFACE_LEGACY_WALK ? INV_PI / 4 : 1);
-  dive.eta = lobe.eta;
-  dive.anisotropy = subsurface_anisotropy(lobe);
-  dive.method = method | (point.flags & POINT_BACKFACING);
-  dive.instance = point.instance;
-  dive.normal = pack_direction(point.normal);
+  entry.albedo = lobe.color;
+  entry.radius = lobe.tint * (method == SUBSURFACE_BURLEY || method == SUBSURFACE_LEGACY_WALK ? INV_PI / 4 : 1);
+  entry.eta = lobe.eta;
+  entry.anisotropy = subsurface_anisotropy(lobe);
+  entry.method = method | (point.flags & POINT_BACKFACING);
+  entry.instance = point.instance;
+  entry.normal = pack_direction(point.normal);
   return true;
 }
 

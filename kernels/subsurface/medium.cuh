@@ -3,8 +3,8 @@
 
 #include "closure/subsurface.cuh"
 
-// Beside its method, a dive keeps POINT_BACKFACING there.
-DEVICE uint dive_method(const Dive& dive) { return dive.method & ~POINT_BACKFACING; }
+// Beside its method, a entry keeps POINT_BACKFACING there.
+DEVICE uint entry_method(const SubsurfaceEntry& entry) { return entry.method & ~POINT_BACKFACING; }
 
 // The radius at which the dipole model has this albedo, relative to the mean free path (Jensen et al. 2001).
 DEVICE float skin_radius_scale(float albedo, float eta) {

@@ -9,29 +9,29 @@
 #include "volume/phase.cuh"
 
 struct RandomWalk {
-  static constexpr uint MOST_STEPS = 256;
+  static constexpr uint MAX_STEPS = 256;
   static constexpr uint ANISOTROPIC_STEPS = 10;  // after these, a similar isotropic medium takes longer strides
-  static constexpr float LEAST_ALBEDO = 0.2f;    // darker channels would make guiding erratic
+  static constexpr float MIN_ALBEDO = 0.2f;      // darker channels would make guiding erratic
   static constexpr float ROULETTE_BELOW = 0.1f;
 
   float3 position, direction, weight;
   uint steps;
 
   // `tint` is the path's throughput, which says how much each channel matters.
-  DEVICE void start(const Dive& dive, const Ray& ray, float3 tint, Random& random, Traversal& traversal) {
-    const float2 r = walk_medium(dive_method(dive), dive.albedo.x, dive.radius.x, dive.anisotropy, dive.eta);
-    const float2 g = walk_medium(dive_method(dive), dive.albedo.y, dive.radius.y, dive.anisotropy, dive.eta);
-    const float2 b = walk_medium(dive_method(dive), dive.albedo.z, dive.radius.z, dive.anisotropy, dive.eta);
-    const float3 albedo = {r.y, g.y, b.y}, raised = max(albedo, splat(LEAST_ALBEDO));
+  DEVICE void start(const SubsurfaceEntry& entry, const Ray& ray, float3 tint, Random& random, Traversal& traversal) {
+    const float2 r = walk_medium(entry_method(entry), entry.albedo.x, entry.radius.x, entry.anisotropy, entry.eta);
+    const float2 g = walk_medium(entry_method(entry), entry.albedo.y, entry.radius.y, entry.anisotropy, entry.eta);
+    const float2 b = walk_medium(entry_method(entry), entry.albedo.z, entry.radius.z, entry.anisotropy, entry.eta);
+    const float3 albedo = {r.y, g.y, b.y}, raised = max(albedo, splat(MIN_ALBEDO));
     extinction = {r.x, g.x, b.x};
     scattering = extinction * raised;
-    weight = tint * albedo / (raised * max(dive.albedo, splat(1e-20f)));
+    weight = tint * albedo / (raised * max(entry.albedo, splat(1e-20f)));
     roulette_level = ROULETTE_BELOW * largest(absolute(weight));
     const float brightest = largest(raised);
     diffusion = min(rsqrtf(1 - powf(brightest, 2.44294f - 0.0215813f * brightest + 0.578637f / brightest)), 1e3f);
-    anisotropy = dive.anisotropy;
+    anisotropy = entry.anisotropy;
     guided_share = 1 - max(quick_pow(fabsf(anisotropy), 0.125f), 0.5f);
-    outwards = unpack_direction(dive.normal);
+    outwards = unpack_direction(entry.normal);
     position = ray.origin;
     direction = ray.direction;
     steps = 0;
@@ -49,17 +49,17 @@ struct RandomWalk {
     if (!(traversal.hit.t < stride)) traversal.hit.primitive = NONE;
     const bool out = traversal.hit.primitive != NONE;
     const float t = out ? traversal.hit.t : stride;
-    const auto chance = [&](float stretch) {
+    const auto probability = [&](float stretch) {
       const float3 reached = exponential(extinction * (-t * stretch));
       return out ? reached : reached * extinction * stretch;
     };
-    float3 pdf = chance(1) * (steps ? 1 - guided_share : 1);
-    if (outer > 0) pdf += outer * chance(1 - climb / diffusion);
-    if (inner > 0) pdf += inner * chance(1 + climb / diffusion);
-    weight *= exponential(extinction * -t) * (out ? splat(1) : scattering) / dot(channel_chances(), pdf);
+    float3 pdf = probability(1) * (steps ? 1 - guided_share : 1);
+    if (outer > 0) pdf += outer * probability(1 - climb / diffusion);
+    if (inner > 0) pdf += inner * probability(1 + climb / diffusion);
+    weight *= exponential(extinction * -t) * (out ? splat(1) : scattering) / dot(channel_probabilities(), pdf);
     position += direction * t;
     depth -= climb * t;
-    if (out || ++steps == MOST_STEPS) return false;
+    if (out || ++steps == MAX_STEPS) return false;
 
     const float survival = min(largest(absolute(weight)) / roulette_level, 1.0f);
     if (!(random.next() < survival) || !is_finite(weight)) return false;
@@ -75,17 +75,17 @@ struct RandomWalk {
   float depth, thickness, stride;
   float outer, inner;  // the density with which each side's guide takes this direction, relative to the phase function
 
-  DEVICE float3 channel_chances() const {
+  DEVICE float3 channel_probabilities() const {
     const float3 importance = absolute(weight) * scattering / extinction;
     return importance / sum(importance);
   }
 
   DEVICE float draw_stride(float stretch, Random& random) const {
-    const float3 chances = channel_chances();
+    const float3 probabilities = channel_probabilities();
     const float pick = random.next();
-    const float rate = pick < chances.x                                 ? extinction.x
-                       : pick < chances.x + chances.y || chances.z == 0 ? extinction.y
-                                                                        : extinction.z;
+    const float rate = pick < probabilities.x                                             ? extinction.x
+                       : pick < probabilities.x + probabilities.y || probabilities.z == 0 ? extinction.y
+                                                                                          : extinction.z;
     return -logf(random.next()) / (rate * stretch);
   }
 

@@ -30,13 +30,13 @@ DEVICE uint rank_in(uint lanes) { return count_bits(lanes & ((1u << lane_index()
 // Deals the items [0, count) to the idle lanes of persistent warps. A warp draws CHUNK items at a time from the
 // shared cursor, so that its lanes work on neighbours and seldom wait for an atomic.
 template <uint CHUNK>
-struct WorkDealer {
+struct WarpWorkQueue {
   static_assert(CHUNK >= WARP_SIZE);
   uint next = 0, limit = 0;
   bool drained = false;
 
   // Returns an item, or NONE. Every lane must call it.
-  DEVICE uint deal(uint* cursor, uint count, bool idle) {
+  DEVICE uint fetch(uint* cursor, uint count, bool idle) {
     const uint lanes = warp_ballot(idle), rank = rank_in(lanes), wanted = count_bits(lanes);
     uint item = next + rank;
     next += wanted;

@@ -3,12 +3,12 @@
 // Uniform media are integrated exactly. Varying ones are sampled at points that are evenly spaced, with a random
 // offset, in the optical depth of their majorant: empty space then costs no evaluation, and a majorant that is too
 // low costs noise rather than light. A `Visitor` has `transmittance`, SCATTERS, and if that is set also
-//   void emit(float3 radiance);   void offer(float t, float3 weight, const Phase&, const VolumeStack&);
+//   void emit(float3 radiance);   void add_candidate(float t, float3 weight, const Phase&, const VolumeStack&);
 #pragma once
 
 #include "bvh/traverse.cuh"
 #include "film/roles.cuh"
-#include "film/tally.cuh"
+#include "film/pass_weights.cuh"
 #include "geometry/hit.cuh"
 #include "integrator/ray.cuh"
 #include "volume/evaluate.cuh"
@@ -16,7 +16,7 @@
 
 constexpr float STEP_DEPTH = 1.0f / STEPS_PER_DEPTH;
 constexpr float FARTHEST = 1e9f;  // where the world's volume ends
-constexpr uint MOST_BOUNDARIES = 1024;
+constexpr uint MAX_BOUNDARIES = 1024;
 constexpr uint FINE_STEPS = 256;  // after which the steps grow, which bounds the work
 constexpr float FAINT = 0.04f;    // the transmittance at which a roulette starts
 // Points at which a uniform stretch offers to scatter. Only nearby lights make one place better than another.
@@ -53,7 +53,7 @@ DEVICE float next_boundary(float3 origin, float3 direction, float from, float to
 DEVICE VolumeStack volumes_around(float3 position, float time, TraversalStack& stack) {
   VolumeStack around = VolumeStack::holding(globals.world_volume), entered = VolumeStack::holding(NONE);
   float t = 0;
-  NO_UNROLL for (uint i = 0; i < MOST_BOUNDARIES && t < FLOAT_MAX; i++)
+  NO_UNROLL for (uint i = 0; i < MAX_BOUNDARIES && t < FLOAT_MAX; i++)
     t = next_boundary(position, {0, 0, 1}, t, FLOAT_MAX, time, stack, [&](uint volume, bool leaving) {
       if (!leaving) entered.cross(volume, false);
       else if (!entered.replace(volume, NONE)) around.cross(volume, false);
@@ -73,7 +73,7 @@ struct March {
   // `open` says that the ray leaves the scene, where only the world's volume can be.
   template <class Visitor>
   DEVICE void run(float from, float to, bool open, VolumeStack& volumes, TraversalStack& stack, Visitor& visitor) {
-    NO_UNROLL for (uint i = 0; i < MOST_BOUNDARIES && from < to && !is_zero(visitor.transmittance); i++) {
+    NO_UNROLL for (uint i = 0; i < MAX_BOUNDARIES && from < to && !is_zero(visitor.transmittance); i++) {
       VolumeStack before = volumes;
       const float end = next_boundary(origin, direction, from, to, time, stack,
                                       [&](uint volume, bool leaving) { volumes.cross(volume, leaving); });
@@ -94,7 +94,7 @@ struct March {
   // Past a shadow catcher that is lit as if it were alone, only other catchers count.
   DEVICE bool meets(uint volume) const {
     const Volume& record = globals.volumes[volume];
-    if (on_errand(ERRAND_BARE_CATCHER) && !(flags & RAY_SEES_FILM) &&
+    if (tracing_for(PURPOSE_UNSHADOWED_CATCHER) && !(flags & RAY_SEES_FILM) &&
         instance_role(read_only(record.instance)) != ROLE_SHADOW_CATCHER)
       return false;
     return read_only(record.visibility) & ray_kind(flags);
@@ -114,28 +114,28 @@ struct March {
     if (HAS_VARYING_VOLUMES && !varying.empty()) return step_through(from, to, uniform, varying, volumes, visitor);
     if constexpr (Visitor::SCATTERS) {
       visitor.emit(visitor.transmittance * uniform.emission * attenuated_length(uniform.extinction, to - from));
-      if (uniform.scattering > 0) offer_uniform(from, to - from, uniform, volumes, visitor);
+      if (uniform.scattering > 0) add_uniform_candidates(from, to - from, uniform, volumes, visitor);
     }
     visitor.transmittance *= exponential(uniform.extinction * (from - to));
   }
 
   // The points follow the attenuation of one channel, and are weighed against those of all that scatter.
   template <class Visitor>
-  DEVICE void offer_uniform(float from, float length, const Medium& medium, const VolumeStack& volumes,
-                            Visitor& visitor) {
+  DEVICE void add_uniform_candidates(float from, float length, const Medium& medium, const VolumeStack& volumes,
+                                     Visitor& visitor) {
     const Scatterer scatterer = medium.scatterer();
     const float3 reach = attenuated_length(medium.extinction, length);
-    const float3 chances = scatterer.coefficient * reach / dot(scatterer.coefficient, reach);
+    const float3 probabilities = scatterer.coefficient * reach / dot(scatterer.coefficient, reach);
     const float choice = random.next();
-    const uint channel = choice < chances.x ? 0 : choice < chances.x + chances.y ? 1 : 2;
+    const uint channel = choice < probabilities.x ? 0 : choice < probabilities.x + probabilities.y ? 1 : 2;
     const float rate = component(medium.extinction, channel), span = component(reach, channel);
     NO_UNROLL for (uint i = 0; i < UNIFORM_POINTS; i++) {
       const float covered = span * (i + offset) / UNIFORM_POINTS, depth = rate * covered;
       const float t = min(depth < 1e-2f ? covered * (1 + depth / 2) : -logf(1 - depth) / rate, length);
       const float3 reached = exponential(medium.extinction * -t);
-      const float density = UNIFORM_POINTS * dot(chances, reached / reach);
-      visitor.offer(from + t, visitor.transmittance * reached * scatterer.coefficient / density, scatterer.phase,
-                    volumes);
+      const float density = UNIFORM_POINTS * dot(probabilities, reached / reach);
+      visitor.add_candidate(from + t, visitor.transmittance * reached * scatterer.coefficient / density,
+                            scatterer.phase, volumes);
     }
   }
 
@@ -201,7 +201,7 @@ struct March {
         const float3 weight = visitor.transmittance * attenuated_length(extinction, step / rate);
         visitor.emit(weight * medium.emission);
         if (medium.scattering > 0)
-          visitor.offer(t, weight * medium.scatterer().coefficient, medium.chosen.phase, volumes);
+          visitor.add_candidate(t, weight * medium.scatterer().coefficient, medium.chosen.phase, volumes);
       }
       visitor.transmittance *= exponential(extinction * (-step / rate));
       if (largest(visitor.transmittance) < FAINT) {

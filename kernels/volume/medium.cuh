@@ -13,13 +13,13 @@ struct Medium {
   DEVICE void add(const Scatterer& scatterer, float weight) {
     const float3 coefficient = non_negative(scatterer.coefficient * weight);
     extinction += coefficient;
-    offer({coefficient, scatterer.phase});
+    resample({coefficient, scatterer.phase});
   }
 
   DEVICE void add(const Medium& other) {
     extinction += other.extinction;
     emission += other.emission;
-    offer(other.scatterer());
+    resample(other.scatterer());
   }
 
   // The chosen one, standing for all.
@@ -28,7 +28,7 @@ struct Medium {
   }
 
  private:
-  DEVICE void offer(const Scatterer& scatterer) {
+  DEVICE void resample(const Scatterer& scatterer) {
     const float amount = sum(scatterer.coefficient);
     if (!(amount > 0)) return;
     scattering += amount;

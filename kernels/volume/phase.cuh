@@ -76,10 +76,10 @@ DEVICE float2 power_secant(float x, float power) {
 }
 
 // A float cosine cannot tell a smaller sin^2(angle / 2) from zero.
-constexpr float LEAST_TURN = 0x1p-26f;
+constexpr float MIN_TURN = 0x1p-26f;
 
 DEVICE_CALL float fournier_forand(float power, float delta, float cosine) {
-  const float turn = max((1 - cosine) / 2, LEAST_TURN);
+  const float turn = max((1 - cosine) / 2, MIN_TURN);
   const float2 secant = power_secant(delta * turn, power);
   const float backward = power_secant(delta, power).x * (3 * cosine * cosine - 1) / 4;
   return max(secant.x - (1 - turn) * delta * secant.y + backward, 0.0f) / (4 * PI);

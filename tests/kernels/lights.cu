@@ -53,18 +53,19 @@ DEVICE uint leaf_of(uint light, float2 counts) {
   return light < counts.x + counts.y ? globals.lights.emitter_nodes[light - uint(counts.x)] : globals.world.node;
 }
 
-// A row is a receiver and a random number. Gives the light, or -1, and its chance.
+// A row is a receiver and a random number. Gives the light, or -1, and its probability.
 ROW_KERNEL(choose) {
   const float2 counts = settings.pair();
   const Receiver receiver = read_receiver(in);
   const LightChoice choice = choose_light(receiver, in.number());
   const float index = choice.link & ~LINK_FLAGS;
   const float light = choice.link & LINK_TRIANGLES ? counts.x + index : min(index, counts.x + counts.y);
-  out.write(choice.link ? light : -1, choice.chance);
+  out.write(choice.link ? light : -1, choice.pmf);
 }
 
-// A row is a receiver, a light and two random numbers. Gives the light's chance, and whether that sample of it arrives.
-ROW_KERNEL(chance) {
+// A row is a receiver, a light and two random numbers. Gives the light's probability, and whether that sample of it
+// arrives.
+ROW_KERNEL(pmf) {
   const float2 counts = settings.pair();
   const Receiver receiver = read_receiver(in);
   const uint light = in.number();
@@ -81,7 +82,7 @@ ROW_KERNEL(chance) {
     direction = sample_cone(in.pair(), 2);
   }
   const float rise = dot(direction, receiver.normal);
-  out.write(light_chance(receiver, leaf_of(light, counts)), rise > 0 || (receiver.two_sided && rise < 0));
+  out.write(light_pmf(receiver, leaf_of(light, counts)), rise > 0 || (receiver.two_sided && rise < 0));
 }
 
 // A row is a ray. Gives the sum of one more than the index of each lamp that it meets: by the tree, and by trying all.

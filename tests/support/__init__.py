@@ -1,1 +1,1 @@
-"""Helpers for tests. `compare` needs only NumPy; the others need bpy."""
+"""Helpers for tests."""

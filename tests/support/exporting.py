@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 import pytest
 
-from warpath.engine.blender.export import export_scene
-from warpath.engine.blender.export.bundled import bundled_module
+from warpath.engine.blender.export.scene import export_scene
+from warpath.engine.blender.export.util.bundled import bundled_module
 from warpath.engine.render.monitor import Monitor
 
 from . import build, nodes

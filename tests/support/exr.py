@@ -2,7 +2,7 @@
 
 import pytest
 
-from warpath.engine.blender.export.bundled import bundled_module
+from warpath.engine.blender.export.util.bundled import bundled_module
 
 
 def read_channels(path):

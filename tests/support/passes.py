@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
-from warpath.engine.blender.export.bundled import bundled_module
+from warpath.engine.blender.export.util.bundled import bundled_module
 
 from . import build
 from .blender import empty_scene
@@ -70,3 +70,34 @@ def still_life(samples=128, size=(64, 48)):
 
 def add_aov(owner, name, **inputs):
     build_node(owner.node_tree, node("OutputAOV", aov_name=name, **inputs), {})
+
+
+SWITCHES = (
+    *("z", "mist", "position", "normal", "uv", "object_index", "material_index", "emit", "environment"),
+    *(f"{part}_{way}" for part in ("diffuse", "glossy", "transmission") for way in ("direct", "indirect", "color")),
+    *("ambient_occlusion", "cryptomatte_object", "cryptomatte_material", "cryptomatte_asset"),
+)
+
+
+def set_with_every_pass():
+    scene = still_life()
+    layer, objects = scene.view_layers[0], scene.objects
+    build.set_properties(layer, {f"use_pass_{name}": True for name in SWITCHES})
+    layer.cycles.denoising_store_passes = True
+    scene.cycles.film_exposure = 1.3
+    build.set_properties(scene.world.mist_settings, {"start": 3, "depth": 6})
+    scene.world.light_settings.distance = 1
+    frosted = material(node("BsdfRefraction", Color=(0.9, 0.6, 0.8), Roughness=0.4), "Frosted")
+    build.plane(frosted, (-1.9, 1, 2), 1.2, rotation=(1.2, 0, 0))
+    objects["Gold"].parent = objects["Floor"]
+    for index, each in enumerate((*objects, *bpy.data.materials), 1):
+        each.pass_index = index
+    for owner, name in ((objects["Area"], "key"), (objects["Glow"], "glow"), (scene.world, "sky")):
+        owner.lightgroup = layer.lightgroups.add(name=name).name
+    for name, kind in (("Tint", "COLOR"), ("Amount", "VALUE"), ("Place", "COLOR")):
+        build.set_properties(layer.aovs.add(), {"name": name, "type": kind})
+    add_aov(bpy.data.materials["Floor"], "Tint", Color=node("TexCoord")["UV"])
+    add_aov(bpy.data.materials["Veil"], "Tint", Color=(0.1, 0.5, 0.9))
+    add_aov(bpy.data.materials["Gold"], "Amount", Value=node("LayerWeight")["Facing"])
+    add_aov(scene.world, "Place", Color=node("TexCoord")["Window"])
+    return scene

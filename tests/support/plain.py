@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from warpath.engine.render.final.session import render
 from warpath.engine.render.monitor import Monitor
-from warpath.engine.render.options import Options, Tuning
-from warpath.engine.render.session import render
+from warpath.engine.render.options import Options, SchedulerParameters
 from warpath.engine.scene.camera import Camera
 from warpath.engine.scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Instances, Mesh, Visibility
 from warpath.engine.scene.graph import Graph, Link, Node
@@ -192,4 +192,4 @@ def scene_of(things=(), lamps=(), world=None, camera=None, size=(16, 16), sample
 
 
 def picture_of(scene, device, scheduler="MEGAKERNEL", monitor=None, **tuning):
-    return render(scene, device, monitor or Monitor(), Options(scheduler, tuning=Tuning(**tuning)))
+    return render(scene, device, monitor or Monitor(), Options(scheduler, tuning=SchedulerParameters(**tuning)))

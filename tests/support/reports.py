@@ -6,9 +6,9 @@ import numpy as np
 
 from warpath.engine.device.ledger import MOVABLE
 from warpath.engine.device.select import open_device
+from warpath.engine.render.final.session import render
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
-from warpath.engine.render.session import render
 from warpath.engine.scene.image import Image
 
 from .plain import SQUARE, Shape, Thing, bsdf, camera_at, emission, image_texture, material, placed, scene_of

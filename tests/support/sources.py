@@ -1,10 +1,10 @@
 """The modules that a scene would compile, without a device."""
 
 from support.plain import SCHEDULERS
-from warpath.engine.render.modules import ModuleWriter, builder_unit
+from warpath.engine.render.codegen.analysis import Analysis
+from warpath.engine.render.codegen.modules import ModuleWriter, builder_unit
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
-from warpath.engine.render.upload import Analysis
 
 
 def analysed(scene):

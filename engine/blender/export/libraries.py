@@ -6,11 +6,11 @@ from typing import Any
 from ...render.monitor import Monitor
 from ...scene.geometry import AttributeKey
 from ...scene.material import Material
-from .flatten import Flattener
-from .geometries import GeometryLibrary
-from .images import ImageLibrary
-from .materials import MaterialLibrary
-from .texture_limit import TextureLimit
+from .geometry.library import GeometryLibrary
+from .images.library import ImageLibrary
+from .images.texels import TextureLimit
+from .shaders.flatten import Flattener
+from .shaders.library import MaterialLibrary
 
 
 class Libraries:

@@ -2,25 +2,24 @@
 
 from typing import Any
 
-from ...render.film import check_film
+from ...render.film.film import check_film
 from ...render.monitor import Monitor
 from ...scene.camera import Camera
 from ...scene.geometry import AttributeKey, AttributeKind
 from ...scene.scene import Scene
 from ...scene.settings import Film
-from .branching import export_branching
-from .camera import export_camera
-from .culling import culled
-from .instances import export_instances
-from .lamps import export_lamps
 from .libraries import Libraries
-from .motion import with_motion
-from .passes import warn_of_passes
-from .placements import collect_placements
-from .roles import with_roles
-from .settings import export_film, export_light_paths, export_sampling
-from .timeline import Timeline
-from .world import export_world
+from .motion.timeline import Timeline
+from .motion.transforms import with_motion
+from .objects.culling import culled
+from .objects.instances import export_instances
+from .objects.lamps import export_lamps
+from .objects.walk import walk_depsgraph
+from .settings.camera import export_camera
+from .settings.instance_ids import with_roles
+from .settings.passes import warn_of_passes
+from .settings.render import export_branching, export_film, export_light_paths, export_sampling
+from .shaders.world import export_world
 
 
 def export_scene(
@@ -49,15 +48,15 @@ def export_contents(
         for_passes = [AttributeKey(AttributeKind.UV)] if film.wants_uv else []
         if timeline and timeline.is_off_centre:
             # Materials are those of the frame itself, and objects those of the shutter's middle.
-            collect_placements(depsgraph, libraries.geometries(depsgraph, materials, for_passes, monitor), monitor)
+            walk_depsgraph(depsgraph, libraries.geometries(depsgraph, materials, for_passes, monitor), monitor)
             timeline.go_to(0.5)
         meshes = libraries.geometries(depsgraph, materials, for_passes, monitor)
-        placements = collect_placements(depsgraph, meshes, monitor)
-        lamps = export_lamps(depsgraph, placements, materials, monitor)
+        walked = walk_depsgraph(depsgraph, meshes, monitor)
+        lamps = export_lamps(depsgraph, walked, materials, monitor)
 
         monitor.stage("Exporting meshes")
         exported_meshes = meshes.export()
-        instances = export_instances(depsgraph, placements, materials.required_attributes(), monitor)
+        instances = export_instances(depsgraph, walked, materials.required_attributes(), monitor)
 
         monitor.stage("Loading images")
         images.wait()
@@ -65,7 +64,7 @@ def export_contents(
 
     still = Scene(
         camera=camera,
-        film=with_roles(film, instances, placements.prototypes, monitor),
+        film=with_roles(film, instances, walked.prototypes, monitor),
         sampling=sampling,
         light_paths=light_paths,
         materials=tuple(materials.exported),
@@ -75,5 +74,5 @@ def export_contents(
         world=world,
         branching=export_branching(scene),
     )
-    still = culled(still, placements, depsgraph)
-    return with_motion(still, placements, timeline, monitor) if timeline else still
+    still = culled(still, walked, depsgraph)
+    return with_motion(still, walked, timeline, monitor) if timeline else still

@@ -12,16 +12,16 @@ SHUTTER_TABLE_STEPS = 256
 STRIP_ROWS = 8  # a batch goes through the picture in strips this high
 
 
-class Errand(IntEnum):
+class TracePurpose(IntEnum):
     """What the paths of a batch are for."""
 
     PICTURE = 0
     OCCLUSION_PASS = 1
     ADDED_OCCLUSION = 2
-    BARE_CATCHER = 3  # shadow catchers, lit as if nothing else were there
+    UNSHADOWED_CATCHER = 3  # shadow catchers, lit as if nothing else were there
 
 
-class Mark(IntFlag):
+class PassFlag(IntFlag):
     """What has happened to a path."""
 
     DESCRIBED = 1  # it has met the surface that the data passes show
@@ -34,7 +34,7 @@ class Mark(IntFlag):
 
 class CatcherLayer(IntEnum):
     MATTE = 0  # the paths that met no catcher
-    BARE = 1
+    UNSHADOWED = 1
 
 
 CAMERA = Struct(
@@ -89,7 +89,7 @@ FILM = Struct(
     mist_start=FLOAT,
     mist_scale=FLOAT,
     mist_exponent=FLOAT,
-    errand=pointer(UINT),
+    purpose=pointer(UINT),
     occlusion_distance=FLOAT,
     occlusion_bounces=UINT,
     occlusion_factor=FLOAT,
@@ -106,8 +106,8 @@ IDS = Struct(
     index_slot=UINT,
     uv_slot=UINT,
 )
-# The shares are packed RGB. A shadow ray's marks have its light group on top.
-TALLY = Struct("Tally", 16, diffuse_share=UINT64, guide_weight=UINT, marks=UINT)
+# The shares are packed RGB. A shadow ray's flags have its light group on top.
+PASS_WEIGHTS = Struct("PassWeights", 16, diffuse_share=UINT64, feature_weight=UINT, flags=UINT)
 BATCH = Struct("Batch", first_sample=UINT, samples=UINT, paths=UINT, started=UINT)
 
 GLOBAL_FIELDS: dict[str, Type | Struct] = {"camera": CAMERA, "film": FILM, "ids": IDS, "shutter": SHUTTER}
@@ -118,8 +118,8 @@ CONSTANTS = {
     **members("PROJECTION", Projection),
     **members("PASS", PassKind),
     **members("ROLE", Role),
-    **members("ERRAND", Errand),
-    **members("MARK", Mark),
+    **members("PURPOSE", TracePurpose),
+    **members("PASS_FLAG", PassFlag),
     **members("CATCHER", CatcherLayer),
     "ONE_LIGHT_GROUP": 1 << 8,
 }

@@ -12,8 +12,8 @@ NONE = 0xFFFFFFFF
 FACE_SMOOTH = 1 << 31
 FACE_STRETCHED = 1 << 30  # its corners' normals have unit length in world space when they are blended
 MATERIAL_SHIFT = 8  # of a primitive's tag, above its visibility and PRIMITIVE_ bits
-# A piece of hair or a sphere is known by STRAND | shape << SHAPE_SHIFT | its number, where a triangle has its index.
-STRAND, SHAPE_SHIFT = 1 << 31, 29
+# Where a triangle has its index, a subsegment or a sphere has CURVE_PRIMITIVE | shape << SHAPE_SHIFT | its number.
+CURVE_PRIMITIVE, SHAPE_SHIFT = 1 << 31, 29
 POINT_CURVE = 1 << 13  # of a shading point's flags
 
 
@@ -38,7 +38,7 @@ BVH_NODE = Struct(
 BVH_INSTANCE = Struct(
     "BvhInstance", unused=FLOAT3, visibility=UINT, root=UINT, instance=UINT, slots=UINT, to_object=TRANSFORM
 )
-# In world space, with its instance; or in a shared tree, in object space, with NONE. See also Piece.
+# In world space, with its instance; or in a shared tree, in object space, with NONE. See also Subsegment.
 PRIMITIVE = Struct("Primitive", 16, a=FLOAT3, triangle=UINT, b=FLOAT3, instance=UINT, c=FLOAT3, tag=UINT)
 # A run of the builder's input: the primitives of a mesh, or with triangle NONE one instance.
 BUILD_RUN = Struct("BuildRun", 16, first=UINT, triangle=UINT, instance=UINT, tree=UINT, first_point=UINT, points=UINT)
@@ -74,8 +74,8 @@ VOXEL_GRID = Struct(
 )
 SEGMENT = Struct("Segment", 8, point=UINT, face=UINT)
 # For each mesh. The shifts lead from the index of a point to its radius, and from that of a face to its tag.
-STRAND_SET = Struct(
-    "StrandSet", first_piece=UINT, first_segment=UINT, piece_bits=UINT, radius_shift=UINT, tag_shift=UINT
+CURVE_SET = Struct(
+    "CurveSet", first_subsegment=UINT, first_segment=UINT, subsegment_bits=UINT, radius_shift=UINT, tag_shift=UINT
 )
 # A transform taken apart, so that it can be blended: a quaternion, and the stretch before it with the translation.
 POSE = Struct("Pose", rotation=FLOAT4, rest=TRANSFORM)
@@ -97,10 +97,10 @@ BUILD_INPUT = Struct(
     instances=pointer(INSTANCE),
     triangle_points=pointer(UINT3),
     triangle_tags=pointer(UINT),
-    strand_sets=pointer(STRAND_SET),
+    curve_sets=pointer(CURVE_SET),
     segments=pointer(SEGMENT),
     radii=pointer(FLOAT),
-    strand_tags=pointer(UINT),
+    curve_tags=pointer(UINT),
     instance_sweeps=pointer(SWEEP),  # these two are null without motion
     point_sweeps=pointer(FLOAT3),  # the lowest and the highest shift of each point
     meshes=UINT,
@@ -116,7 +116,7 @@ GLOBAL_FIELDS: dict[str, Type | Struct] = {
     "triangle_shading": pointer(TRIANGLE_SHADING),
     "triangle_points": pointer(UINT3),
     "triangle_corners": pointer(UINT3),
-    "strand_sets": pointer(STRAND_SET),
+    "curve_sets": pointer(CURVE_SET),
     "segments": pointer(SEGMENT),
     "attribute_layouts": pointer(ATTRIBUTE_LAYOUT),
     "attribute_values": pointer(FLOAT),
@@ -133,7 +133,7 @@ CONSTANTS = {
     "FACE_STRETCHED": FACE_STRETCHED,
     "MATERIAL_SHIFT": MATERIAL_SHIFT,
     "BRICK_SIZE": BRICK_SIZE,
-    "STRAND": STRAND,
+    "CURVE_PRIMITIVE": CURVE_PRIMITIVE,
     "SHAPE_SHIFT": SHAPE_SHIFT,
     "POINT_CURVE": POINT_CURVE,
     **members("SHAPE", Shape),

@@ -8,7 +8,7 @@ from ...scene.geometry import Visibility
 SORT_KEYS = 256
 SORT_CHUNK = 4096  # paths that one block sorts among themselves
 MODULE_SHIFT = 24  # of an entry in the shading order, above the path's index
-BRANCHED_MODULES = 64  # the number of the first module that shades trunks
+BRANCHED_MODULES = 64  # the number of the first module that shades branch roots
 BRANCH_SHIFT = 24
 
 
@@ -60,11 +60,11 @@ PATH_LIMITS = Struct(
     clamp_direct=FLOAT,
     clamp_indirect=FLOAT,
     inverse_filter_glossy=FLOAT,
-    roulette_leniency=FLOAT,
+    survival_boost=FLOAT,
     reflective_caustics=UINT,
     refractive_caustics=UINT,
 )
-# A trunk is a camera ray in a render that branches.
+# A branch root is a camera ray in a render that branches.
 BRANCHES = Struct(
     "Branches",
     on=UINT,
@@ -75,8 +75,8 @@ BRANCHES = Struct(
     all_direct=UINT,
     all_indirect=UINT,
     by_importance=UINT,
-    balance=FLOAT,  # a trunk's bounces over its light samples, for MIS
-    fan=UINT,  # these three are those of branching.Fan
+    balance=FLOAT,  # a branch root's bounces over its light samples, for MIS
+    max_paths=UINT,  # these three are those of branching.BranchLimits
     first_shadows=UINT,
     later_shadows=UINT,
     pilot=pointer(FLOAT4),  # signed sums of first lights, of branches and of all; and the plain sum
@@ -96,15 +96,15 @@ PATH = Struct(
     bounces=UINT,
     origin_normal=UINT,
     lowest_pdf=FLOAT,
-    weight=FLOAT,  # its throughput over that of the plain path which it stands for
+    relative_weight=FLOAT,  # its throughput over that of the plain path which it stands for
     footprint=FLOAT,
     spread=FLOAT,
 )
 HIT = Struct("Hit", 16, t=FLOAT, u=FLOAT, v=FLOAT, primitive=UINT)
 SHADOW_RAY = Struct("ShadowRay", 16, origin=FLOAT3, flags=UINT, span=FLOAT3, bounces=UINT, radiance=FLOAT3, pixel=UINT)
 # A path's entry beneath a surface. `path` is its place in the pool.
-DIVE = Struct(
-    "Dive",
+SUBSURFACE_ENTRY = Struct(
+    "SubsurfaceEntry",
     16,
     albedo=FLOAT3,
     anisotropy=FLOAT,
@@ -121,15 +121,15 @@ POOL_COUNTS = Struct(
     live=UINT,
     fresh=UINT,
     first_fresh=UINT,
-    dives=UINT,
+    walks=UINT,
     # Its output.
     survivors=UINT,
-    trunks=UINT,
+    branch_roots=UINT,
     shadows=UINT,
-    next_dives=UINT,
+    next_walks=UINT,
     # The cursors of its persistent kernels.
     traced=UINT,
-    dived=UINT,
+    walked=UINT,
     shadowed=UINT,
 )
 

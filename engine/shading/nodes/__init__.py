@@ -7,5 +7,5 @@ from . import bump
 
 __all__ = ["bump"]
 
-for _family in pkgutil.iter_modules(__path__):
-    importlib.import_module(f".{_family.name}", __name__)
+for _family in pkgutil.walk_packages(__path__, f"{__name__}."):
+    importlib.import_module(_family.name)

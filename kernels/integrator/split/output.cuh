@@ -8,24 +8,24 @@ struct QueueOutput {
   Ray* rays;
   PathState* paths;
   Shadow* shadows;
-  Dive* dives;
+  SubsurfaceEntry* entries;
 
-  DEVICE bool gathers() const { return true; }
-  DEVICE void fan_out(uint) const {}
-  DEVICE bool wants(uint) const { return true; }
-  DEVICE void cast(const Shadow& shadow) const { shadows[atomic_add(&counts->shadows, 1)] = shadow; }
+  DEVICE bool is_first_branch() const { return true; }
+  DEVICE void set_branch_count(uint) const {}
+  DEVICE bool runs_branch(uint) const { return true; }
+  DEVICE void push_shadow_ray(const Shadow& shadow) const { shadows[atomic_add(&counts->shadows, 1)] = shadow; }
 
-  DEVICE uint go_on(const Ray& ray, const PathState& path) const {
+  DEVICE uint push_ray(const Ray& ray, const PathState& path) const {
     if ((HAS_TRANSPARENCY || HAS_VOLUMES) && ray.flags & RAY_CAMERA && globals.branches.on)
-      atomic_add(&counts->trunks, 1);
+      atomic_add(&counts->branch_roots, 1);
     const uint place = atomic_add(&counts->survivors, 1);
     rays[place] = ray;
     paths[place] = path;
     return place;
   }
 
-  DEVICE void dive(const Ray& ray, const PathState& path, Dive dive) const {
-    dive.path = go_on(ray, path);
-    dives[atomic_add(&counts->next_dives, 1)] = dive;
+  DEVICE void push_subsurface(const Ray& ray, const PathState& path, SubsurfaceEntry entry) const {
+    entry.path = push_ray(ray, path);
+    entries[atomic_add(&counts->next_walks, 1)] = entry;
   }
 };

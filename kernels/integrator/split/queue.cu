@@ -8,13 +8,13 @@
 KERNEL plan(Batch* batch, uint capacity, uint shadow_capacity, PoolCounts* counts) {
   if (block_index() || thread_in_block()) return;
   const Branches& branches = globals.branches;
-  const uint survivors = counts->survivors, trunks = counts->trunks, others = survivors - trunks;
-  const uint room = min((capacity - others) / branches.fan,
+  const uint survivors = counts->survivors, branch_roots = counts->branch_roots, others = survivors - branch_roots;
+  const uint room = min((capacity - others) / branches.max_paths,
                         (shadow_capacity - others * branches.later_shadows) / branches.first_shadows) -
-                    trunks;
+                    branch_roots;
   const uint first = batch->started < batch->paths ? atomic_add(&batch->started, room) : batch->paths;
   const uint fresh = min(room, batch->paths - min(first, batch->paths));
-  *counts = {survivors + fresh, fresh, first, counts->next_dives};
+  *counts = {survivors + fresh, fresh, first, counts->next_walks};
 }
 
 KERNEL generate(const Batch* batch, const PoolCounts* counts, Ray* rays, PathState* paths) {
@@ -29,8 +29,8 @@ KERNEL generate(const Batch* batch, const PoolCounts* counts, Ray* rays, PathSta
 }
 
 // Orders each chunk of paths by material: a warp then shades one material, and still reads from nearby memory.
-// Trunks come apart from the rest, and go to the modules from BRANCHED_MODULES on. So does everything during the pilot,
-// which spares the plain modules its code.
+// branch roots come apart from the rest, and go to the modules from BRANCHED_MODULES on. So does everything during the
+// pilot, which spares the plain modules its code.
 KERNEL sort(const PoolCounts* counts, const Ray* rays, const uint2* owners, uint* order) {
   SHARED uint sizes[2 * SORT_KEYS], places[2 * SORT_KEYS];
   const bool branches = HAS_BRANCHING && globals.branches.on, pilot = branches && globals.branches.pilot;
@@ -38,9 +38,10 @@ KERNEL sort(const PoolCounts* counts, const Ray* rays, const uint2* owners, uint
   const auto key_and_module = [&](uint path) -> uint2 {
     const uint index = owners[path].y;
     if (index >= PATH_PAUSED) return {0, index == PATH_ENDED ? NONE : pilot * BRANCHED_MODULES};
-    const uint trunk = pilot || (branches && rays[path].flags & RAY_CAMERA);
+    const uint is_root = pilot || (branches && rays[path].flags & RAY_CAMERA);
     const Material& material = globals.materials[index];
-    return {read_only(material.sort_key) + trunk * SORT_KEYS, read_only(material.module) + trunk * BRANCHED_MODULES};
+    return {read_only(material.sort_key) + is_root * SORT_KEYS,
+            read_only(material.module) + is_root * BRANCHED_MODULES};
   };
   for (uint first = block_index() * SORT_CHUNK; first < counts->live; first += block_count() * SORT_CHUNK) {
     const uint count = min(SORT_CHUNK, counts->live - first);

@@ -6,11 +6,11 @@
 // An owner is a hit's instance and material.
 KERNEL shade_hits(uint module, const uint* order, const Ray* rays, const PathState* paths, const Hit* hits,
                   const uint2* owners, PoolCounts* counts, Ray* next_rays, PathState* next_paths, Shadow* shadows,
-                  Dive* dives) {
-  QueueOutput output = {counts, next_rays, next_paths, shadows, dives};
+                  SubsurfaceEntry* entries) {
+  QueueOutput output = {counts, next_rays, next_paths, shadows, entries};
   for (const uint place : grid_range(counts->live)) {
-    const uint entry = read_only(order[place]), index = entry & ((1u << MODULE_SHIFT) - 1);
-    if (entry >> MODULE_SHIFT != module) continue;
+    const uint ordered = read_only(order[place]), index = ordered & ((1u << MODULE_SHIFT) - 1);
+    if (ordered >> MODULE_SHIFT != module) continue;
     const uint2 owner = read_only(owners[index]);
     shade(read_only(rays[index]), read_only(paths[index]), read_only(hits[index]), owner.x, owner.y, output);
   }

@@ -9,7 +9,7 @@ struct ShadowQueue : ShadowFilter {
   DEVICE void finish(uint index, const Traversal& traversal) const {
     const bool blocked = traversal.hit.primitive != NONE;
     if (HAS_VOLUMES) shadows[index].radiance *= blocked ? splat(0) : transmittance;
-    else if (!blocked) deposit_shadow(shadows[index], transmittance);
+    else if (!blocked) film_accumulate_shadow(shadows[index], transmittance);
   }
 };
 

@@ -1,24 +1,25 @@
 // Walks the split scheduler's paths that are beneath a surface. A lane keeps its walk until it ends.
 #include "integrator/subsurface.cuh"
 
-struct DiveQueue : Diver {
-  const Dive* dives;
+struct SubsurfaceQueue : SubsurfaceWalk {
+  const SubsurfaceEntry* entries;
   Ray* rays;
   PathState* paths;
   Hit* hits;
   uint2* owners;
 
   DEVICE void start(uint index, Traversal& traversal) {
-    Diver::start(dives[index], rays[dives[index].path], paths[dives[index].path], traversal);
+    SubsurfaceWalk::start(entries[index], rays[entries[index].path], paths[entries[index].path], traversal);
   }
 
   DEVICE void finish(uint index, Traversal& traversal) {
     if (advance(traversal)) return;
-    const uint place = dives[index].path;
-    owners[place] = {dives[index].instance, emerge(traversal, rays[place], paths[place], hits[place])};
+    const uint place = entries[index].path;
+    owners[place] = {entries[index].instance, exit_point(traversal, rays[place], paths[place], hits[place])};
   }
 };
 
-KERNEL subsurface(const Dive* dives, Ray* rays, PathState* paths, Hit* hits, uint2* owners, PoolCounts* counts) {
-  trace_queue(DiveQueue{{}, dives, rays, paths, hits, owners}, &counts->dived, counts->dives);
+KERNEL subsurface(const SubsurfaceEntry* entries, Ray* rays, PathState* paths, Hit* hits, uint2* owners,
+                  PoolCounts* counts) {
+  trace_queue(SubsurfaceQueue{{}, entries, rays, paths, hits, owners}, &counts->walked, counts->walks);
 }

@@ -3,8 +3,8 @@
 #include "integrator/volume.cuh"
 
 KERNEL volume(const Ray* rays, PathState* paths, Hit* hits, uint2* owners, PoolCounts* counts, Ray* next_rays,
-              PathState* next_paths, Shadow* shadows, Dive* dives) {
-  QueueOutput output = {counts, next_rays, next_paths, shadows, dives};
+              PathState* next_paths, Shadow* shadows, SubsurfaceEntry* entries) {
+  QueueOutput output = {counts, next_rays, next_paths, shadows, entries};
   TraversalStack stack;
   for (const uint index : grid_range(counts->live)) {
     const Ray ray = read_only(rays[index]);
@@ -12,7 +12,7 @@ KERNEL volume(const Ray* rays, PathState* paths, Hit* hits, uint2* owners, PoolC
     PathState path = paths[index];
     Hit hit = hits[index];
     uint material = owners[index].y;
-    travel(ray, path, hit, material, stack, output);
+    integrate_volume(ray, path, hit, material, stack, output);
     paths[index].throughput = path.throughput;
     paths[index].volumes = path.volumes;
     hits[index].t = hit.t;

@@ -5,6 +5,6 @@ KERNEL volume_shadow(const Shadow* shadows, const PoolCounts* counts) {
   TraversalStack stack;
   for (const uint index : grid_range(counts->shadows)) {
     const Shadow shadow = read_only(shadows[index]);
-    if (!is_zero(shadow.radiance)) deposit_shadow(shadow, volume_transmittance(shadow, stack));
+    if (!is_zero(shadow.radiance)) film_accumulate_shadow(shadow, volume_transmittance(shadow, stack));
   }
 }

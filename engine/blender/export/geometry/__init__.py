@@ -1,0 +1,1 @@
+"""Export of meshes, curves, points and volumes."""

@@ -1,0 +1,147 @@
+"""Numbers the distinct pairs of data and materials, and exports each once."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+import bpy
+
+from ....render.geometry.instancing import check_primitives
+from ....render.monitor import Monitor
+from ....scene.geometry import AttributeKey, Mesh
+from ....shading.program import compile_material
+from ..shaders.library import MaterialLibrary
+from ..util.cycles_settings import cycles_settings
+from .curves import HairStyle, export_curves, export_point_cloud
+from .mesh import export_mesh, has_faces, readable
+from .particle_hair import export_particle_hair, hair_systems
+from .subdivision import adaptive_modifier, diced
+from .volumes import VolumeShader, export_smoke, export_volume, smoke_domain
+
+
+class GeometryLibrary:
+    """The `add` methods return an index into the meshes that `export` gives, or None if there is nothing to render.
+
+    `shown` may be the depsgraph's temporary for an instance; `source` is the object that lasts.
+    """
+
+    def __init__(
+        self, depsgraph: Any, materials: MaterialLibrary, always: list[AttributeKey], monitor: Monitor
+    ) -> None:
+        """`always` are the attributes to export whether or not a material reads them."""
+        self._depsgraph, self._materials, self._always, self._monitor = depsgraph, materials, always, monitor
+        self._scene, self._view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
+        self._hair_style = HairStyle.of(self._scene)
+        self._indices: dict[tuple[Any, ...], int] = {}
+        # None refers to this library: a cycle would keep the scene's images until the garbage collector runs.
+        self._exporters: list[tuple[Any, Hashable | None, Callable[[], Mesh]]] = []
+        self._triangles = 0
+
+    def add(self, shown: Any, source: Any, data: Any) -> int | None:
+        # Curve objects, text, surfaces and metaballs come a second time, as an instance of their mesh.
+        kind, name, layer = shown.type, source.name, self._view_layer
+        own_mesh = kind == "MESH" and (shown is source or data == source.data)
+        if kind == "VOLUME" or (own_mesh and smoke_domain(source)):
+            return self._add_volume(shown, source) if layer.use_volumes else None
+        if kind == "MESH" and layer.use_solid and has_faces(data):
+            slots = self._slots(shown)
+            modifier = self._adaptive_modifier(source) if own_mesh and not data.is_editmode else None
+            export = partial(
+                _export_mesh, data, source, modifier, self._depsgraph, slots, self._keys(slots), self._monitor
+            )
+            return self._number(source, data, slots, export, follows_camera=modifier is not None)
+        if kind == "CURVES" and layer.use_strand and len(data.points):
+            slots = self._slots(shown, 1)
+            export = partial(export_curves, name, data, slots[0], self._hair_style, self._keys(slots))
+            return self._number(source, data, slots, export, self._hair_style)
+        if kind == "POINTCLOUD" and len(data.points):
+            if getattr(data, "type", "POINTS") != "POINTS":
+                self._monitor.warn(f'Object "{name}": Gaussian splats are rendered as plain points.')
+            slots = self._slots(shown, 1)
+            return self._number(
+                source, data, slots, partial(export_point_cloud, name, data, slots[0], self._keys(slots))
+            )
+        return None
+
+    def add_particle_hair(self, shown: Any, source: Any) -> int | None:
+        if not (self._view_layer.use_strand and hair_systems(source) and shown.data == source.data):
+            return None
+        slots = self._slots(shown)
+        export = partial(export_particle_hair, source, slots, self._hair_style, self._keys(slots), self._monitor)
+        return self._number(source, source, slots, export, self._hair_style)
+
+    def export(self) -> tuple[Mesh, ...]:
+        meshes = []
+        for exporter in self._exporters:
+            self._monitor.raise_if_cancelled()
+            meshes.append(self._read(*exporter))
+        return tuple(meshes)
+
+    def _add_volume(self, shown: Any, source: Any) -> int | None:
+        """The first material that has a volume fills it."""
+        library = self._materials
+        for material in self._assigned(shown):
+            default = material is None and shown.type == "VOLUME"
+            index = library.add_default_volume() if default else library.add_surface(material)
+            if compile_material(library.exported[index]).volume is None:
+                continue
+            settings = {"volume_interpolation": "LINEAR"}
+            cubic = material is not None and "CUBIC" in cycles_settings(material, settings).values()
+            shader = VolumeShader(index, self._keys((index,)), cubic)
+            if shown.type == "VOLUME":
+                export = partial(export_volume, source.name, shown.data, shader, self._monitor)
+            else:
+                domain, frame = smoke_domain(source), self._scene.frame_current
+                export = partial(export_smoke, source.name, domain, shown.data, frame, shader, self._monitor)
+            return self._number(source, shown.data, (index,), export, ("volume", cubic))
+        return None
+
+    def _adaptive_modifier(self, source: Any) -> Any | None:
+        return adaptive_modifier(source, self._scene)
+
+    def _assigned(self, shown: Any) -> list[Any | None]:
+        materials = [slot.material for slot in shown.material_slots] or [None]
+        return [self._view_layer.material_override or material for material in materials]
+
+    def _slots(self, shown: Any, most: int | None = None) -> tuple[int, ...]:
+        return tuple(map(self._materials.add_surface, self._assigned(shown)[:most]))
+
+    def _keys(self, slots: tuple[int, ...]) -> list[AttributeKey]:
+        return list(dict.fromkeys(self._materials.required_attributes(slots) + self._always))
+
+    def _number(
+        self,
+        source: Any,
+        data: Any,
+        slots: tuple[int, ...],
+        export: Callable[[], Mesh],
+        settings: Hashable = None,
+        follows_camera: bool = False,
+    ) -> int:
+        """`settings` are all else that `export` depends on, beside the data and its object."""
+        key = (data, slots, settings)
+        if key not in self._indices:
+            if isinstance(data, bpy.types.Mesh):  # refused before any mesh is read
+                self._triangles += len(data.loops) - 2 * len(data.polygons)
+                check_primitives(self._triangles, source.name)
+            self._indices[key] = len(self._exporters)
+            inputs = (data.as_pointer(), slots, tuple(self._keys(slots)), settings)
+            self._exporters.append((source, None if follows_camera else inputs, export))
+        return self._indices[key]
+
+    def _read(self, source: Any, inputs: Hashable | None, export: Callable[[], Mesh]) -> Mesh:
+        """Equal `inputs` give an equal mesh, unless Blender has flagged the object or they are None."""
+        return export()
+
+
+def _export_mesh(
+    data: Any,
+    source: Any,
+    modifier: Any | None,
+    depsgraph: Any,
+    slots: tuple[int, ...],
+    keys: list[AttributeKey],
+    monitor: Monitor,
+) -> Mesh:
+    with diced(source, modifier, depsgraph, monitor) if modifier else readable(data, source) as arrays:
+        return export_mesh(source.name, arrays, slots, keys, monitor)

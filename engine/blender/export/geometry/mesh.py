@@ -1,0 +1,67 @@
+"""Meshes: triangles, materials and normals."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import bmesh
+import numpy as np
+
+from ....render.monitor import Monitor
+from ....scene.arrays import Bools, Ints
+from ....scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
+from ..util.arrays import read_array
+from .attributes import export_attributes, texture_space
+
+
+def has_faces(data: Any) -> bool:
+    return bool(data.polygons or (data.is_editmode and bmesh.from_edit_mesh(data).faces))
+
+
+@contextmanager
+def readable(data: Any, source: Any) -> Iterator[Any]:
+    """A mesh in Edit Mode has no arrays until it is copied."""
+    if not data.is_editmode:
+        yield data
+        return
+    try:
+        yield source.to_mesh()
+    finally:
+        source.to_mesh_clear()
+
+
+def export_mesh(name: str, data: Any, slots: tuple[int, ...], keys: list[AttributeKey], monitor: Monitor) -> Mesh:
+    face_smooth, normals = _shading_normals(data)
+    mesh = Mesh(
+        name=name,
+        positions=read_array(data.attributes["position"].data, "vector", np.float32, 3),
+        corner_points=read_array(data.attributes[".corner_vert"].data, "value", np.int32),
+        triangle_corners=read_array(data.loop_triangles, "loops", np.uint32, 3).view(np.int32),
+        triangle_faces=read_array(data.loop_triangle_polygons, "value", np.int32),
+        face_materials=_face_materials(data, slots),
+        face_smooth=face_smooth,
+        normals=normals,
+        texture_space=texture_space(data) if AttributeKey(AttributeKind.GENERATED) in keys else None,
+    )
+    return replace(mesh, attributes=export_attributes(data, mesh, keys, monitor))
+
+
+def _face_materials(data: Any, slots: tuple[int, ...]) -> Ints:
+    layer = data.attributes.get("material_index")
+    if layer is None or len(slots) == 1:
+        return np.full(len(data.polygons), slots[0], np.int32)
+    return np.array(slots, np.int32).take(read_array(layer.data, "value", np.int32), mode="clip")
+
+
+def _shading_normals(data: Any) -> tuple[Bools, Attribute | None]:
+    domain, faces = data.normals_domain, len(data.polygons)
+    if domain == "CORNER":
+        # Flat faces count as smooth here: their corners hold the normal of the whole polygon.
+        normals = read_array(data.corner_normals, "vector", np.float32, 3)
+        return np.ones(faces, np.bool_), Attribute(Domain.CORNER, normals)
+    sharp = data.attributes.get("sharp_face")
+    smooth = np.full(faces, domain != "FACE") if sharp is None else ~read_array(sharp.data, "value", np.bool_)
+    if not smooth.any():
+        return smooth, None
+    return smooth, Attribute(Domain.POINT, read_array(data.vertex_normals, "vector", np.float32, 3))

@@ -1,0 +1,216 @@
+"""Images, each exported once.
+
+Files, on disk or packed, are decoded in threads that run beside the rest of the export. Blender
+supplies generated and painted images, and any file that OpenImageIO cannot.
+"""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ....render.monitor import Monitor, RenderError
+from ....scene.image import Image
+from .colorspace import Encoding, find_encoding
+from .files import ImageFile, inspect_file
+from .texels import Conversion, TextureLimit, white_of
+
+LONGEST_SIDE = 1 << 16  # the most that the texture units of any GPU take
+_MAGENTA = np.array([[(1, 0, 1, 1)]], np.uint8)
+_POLL_SECONDS = 0.05
+_MAX_THREADS = 16  # each holds a decoded copy of its image
+
+
+class ImageLibrary:
+    """The pixels of the images that `add` returns are complete only after `wait`."""
+
+    def __init__(self, monitor: Monitor, limit: TextureLimit) -> None:
+        self._monitor, self._limit = monitor, limit
+        self._images: dict[tuple[Any, str], Image] = {}
+        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), "warpath-image")
+        self._decoding: list[tuple[Image, Future[bool]]] = []
+        self._unpacked = TemporaryDirectory(prefix="warpath-", ignore_cleanup_errors=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)  # a cancelled export does not wait for a large image
+        self._unpacked.cleanup()
+
+    def add(self, image: Any, user: Any) -> Image:
+        movie = image.source == "MOVIE"
+        key = (image, str(user.frame_current) if movie else _path_on_disk(image, user))
+        if key not in self._images:
+            self._monitor.raise_if_cancelled()
+            self._images[key] = self._export_frame(image, user.frame_current) if movie else self._export(*key)
+        return self._images[key]
+
+    def add_tiles(self, image: Any) -> dict[int, Image]:
+        """A UDIM image, by the numbers of its tiles."""
+        tiles = {}
+        for tile in image.tiles:
+            key = (image, str(tile.number))
+            if key not in self._images:
+                self._monitor.raise_if_cancelled()
+                self._images[key] = self._export_tile(image, tile)
+            tiles[tile.number] = self._images[key]
+        return tiles
+
+    def wait(self) -> None:
+        for image, decoded in self._decoding:
+            while wait([decoded], _POLL_SECONDS).not_done:
+                self._monitor.raise_if_cancelled()
+            if not decoded.result():
+                self._monitor.warn(f'Image "{image.name}" is damaged and cannot be read.')
+                image.pixels[...] = _MAGENTA[..., : image.pixels.shape[2]].astype(int) * white_of(image.pixels)
+
+    def _export(self, image: Any, path: str) -> Image:
+        if image.source == "TILED":
+            self._monitor.warn(f'Image "{image.name}": an environment uses only its first UDIM tile.')
+        file = inspect_file(Path(path)) if path else self._unpack(image)
+        if file is not None:
+            return self._from_file(image, file)
+        if (image.source != "SEQUENCE" or Path(path).is_file()) and all(image.size):
+            return self._from_blender(image, on_disk=bool(path))
+        return self._missing(image, path)
+
+    def _export_tile(self, image: Any, tile: Any) -> Image:
+        """Of tiles that are generated or painted, Blender gives out only the first."""
+        unsaved = image.is_dirty or tile.is_generated_tile
+        if unsaved and tile == image.tiles[0]:
+            return self._from_blender(image, on_disk=False)
+        if unsaved:
+            self._monitor.warn(f'Image "{image.name}": past the first UDIM tile, only what is saved or packed is used.')
+        path = _tile_path(image, tile.number)
+        packed = next((each.packed_file for each in image.packed_files if each.tile_number == tile.number), None)
+        source = self._written(image, packed) if packed else Path(path)
+        if file := inspect_file(source):
+            return self._from_file(image, file)
+        with _copy_of(image, "FILE", str(source)) as copy:  # for a Blender without OpenImageIO's module
+            return self._from_blender(copy, on_disk=True) if all(copy.size) else self._missing(image, path)
+
+    def _export_frame(self, movie: Any, frame: int) -> Image:
+        """Only scaling makes Blender go to a frame, so that is done to a copy, and to the size that it has."""
+        path = str(bpy.path.abspath(movie.filepath, library=movie.library))
+        with _copy_of(movie, "MOVIE", path) as copy:
+            if not all(copy.size):
+                return self._missing(movie, path)
+            copy.scale(*copy.size, frame=frame)
+            return self._from_blender(copy, on_disk=False)
+
+    def _missing(self, image: Any, path: str) -> Image:
+        where = f" ({path})" if path else ""
+        self._monitor.warn(f'Image "{image.name}"{where} is missing or unreadable and is rendered as magenta.')
+        return Image(image.name, _MAGENTA * np.uint8(255))
+
+    def _written(self, image: Any, packed: Any) -> Path:
+        path = Path(self._unpacked.name, f"{len(self._images)}{Path(image.filepath).suffix}")
+        path.write_bytes(packed.data)
+        return path
+
+    def _unpack(self, image: Any) -> ImageFile | None:
+        if image.source != "FILE" or image.is_dirty:
+            return None
+        file = inspect_file(self._written(image, image.packed_file))
+        if file is None:
+            return None
+        # Cycles takes packed images from Blender, so the file serves only if Blender leaves its values alone.
+        opaque = file.shape[2] in (1, 3)
+        if file.dtype == np.uint8:
+            return file if opaque or image.alpha_mode != "PREMUL" else None
+        return file if opaque and find_encoding(image.colorspace_settings) == Encoding() else None
+
+    def _from_file(self, image: Any, file: ImageFile) -> Image:
+        _check_size(image, file.shape[1], file.shape[0])
+        conversion = replace(_conversion(image, self._encoding(image)), divisor=self._limit.divisor(*file.shape[:2]))
+        exported = conversion.allocate(image.name, file.shape, file.dtype)
+
+        def decode() -> bool:
+            pixels = file.decode()
+            if pixels is not None:
+                conversion.apply(pixels, exported.pixels)
+            return pixels is not None
+
+        self._decoding.append((exported, self._pool.submit(decode)))
+        return exported
+
+    def _from_blender(self, image: Any, on_disk: bool) -> Image:
+        width, height = image.size
+        _check_size(image, width, height)
+        values = np.empty(width * height * image.channels, np.float32)
+        image.pixels.foreach_get(values)
+        pixels: NDArray[Any] = values.reshape(height, width, -1)
+        if image.is_float:
+            # Blender has made these linear and premultiplied. Cycles multiplies them once more, unless
+            # it reads them from disk itself.
+            conversion = _conversion(image, Encoding())
+            conversion = replace(conversion, multiply_alpha=conversion.multiply_alpha and not on_disk)
+        else:
+            conversion = _conversion(image, self._encoding(image))
+            pixels *= 255
+            pixels = np.rint(pixels, out=pixels).astype(np.uint8)
+        if not conversion.encoding.to_linear and _is_opaque_grey(pixels[::16, ::16]) and _is_opaque_grey(pixels):
+            pixels = pixels[..., :1]
+        conversion = replace(conversion, divisor=self._limit.divisor(height, width))
+        exported = conversion.allocate(image.name, pixels.shape, pixels.dtype)
+        conversion.apply(pixels, exported.pixels)
+        return exported
+
+    def _encoding(self, image: Any) -> Encoding:
+        encoding = find_encoding(image.colorspace_settings)
+        if encoding is None:
+            name = image.colorspace_settings.name
+            self._monitor.warn(f'Image "{image.name}": colour space "{name}" cannot be converted and is read as sRGB.')
+        return encoding or Encoding(srgb=True)
+
+
+@contextmanager
+def _copy_of(image: Any, source: str, path: str) -> Iterator[Any]:
+    """An image with the same settings that reads `path`, outside the user's file."""
+    with bpy.data.temp_data() as temporary:
+        copy = temporary.images.new(image.name, 1, 1)
+        copy.source, copy.filepath = source, path
+        if space := image.colorspace_settings.name:  # older Blenders choose a movie's when they first read it
+            copy.colorspace_settings.name = space
+        copy.alpha_mode, copy.use_deinterlace = image.alpha_mode, image.use_deinterlace
+        yield copy
+
+
+def _check_size(image: Any, width: int, height: int) -> None:
+    if max(width, height) > LONGEST_SIDE:
+        raise RenderError(f'Image "{image.name}" is {width:,} x {height:,}: the most is {LONGEST_SIDE:,} pixels a side')
+
+
+def _path_on_disk(image: Any, user: Any) -> str:
+    """Empty if the pixels do not come from a file on disk."""
+    if image.source not in ("FILE", "SEQUENCE") or image.packed_file or image.is_dirty:
+        return ""
+    return str(bpy.path.abspath(image.filepath_from_user(image_user=user), library=image.library))
+
+
+def _tile_path(image: Any, number: int) -> str:
+    row, column = divmod(number - 1001, 10)
+    path = image.filepath_raw.replace("<UDIM>", str(number)).replace("<UVTILE>", f"u{column + 1}_v{row + 1}")
+    return str(bpy.path.abspath(path, library=image.library))
+
+
+def _conversion(image: Any, encoding: Encoding) -> Conversion:
+    mode = image.alpha_mode
+    premultiplied = mode in ("STRAIGHT", "PREMUL") and not image.colorspace_settings.is_data
+    return Conversion(encoding, premultiplied and mode == "STRAIGHT", premultiplied, ignore_alpha=mode == "NONE")
+
+
+def _is_opaque_grey(pixels: NDArray[Any]) -> bool:
+    if pixels.shape[2] != 4:
+        return False
+    red, green, blue, alpha = pixels.transpose(2, 0, 1)
+    return bool((red == green).all() and (red == blue).all() and (alpha == white_of(pixels)).all())

@@ -1,0 +1,180 @@
+"""Libraries that remember their last export, and read again only what Blender has flagged since."""
+
+import glob
+import re
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...render.monitor import Monitor, WarningRecorder
+from ...scene.equality import same
+from ...scene.geometry import AttributeKey, Mesh
+from ...scene.graph import Graph, Node
+from ...scene.image import Image
+from ...scene.material import Material
+from .cache import ExportCache, FlatGraph, ImageUse, uid_of
+from .geometry.library import GeometryLibrary
+from .images.colorspace import luminance_weights
+from .images.library import ImageLibrary
+from .images.texels import TextureLimit
+from .libraries import Libraries
+from .shaders.flatten import Flattener
+from .shaders.library import MaterialLibrary
+
+_STILL_SOURCES = ("FILE", "GENERATED", "TILED")
+
+
+class _Geometries(GeometryLibrary):
+    def __init__(self, kept: ExportCache[Mesh], recorder: WarningRecorder, dices: bool, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._kept, self._recorder, self._dices = kept, recorder, dices
+
+    def _adaptive_modifier(self, source: Any) -> Any | None:
+        modifier = super()._adaptive_modifier(source)
+        if modifier and not self._dices:
+            self._monitor.warn(f'Object "{source.name}": the viewport subdivides by its levels, not adaptively.')
+        return modifier if self._dices else None
+
+    def _read(self, source: Any, inputs: Hashable | None, export: Callable[[], Mesh]) -> Mesh:
+        export = partial(self._kept.unless_equal, source, export)
+        return self._kept.get(source, (source.name, inputs or object()), export, self._recorder)
+
+
+class _Images(ImageLibrary):
+    def __init__(self, kept: ExportCache[Image], recorder: WarningRecorder, depsgraph: Any, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._kept, self._recorder = kept, recorder
+        self._blocks = {uid_of(block): block for block in depsgraph.ids if isinstance(block, bpy.types.Image)}
+        self.uses: list[ImageUse] = []
+
+    def add(self, image: Any, user: Any) -> Image:
+        exported = super().add(image, user)
+        self.uses.append(ImageUse(uid_of(image), exported if image.source in _STILL_SOURCES else None))
+        return exported
+
+    def add_tiles(self, image: Any) -> dict[int, Image]:
+        tiles = super().add_tiles(image)
+        self.uses.append(ImageUse(uid_of(image), tiles))
+        return tiles
+
+    def still_gives(self, use: ImageUse) -> bool:
+        image = self._blocks.get(use.uid)
+        if image is None or use.exported is None or image.source not in _STILL_SOURCES:
+            return False
+        tiled = isinstance(use.exported, dict) and image.source == "TILED"
+        return use.exported == (self.add_tiles(image) if tiled else self.add(image, None))
+
+    def wait(self) -> None:
+        super().wait()
+        damaged = {image for image, decoded in self._decoding if not decoded.result()}
+        for made in self._kept.current.values() if damaged else ():
+            for key in [key for key, each in made.items() if each.item in damaged]:
+                del made[key]  # so that it warns again
+
+    def _export(self, image: Any, path: str) -> Image:
+        export = partial(super()._export, image, path)
+        if image.is_dirty:  # its pixels come from Blender, and so are complete at once
+            export = partial(self._kept.unless_equal, image, export)
+        return self._unless_changed(image, path, [Path(path)], export)
+
+    def _export_tile(self, image: Any, tile: Any) -> Image:
+        template = Path(bpy.path.abspath(image.filepath, library=image.library))
+        pattern = re.sub("<UDIM>|<UVTILE>", "*", glob.escape(template.name))
+        paths = sorted(template.parent.glob(pattern)) if pattern else []
+        export = partial(super()._export_tile, image, tile)
+        return self._unless_changed(image, tile.number, paths, export)
+
+    def _unless_changed(self, image: Any, part: str | int, paths: list[Path], export: Callable[[], Image]) -> Image:
+        """The depsgraph does not list an image that was reloaded, packed or painted."""
+        files = [path.stat() for path in paths if path.is_file()]
+        saved = [(file.st_mtime_ns, file.st_size) for file in files]
+        packed = [(each.packed_file.as_pointer(), each.packed_file.size) for each in image.packed_files]
+        key = (part, image.name, image.is_dirty, image.colorspace_settings.name, image.alpha_mode, *saved, *packed)
+        trusted = not image.is_dirty and image.source in (*_STILL_SOURCES, "SEQUENCE")
+        return self._kept.get(image, (key, self._limit), export, self._recorder, trusted)
+
+
+class _Flattener(Flattener):
+    def __init__(
+        self, kept: ExportCache[FlatGraph], images: _Images, layer_owners: Sequence[Any], recorder: WarningRecorder
+    ) -> None:
+        super().__init__(images, layer_owners, recorder)
+        self._kept, self._kept_images, self._recorder = kept, images, recorder
+        self._inputs = frozenset(self._aov_names), luminance_weights()
+
+    def flatten(self, owner: Any) -> Graph:
+        old = self._kept.previous(owner)
+        trusted = old is not None and not old.reads_scene and all(map(self._kept_images.still_gives, old.uses))
+        export = partial(self._read, owner)
+        return self._kept.get(owner, (owner.name, self._inputs), export, self._recorder, trusted).graph
+
+    def _read(self, owner: Any) -> FlatGraph:
+        images = self._kept_images
+        images.uses = []
+        self._properties.clear()  # or the images in a group would count only for its first user
+        graph = super().flatten(owner)
+        return FlatGraph(graph, list(images.uses), self.read_scene or any(map(_reads_scene, graph.nodes)))
+
+
+def _reads_scene(node: Node) -> bool:
+    """Whether it holds something that can change without its tree being flagged."""
+    return node.kind in ("TexIES", "AmbientOcclusion") or node.properties.get("object_inverse") is not None
+
+
+class _Materials(MaterialLibrary):
+    """A material whose graph was kept stays the same object, which is then not compiled again."""
+
+    def __init__(self, last: dict[str, Material], *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._last = last
+
+    def _store(self, owner: Any, material: Material) -> None:
+        old = self._last.get(material.name)
+        super()._store(owner, old if old and old.graph is material.graph and same(old, material) else material)
+
+
+class IncrementalLibraries(Libraries):
+    """They must serve every export from one depsgraph, since Blender clears its flags after each."""
+
+    def __init__(self, dices: bool = True) -> None:
+        """Adaptive subdivision follows the camera, so if it `dices`, every export does that again."""
+        self._dices = dices
+        self._meshes, self._images, self._graphs = ExportCache[Mesh](), ExportCache[Image](), ExportCache[FlatGraph]()
+        self._materials: dict[str, Material] = {}
+        self._recorder = WarningRecorder(Monitor())
+
+    def begin(self, depsgraph: Any, monitor: Monitor) -> Monitor:
+        self.note_updates(depsgraph)
+        self._meshes.current, self._images.current, self._graphs.current = {}, {}, {}
+        self._recorder = WarningRecorder(monitor)
+        return self._recorder
+
+    def images(self, depsgraph: Any, monitor: Monitor) -> ImageLibrary:
+        return _Images(self._images, self._recorder, depsgraph, monitor, TextureLimit.of(depsgraph))
+
+    def materials(self, images: Any, layer_owners: Sequence[Any], monitor: Monitor) -> MaterialLibrary:
+        return _Materials(self._materials, _Flattener(self._graphs, images, layer_owners, self._recorder), monitor)
+
+    def geometries(
+        self, depsgraph: Any, materials: MaterialLibrary, always: list[AttributeKey], monitor: Monitor
+    ) -> GeometryLibrary:
+        self.note_updates(depsgraph)  # it may have gone to the middle of the shutter
+        return _Geometries(self._meshes, self._recorder, self._dices, depsgraph, materials, always, monitor)
+
+    def finish(self, materials: Sequence[Material]) -> None:
+        for kept in (self._meshes, self._images, self._graphs):
+            kept.finish()
+        self._materials, self._recorder = {each.name: each for each in materials}, WarningRecorder(Monitor())
+
+    def note_updates(self, depsgraph: Any) -> None:
+        for update in depsgraph.updates:
+            block = update.id
+            if isinstance(block, bpy.types.Object):
+                self._meshes.flagged |= {uid_of(block)} if update.is_updated_geometry else set()
+            elif isinstance(block, bpy.types.Image):
+                self._images.flagged.add(uid_of(block))
+            elif isinstance(block, bpy.types.Material | bpy.types.Light | bpy.types.World):
+                self._graphs.flagged.add(uid_of(block))

@@ -1,0 +1,100 @@
+"""How a mesh's points move while the shutter is open."""
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....render.monitor import Monitor
+from ....scene.arrays import Floats
+from ....scene.geometry import FLOW, Deformation, Domain, Mesh
+from ..geometry.particle_hair import hair_positions
+from ..geometry.volumes import export_flow, widened
+from ..objects.walk import Prototype
+from ..util.arrays import read_array
+from .timeline import Timeline
+
+_FARTHEST_SHIFT = 1e9
+
+
+class ShapeWatcher:
+    """Compares an object's data at each step with that at mid-shutter, when it is made."""
+
+    def __init__(self, mesh: Mesh, prototype: Prototype, steps: int, timeline: Timeline, monitor: Monitor) -> None:
+        source, data = prototype.source, prototype.data
+        self._mesh, self.steps, self._monitor = mesh, steps, monitor
+        self._is_particle_hair = mesh.curves is not None and isinstance(data, bpy.types.Mesh)
+        self._shifts: dict[int, tuple[Floats, Floats | None]] = {}
+        self._middle = None
+        # Velocities come with meshes whose points differ from frame to frame.
+        if mesh.grids:
+            self._mesh = _flowing(mesh, prototype, timeline, monitor)
+        elif self._is_particle_hair:
+            self._middle = mesh.positions
+        elif (velocities := _point_vectors(data, "velocity")) is not None:
+            self.steps, half = 3, velocities * np.float32(timeline.seconds_open / 2)
+            self._shifts = {0: (-half, None), 2: (half, None)} if half.any() else {}
+        elif source.modifiers or source.type != "MESH" or source.data.shape_keys or source.original.data.shape_keys:
+            self._middle = _point_vectors(data, "position")
+
+    @property
+    def needs_samples(self) -> bool:
+        return self._middle is not None
+
+    def sample(self, step: int, item: Any) -> None:
+        """As in Cycles, a step with another number of points stays at the middle."""
+        data, normals = item.object.data, self._mesh.normals
+        if self._is_particle_hair:
+            positions: Floats | None = hair_positions(
+                item.instance_object if item.is_instance else item.object, self._monitor
+            )
+        else:
+            positions = _point_vectors(data, "position")
+        if positions is None or self._middle is None or positions.shape != self._middle.shape:
+            return
+        if np.array_equal(positions, self._middle, equal_nan=True):
+            return
+        turn = None
+        if normals and hasattr(data, "corner_normals"):
+            layer = data.corner_normals if normals.domain == Domain.CORNER else data.vertex_normals
+            if len(layer) == len(normals.values):
+                turn = read_array(layer, "vector", np.float32, 3) - normals.values
+        self._shifts[step] = positions - self._middle, turn
+
+    def deformed(self) -> Mesh:
+        mesh, monitor = self._mesh, self._monitor
+        if not self._shifts:
+            return mesh
+        if any(len(shift) != len(mesh.positions) for shift, _ in self._shifts.values()):
+            monitor.warn(f'Object "{mesh.name}": with adaptive subdivision, its deformation does not count as motion.')
+            return mesh
+        positions = self._stacked({step: shift for step, (shift, _) in self._shifts.items()})
+        turns = {step: turn for step, (_, turn) in self._shifts.items() if turn is not None}
+        return replace(mesh, deformation=Deformation(positions, self._stacked(turns) if turns else None))
+
+    def _stacked(self, of_steps: dict[int, Floats]) -> Floats:
+        stacked = np.zeros((len(next(iter(of_steps.values()))), self.steps, 3), np.float32)
+        for step, values in of_steps.items():
+            stacked[:, step] = np.where(np.abs(values) <= _FARTHEST_SHIFT, values, 0)
+        return stacked
+
+
+def _flowing(mesh: Mesh, prototype: Prototype, timeline: Timeline, monitor: Monitor) -> Mesh:
+    """Its box stays where it is, but counts as deforming, which gives rays a time."""
+    if not timeline.blurs:
+        return mesh
+    frame = timeline.depsgraph.scene_eval.frame_current
+    flow = export_flow(mesh.name, prototype.source, prototype.data, frame, timeline.seconds_open, monitor)
+    if flow is None:
+        return mesh
+    box = widened(mesh.positions, flow.longest * (0.5 + abs(0.5 - timeline.flow_time)))
+    still = Deformation(np.zeros((len(box), 3, 3), np.float32))
+    return replace(mesh, positions=box, grids={**mesh.grids, FLOW: flow}, deformation=still)
+
+
+def _point_vectors(data: Any, name: str) -> Floats | None:
+    layer = data.attributes.get(name) if hasattr(data, "attributes") else None
+    if layer is None or (layer.domain, layer.data_type) != ("POINT", "FLOAT_VECTOR"):
+        return None
+    return read_array(layer.data, "vector", np.float32, 3)

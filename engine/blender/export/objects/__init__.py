@@ -1,0 +1,1 @@
+"""Export of instances and lamps."""

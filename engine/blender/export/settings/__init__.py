@@ -1,0 +1,1 @@
+"""Export of render settings, passes and the camera."""

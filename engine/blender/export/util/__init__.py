@@ -1,0 +1,1 @@
+"""Reading Blender's data: arrays, hashes and Cycles' settings."""

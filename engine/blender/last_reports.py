@@ -1,0 +1,24 @@
+"""What the last render, estimate or tuning found out about each scene. No file saves it."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ..render.report import KernelReport, MemoryReport, TuningReport
+from ..scene.branching import Branching
+
+
+@dataclass
+class LastReports:
+    kernels: KernelReport | None = None
+    memory: MemoryReport | None = None
+    branching: Branching | None = None  # that AUTO chose
+    tuning: TuningReport | None = None
+    warnings: dict[str, None] = field(default_factory=dict)  # of the last render, in order
+
+    def as_json(self) -> dict[str, Any]:
+        parts = {"memory": self.memory, "kernels": self.kernels, "auto_branching": self.branching}
+        return {name: asdict(part) if part else None for name, part in parts.items()}
+
+
+last_reports: defaultdict[str, LastReports] = defaultdict(LastReports)  # by the scene's name

@@ -1,0 +1,1 @@
+"""From a scene to feature flags, kernel source and binaries."""

@@ -1,0 +1,222 @@
+"""Writes the source of each module. A module sees only the flags and graphs that it uses, so that its binary
+outlives changes to the rest of the scene."""
+
+import itertools
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ...device.compiler import Unit
+from ...shading.closure import Scattering
+from ...shading.function import Function
+from ..options import Options
+from ..source import assemble, node_includes
+from .analysis import Analysis
+from .features import Feature
+
+DEFAULT_STACK_DEPTH = 24  # entries; a deeper tree compiles a deeper stack
+
+PRIMITIVE_FEATURES = {
+    Feature.MOTION,
+    Feature.DEFORMATION,
+    Feature.INSTANCING,
+    Feature.CURVES,
+    Feature.ROUND_CURVES,
+    Feature.POINTS,
+}
+GRAPH_FEATURES = {Feature.VOLUMES, Feature.GRIDS, Feature.CURVES, Feature.POINTS}  # that attribute lookups depend on
+MEASURED_FEATURES = {
+    Feature.EMITTERS,
+    Feature.WORLD_MAP,
+    Feature.LAMP_GRAPHS,
+    Feature.VARYING_VOLUMES,
+    Feature.DISPLACEMENT,
+}
+PURPOSE_FEATURES = {Feature.OCCLUSION_PASS, Feature.ADDED_OCCLUSION, Feature.SHADOW_CATCHER}
+TRACE_FEATURES = PRIMITIVE_FEATURES | {Feature.SHORT_RAYS, Feature.SHADOW_CATCHER, Feature.CAMERA_MOTION}
+QUEUE_FEATURES = {
+    Feature.CAMERA_MOTION,
+    Feature.PANORAMA,
+    Feature.PATH_TALLY,
+    Feature.DATA_PASSES,
+    Feature.DENOISING_PASSES,
+    Feature.VOLUMES,
+    Feature.BRANCHING,
+}
+SHADOW_FEATURES = PURPOSE_FEATURES | {
+    Feature.LINKING,
+    Feature.SHADOW_TALLY,
+    Feature.LIGHT_PASSES,
+    Feature.LIGHT_GROUPS,
+    Feature.TRANSPARENT_SHADOWS,
+    Feature.VOLUMES,
+    Feature.PILOT,
+}
+
+LIGHT_SHADERS = ("emitter", "lamp", "world")
+_SWITCH = """DEVICE {result} {name}_shader(Shader shader, const ShadingPoint& point{output}) {{
+[[maybe_unused]] const float* values = globals.values + shader.values;
+[[maybe_unused]] constexpr bool TRACES = {traces};
+switch (shader.function) {{
+{cases}}}
+return {default};
+}}
+"""
+_OUTPUTS = {
+    "surface": ", Surface& surface",
+    "volume": ", Medium& medium",
+    "aov": ", uint pixel",
+}  # the others return a colour
+
+
+def _cases(functions: Sequence[Function], numbers: Mapping[Function, int]) -> str:
+    text = ""
+    for (variables, ending), group in itertools.groupby(functions, lambda each: (each.variables, each.ending)):
+        *others, last = group
+        bodies = "".join(f"case {numbers[each]}: {{\n{each.body}  break;\n}}\n" for each in others)
+        if not ending:
+            text += f"{bodies}case {numbers[last]}: {{\n{last.body}  break;\n}}\n"
+            continue
+        labels = " ".join(f"case {numbers[each]}:" for each in (*others, last))
+        text += f"{labels} {{\n{variables}switch (shader.function) {{\n{bodies}default: {{\n{last.body}}}\n}}\n"
+        text += f"{ending}  break;\n}}\n"
+    return text
+
+
+def feature_header(features: Collection[Feature | Scattering], constants: dict[str, int]) -> str:
+    flags = {f"HAS_{flag.name}": int(flag in features) for flag in (*Feature, *Scattering)}
+    return "".join(f"#define {name} {value}\n" for name, value in {**flags, **constants}.items())
+
+
+def traversal_constants(options: Options, stack_depth: int = DEFAULT_STACK_DEPTH) -> dict[str, int]:
+    return {
+        "STACK_DEPTH": stack_depth,
+        "RAYS_PER_FETCH": options.tuning.rays_per_fetch,
+        "IDLE_LANES_TO_REFILL": options.tuning.idle_lanes_to_refill,
+        "TRIANGLE_POSTPONE_RATIO": options.tuning.triangle_postpone_ratio,
+    }
+
+
+def builder_unit() -> Unit:
+    return Unit("BVH build", assemble('#include "bvh/build.cu"', {}))
+
+
+def volume_depth(analysis: Analysis, options: Options) -> int:
+    return min(analysis.volumes.overlap, options.volume_stack_limit)
+
+
+def cap_warnings(analysis: Analysis, options: Options) -> Iterator[str]:
+    materials = analysis.materials
+    for index in materials.on_surfaces:
+        if (lobes := materials.programs[index].surface.function.lobes) > options.closure_limit:
+            name = materials.materials[index].name
+            yield f'"{name}" has {lobes} closures: any past the cap of {options.closure_limit} are dropped'
+    if (overlap := analysis.volumes.overlap) > options.volume_stack_limit:
+        cap = options.volume_stack_limit
+        yield f"Up to {overlap} volumes may overlap: any past the cap of {cap} at one point are ignored"
+
+
+@dataclass(frozen=True)
+class ModuleWriter:
+    analysis: Analysis
+    options: Options
+    stack_depth: int = DEFAULT_STACK_DEPTH
+
+    def measure(self) -> list[Unit]:
+        if not self.analysis.features & MEASURED_FEATURES:
+            return []
+        return [
+            self._unit(
+                "measure", "measure", MEASURED_FEATURES | GRAPH_FEATURES, (*LIGHT_SHADERS, "volume", "displacement")
+            )
+        ]
+
+    def megakernel(self) -> list[Unit]:
+        name = "megakernel_branched" if Feature.BRANCHING in self.analysis.features else "megakernel"
+        surfaces = self.analysis.materials.surfaces
+        return [self._unit(name, "megakernel", {*Feature}, (*LIGHT_SHADERS, "transparency", "volume"), surfaces)]
+
+    def split(self) -> list[Unit]:
+        features, modules, every = self.analysis.features, self.analysis.materials.modules, {*Feature}
+        plain = every - {Feature.BRANCHING, Feature.PILOT}
+        if not self.analysis.scene.branching.all_indirect_lights:
+            plain.remove(Feature.ALL_LIGHTS)
+        # A path's time follows from its state, whose layout these set.
+        timed = {Feature.PATH_TALLY, Feature.VOLUMES} if features & {Feature.MOTION, Feature.CAMERA_MOTION} else set()
+        units = [
+            self._unit("queue", "split/queue", QUEUE_FEATURES),
+            self._unit("trace", "split/trace", TRACE_FEATURES | timed),
+            self._unit("shadow", "split/shadow", PRIMITIVE_FEATURES | SHADOW_FEATURES, ("transparency",)),
+            *(self._unit("shade", "split/shade", plain, LIGHT_SHADERS, surfaces) for surfaces in modules),
+        ]
+        if Feature.BRANCHING in features:
+            units += [self._unit("shade_branched", "split/shade", every, LIGHT_SHADERS, each) for each in modules]
+        if Feature.SUBSURFACE in features:
+            wanted = (
+                PRIMITIVE_FEATURES
+                | PURPOSE_FEATURES
+                | {Feature.PATH_TALLY, Feature.SUBSURFACE, Feature.VOLUMES, Feature.PILOT}
+            )
+            units.append(self._unit("subsurface", "split/subsurface", wanted))
+        if Feature.VOLUMES in features:
+            units.append(self._unit("volume", "split/volume", every, (*LIGHT_SHADERS, "volume")))
+            units.append(self._unit("volume_shadow", "split/volume_shadow", every, ("volume",)))
+        return units
+
+    def _functions(self, shader: str) -> list[Function]:
+        materials = self.analysis.materials
+        part, users = {
+            "emitter": ("emission", materials.emitting),
+            "lamp": ("emission", materials.on_lamps),
+            "world": ("emission", materials.on_world),
+            "transparency": ("transparency", materials.with_transparent_shadows),
+            "volume": ("volume", materials.with_volume),
+            "aov": ("aovs", materials.on_surfaces + materials.on_world),
+            "displacement": ("displacement", materials.displacing),
+        }[shader]
+        return materials.functions(part, users)
+
+    def _shaders(self, wanted: Sequence[str], surfaces: Sequence[Function]) -> str:
+        """A switch over the functions of each kind of shader. It is empty for those that the module never runs."""
+        functions = {
+            name: self._functions(name) if name in wanted else []
+            for name in (*LIGHT_SHADERS, "transparency", "volume", "displacement")
+        }
+        functions["surface"] = list(surfaces)
+        functions["aov"] = self._functions("aov") if "world" in wanted else []
+        text = '#include "closure/surface.cuh"\n#include "volume/medium.cuh"\n'
+        text += '#include "film/aovs.cuh"\n' if functions["aov"] else ""
+        text += node_includes() if any(functions.values()) else ""
+        for name, cases in functions.items():
+            text += _SWITCH.format(
+                name=name,
+                traces=int(name == "surface"),  # whether nodes may trace rays of their own
+                result="void" if name in _OUTPUTS else "float3",
+                output=_OUTPUTS.get(name, ""),
+                default="" if name in _OUTPUTS else "splat(0)",
+                cases=_cases(cases, self.analysis.materials.numbers),
+            )
+        return text
+
+    def _unit(
+        self,
+        name: str,
+        file: str,
+        relevant: set[Feature],
+        shaders: Sequence[str] = (),
+        surfaces: Sequence[Function] = (),
+    ) -> Unit:
+        features = self.analysis.features & relevant
+        constants = traversal_constants(self.options, self.stack_depth) | {
+            "MAX_LOBES": min(max([1, *(function.lobes for function in surfaces)]), self.options.closure_limit),
+            "VOLUME_DEPTH": volume_depth(self.analysis, self.options) if Feature.VOLUMES in features else 0,
+        }
+        scattering = {part for function in surfaces for part in function.scattering}
+        volume_stages = '#include "integrator/volume.cuh"\n#include "integrator/volume_shadow.cuh"\n'
+        generated = {
+            "generated/features.cuh": feature_header({*features, *scattering}, constants),
+            "generated/shaders.cuh": self._shaders(shaders, surfaces),
+            "generated/volumes.cuh": volume_stages if Feature.VOLUMES in features else "",
+        }
+        return self.options.unit(
+            name, assemble(f'#include "generated/features.cuh"\n#include "integrator/{file}.cu"', generated)
+        )

@@ -1,0 +1,123 @@
+"""Decides which kernels a scene gets, and how they are compiled. It needs no device."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...device.base import Device, Module
+from ...device.cache import Binary
+from ...device.compiler import Compiler, Unit
+from ...device.nvrtc import usable_compilers
+from ...scene.scene import Scene
+from ..film.adaptive import adaptive_unit
+from ..materials.shade_modules import MEGAKERNEL_LINES, added_lines
+from ..monitor import Monitor, RenderError
+from ..options import Options
+from .analysis import Analysis
+from .modules import ModuleWriter, builder_unit
+from .tuning_store import TuningKey, load_winners
+
+MEGAKERNEL_PRIMITIVES = 1000
+
+
+@dataclass(frozen=True)
+class Target:
+    """What the kernels are for: a device, or just an architecture."""
+
+    name: str
+    architecture: int | None  # None for the CPU
+    compilers: Sequence[Compiler]  # the default first
+    driver: str = ""
+
+    @staticmethod
+    def of(device: Device) -> "Target":
+        return Target(device.name, device.architecture, device.compilers, device.driver)
+
+    @staticmethod
+    def without_gpu(architecture: int) -> "Target":
+        return Target(f"sm_{architecture}", architecture, usable_compilers(architecture))
+
+
+@dataclass(frozen=True)
+class Built:
+    """A module's source with its binary, and the loaded module if there is a device."""
+
+    unit: Unit
+    binary: Binary
+    module: Module | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    analysis: Analysis
+    target: Target
+    compiler: Compiler
+    writer: ModuleWriter
+    megakernel: bool
+
+    @property
+    def options(self) -> Options:
+        return self.writer.options
+
+    def helper_units(self) -> list[Unit]:
+        """Those that follow no paths."""
+        adaptive = [adaptive_unit()] if self.analysis.scene.film.adaptive else []
+        return [builder_unit(), *self.writer.measure(), *adaptive]
+
+    def integrator_units(self) -> list[Unit]:
+        return self.writer.megakernel() if self.megakernel else self.writer.split()
+
+    def units(self) -> list[Unit]:
+        """All that a render compiles before it builds the scene."""
+        return self.helper_units() + self.integrator_units()
+
+    def compile(self, units: Sequence[Unit], monitor: Monitor) -> list[Binary]:
+        shown = 0
+
+        def waiting(left: int) -> None:
+            nonlocal shown
+            if left != shown:
+                monitor.stage(f"Compiling kernels ({left} left)")
+                shown = left
+            monitor.raise_if_cancelled()
+
+        return self.compiler.compile(units, waiting)
+
+
+def uses_megakernel(analysis: Analysis, on_gpu: bool, options: Options) -> bool:
+    """A GPU gains from separate kernels unless there is next to nothing to trace. A CPU has no lanes to keep busy."""
+    if options.scheduler != "AUTO":
+        return options.scheduler == "MEGAKERNEL"
+    placed = analysis.placed
+    primitives = int(placed.primitive_counts[placed.instances.meshes].sum())
+    lines = sum(added_lines(analysis.materials.surfaces))
+    return lines <= MEGAKERNEL_LINES and (not on_gpu or primitives <= MEGAKERNEL_PRIMITIVES)
+
+
+def tuning_key(analysis: Analysis, target: Target, compiler: Compiler, megakernel: bool) -> TuningKey:
+    features = [*sorted(feature.name for feature in analysis.features), "MEGAKERNEL" if megakernel else "SPLIT"]
+    return TuningKey(target.name, target.architecture or 0, target.driver, compiler.identity, " ".join(features))
+
+
+def plan_render(scene: Scene, target: Target, monitor: Monitor, options: Options) -> Plan:
+    options = replace(options, architecture=target.architecture)
+    if problems := options.problems():
+        raise RenderError(problems[0])
+    monitor.stage("Analysing the scene")
+    analysis = Analysis.of(scene, options.tuning.flatten_triangles, monitor, options.tuning.flatten_in_all)
+    megakernel = uses_megakernel(analysis, target.architecture is not None, options)
+    compilers = _allowed_compilers(target, options, monitor)
+    compiler = compilers[0]
+    if options.use_tuned:
+        stored = {each: load_winners(tuning_key(analysis, target, each, megakernel)) for each in compilers}
+        compiler = next((each for each, winners in stored.items() if winners and winners.fastest_compiler), compiler)
+        if winners := stored[compiler]:
+            options = replace(options, tuned=winners.kernels)
+    return Plan(analysis, target, compiler, ModuleWriter(analysis, options), megakernel)
+
+
+def _allowed_compilers(target: Target, options: Options, monitor: Monitor) -> Sequence[Compiler]:
+    wanted = options.compilers.get(target.architecture or 0)
+    chosen = [compiler for compiler in target.compilers if compiler.version == wanted]
+    if wanted and not chosen:
+        monitor.warn(f"NVRTC {wanted} is not installed, or does not suit {target.name}: using another")
+    return chosen or target.compilers

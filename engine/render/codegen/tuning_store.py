@@ -1,0 +1,60 @@
+"""The tuner's winners on disk: one file for each GPU, driver, compiler version and feature set."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ...device.cache import cache_folder
+from ...device.occupancy import register_range
+from ..options import BLOCK_SIZES, LaunchConfig
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class TuningKey:
+    gpu: str
+    architecture: int
+    driver: str
+    compiler: str
+    features: str
+
+    @property
+    def path(self) -> Path:
+        digest = hashlib.sha256(repr(self).encode()).hexdigest()[:24]
+        return cache_folder() / f"tuning-{FORMAT_VERSION}" / f"{digest}.json"
+
+
+@dataclass(frozen=True)
+class Winners:
+    kernels: Mapping[str, LaunchConfig]
+    fastest_compiler: bool  # of those that were timed together
+
+
+def store_winners(key: TuningKey, winners: Winners) -> None:
+    key.path.parent.mkdir(parents=True, exist_ok=True)
+    draft = key.path.with_name(f"{uuid.uuid4().hex}.draft")
+    try:
+        draft.write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(key), **asdict(winners)}, indent=2))
+        draft.replace(key.path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load_winners(key: TuningKey) -> Winners | None:
+    """A file that is damaged, or from another format, counts as absent."""
+    try:
+        stored = json.loads(key.path.read_bytes())
+        kernels = {name: LaunchConfig(**bounds) for name, bounds in stored["kernels"].items()}
+        sound = stored["format_version"] == FORMAT_VERSION and all(
+            type(each.registers) is type(each.block) is int
+            and each.block in BLOCK_SIZES
+            and each.registers in register_range(key.architecture, each.block)
+            for each in kernels.values()
+        )
+        return Winners(kernels, bool(stored["fastest_compiler"])) if sound else None
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None

@@ -1,0 +1,1 @@
+"""The film: render buffers, passes, tiles, adaptive sampling and denoising."""

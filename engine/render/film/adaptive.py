@@ -1,0 +1,59 @@
+"""Adaptive sampling, by Cycles' rules. Pixels are judged at fixed sample counts, so batching changes nothing."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...device.base import Device, Module
+from ...device.compiler import Unit
+from ...device.ledger import Category
+from ...scene.settings import Adaptive
+from ..source import assemble
+
+STEP = 16  # samples between judgements
+THRESHOLD_SCALE = 5  # from the setting to the error that the kernel measures
+BYTES_PER_PIXEL = 9  # beside the second half's sums
+
+
+def adaptive_unit() -> Unit:
+    return Unit("adaptive", assemble('#include "film/adaptive.cu"', {"generated/features.cuh": ""}))
+
+
+def noise_threshold(adaptive: Adaptive, samples: int) -> float:
+    return adaptive.threshold or max(0.001, 1 / samples)
+
+
+def next_convergence_test(adaptive: Adaptive, samples: int, done: int) -> int:
+    """The first sample count above `done` at which pixels are judged."""
+    least = max(4, adaptive.min_samples or math.ceil(16 / noise_threshold(adaptive, samples) ** 0.3))
+    return (max(done, least + 1) // STEP + 1) * STEP
+
+
+class ActivePixels:
+    """The list of the pixels that still take samples, and the number that each has had."""
+
+    def __init__(self, device: Device, pixels: int) -> None:
+        self.device, self.size = device, pixels
+        self.listed = device.empty(np.uint32, pixels, Category.FILM, "adaptive sampling")
+        self.counts = device.zeros(np.uint32, pixels, Category.FILM, "adaptive sampling")
+        self._settled = device.zeros(np.uint8, pixels, Category.FILM, "adaptive sampling")
+        self._size = device.empty(np.uint32, 1, Category.FILM, "adaptive sampling")
+
+    def start(self, film: NDArray[np.void]) -> None:
+        self._module: Module = self.device.load(*self.device.compiler.compile([adaptive_unit()], lambda left: None))
+        self._film = self.device.upload(film, Category.FILM, "adaptive sampling")
+        self._list()
+
+    def count(self, first: int, end: int, samples: int) -> None:
+        self._module.launch("count_samples", end - first, self._film, first, end - first, samples)
+
+    def test_convergence(self, exposure: float, threshold: float) -> None:
+        limit = float(THRESHOLD_SCALE * threshold)
+        self._module.launch("test_convergence", self.size, self._film, self.size, float(exposure), limit, self._settled)
+        self._list()
+
+    def _list(self) -> None:
+        self.device.clear(self._size)
+        self._module.launch("list_pixels", self.listed.count, self._film, self._settled, self._size)
+        self.size = int(self.device.download(self._size)[0])

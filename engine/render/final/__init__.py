@@ -1,0 +1,1 @@
+"""Final renders: frames, tiles, several devices, checkpoints and parts."""

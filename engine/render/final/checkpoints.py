@@ -1,0 +1,141 @@
+"""Stores a long render's sums now and then, so that it can go on after it was killed.
+
+A checkpoint is an .npz file for one tile, whose checksums show any damage.
+"""
+
+import contextlib
+import json
+import os
+import time
+import zipfile
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ...scene.fingerprint import fingerprint
+from ...scene.scene import Scene
+from ...scene.settings import Film
+from ..film.passes import stored_layers
+from ..film.render_buffers import RenderBuffers
+from ..monitor import Monitor
+from ..options import Options
+
+FORMAT_VERSION = 1
+SUFFIX, DRAFT_SUFFIX = ".npz", ".draft"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    sums: RenderBuffers
+    samples_done: int
+    seconds: float  # of sampling, which count towards a time limit
+
+
+@dataclass(frozen=True)
+class CheckpointFolder:
+    """For all view layers and views of one frame. It is made with the first checkpoint."""
+
+    path: Path
+    interval: float  # seconds; 0 for never
+    resume: bool
+    start: float = field(default_factory=time.monotonic)
+
+    def remove(self) -> None:
+        with contextlib.suppress(OSError):
+            for suffix in (SUFFIX, DRAFT_SUFFIX):
+                for file in self.path.glob(f"warpath-*{suffix}"):
+                    file.unlink()
+            self.path.rmdir()
+
+
+def picture_fingerprint(scene: Scene, options: Options) -> str:
+    """Of all that decides a render's samples."""
+    return fingerprint((scene, options.closure_limit, options.volume_stack_limit))
+
+
+class Checkpoints:
+    """Of one render, which `name` tells from the others in the folder."""
+
+    def __init__(self, folder: CheckpointFolder, name: str, scene: Scene, options: Options, monitor: Monitor) -> None:
+        self._folder, self._scene, self._options, self._monitor = folder, scene, options, monitor
+        self._prefix = f"warpath-{fingerprint(name)[:12]}"
+        self._found = self._files() if folder.resume else []
+        self._stored: dict[Film, float] = {}  # when each tile last was, or was begun
+        self._rows = 0
+
+    @property
+    def resuming(self) -> bool:
+        return bool(self._found)
+
+    def tile_rows(self, wanted: int, most: int) -> int:
+        """The rows of a tile from here on: those of the stored tiles, if they fit."""
+        stored = min((int(file.stem.split("-")[2]) for file in self._found), default=wanted)
+        if stored > most:
+            self._ignore("its tiles do not fit in memory now")
+        self._rows = stored if stored <= most else wanted
+        return self._rows
+
+    def is_due(self, tile: Film, finished: bool) -> bool:
+        """A finished tile is kept once the frame has taken long, since other tiles or layers may follow."""
+        now = time.monotonic()
+        last = self._folder.start if finished else self._stored.setdefault(tile, now)
+        return 0 < self._folder.interval <= now - last
+
+    def store(self, checkpoint: Checkpoint) -> None:
+        header = {
+            "format_version": FORMAT_VERSION,
+            "scene": self._fingerprint,
+            "samples_done": checkpoint.samples_done,
+            "seconds": checkpoint.seconds,
+        }
+        path = self._path(checkpoint.sums.film)
+        draft = path.with_suffix(DRAFT_SUFFIX)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as file:
+                np.savez(file, header=json.dumps(header), **checkpoint.sums.arrays())  # type: ignore[arg-type]
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+            for other_tiling in set(self._files()) - set(self._files(str(self._rows))):
+                other_tiling.unlink()
+        except OSError as error:
+            self._monitor.warn(f"No checkpoint can be stored in {path.parent}: {error.strerror or error}.")
+        self._stored[checkpoint.sums.film] = time.monotonic()
+
+    def load(self, tile: Film) -> Checkpoint | None:
+        path = self._path(tile)
+        if path not in self._found:
+            return None
+        try:
+            with path.open("rb") as file, np.load(file) as stored:
+                header = json.loads(str(stored["header"]))
+                if header["format_version"] != FORMAT_VERSION:
+                    self._ignore(f"its format is version {header['format_version']}, and not {FORMAT_VERSION}")
+                    return None
+                if header["scene"] != self._fingerprint:
+                    self._ignore("the scene or its settings have changed")
+                    return None
+                passes = {kind: stored[kind.name] for kind in stored_layers(tile)}
+                sums = RenderBuffers(tile, stored["COUNTS"], stored["COMBINED"], passes)
+        except (OSError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile):
+            self._ignore("it is damaged")
+            return None
+        self._monitor.inform(f"Resuming after {header['samples_done']} samples, from {path}")
+        return Checkpoint(sums, header["samples_done"], header["seconds"])
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """Left until it is needed, so that a short render does not pay for it."""
+        return picture_fingerprint(self._scene, self._options)
+
+    def _files(self, rows: str = "*") -> list[Path]:
+        return list(self._folder.path.glob(f"{self._prefix}-{rows}-*{SUFFIX}"))
+
+    def _path(self, tile: Film) -> Path:
+        return self._folder.path / f"{self._prefix}-{self._rows}-{tile.region.y}{SUFFIX}"
+
+    def _ignore(self, reason: str) -> None:
+        self._monitor.warn(f"A checkpoint in {self._folder.path} is ignored: {reason}.")

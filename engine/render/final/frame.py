@@ -1,0 +1,136 @@
+"""Samples a frame on devices that hold its scene, in as few tiles as fit.
+
+The devices work in rounds of about one batch. Between rounds all is still, and the calling thread reports progress,
+fetches pictures and stores checkpoints.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from ...scene.arrays import Floats
+from ...scene.branching import Branching
+from ..branching import branching_of
+from ..film.render_buffers import RenderBuffers
+from ..film.tiles import cut_into_tiles, rows_to_share
+from ..integrator.batches import BATCH_SECONDS
+from ..monitor import Cancelled, Monitor, Progress
+from ..upload.memory_budget import moves
+from .checkpoints import Checkpoints
+from .tile_job import TileJob
+from .worker import Worker
+
+
+class Frame:
+    def __init__(self, workers: Sequence[Worker], monitor: Monitor, checkpoints: Checkpoints | None) -> None:
+        self._workers, self._monitor, self._checkpoints = workers, monitor, checkpoints
+        self._scene = workers[0].plan.analysis.scene
+        self._film, self._samples = self._scene.film, self._scene.sampling.taken
+        self._teams = [[worker] for worker in workers] if self._film.adaptive else [list(workers)]
+        self._jobs: list[TileJob] = []
+        self._joined: RenderBuffers | None = None  # of the finished tiles
+        self._joined_samples = 0
+        self.measures: list[str] = []  # that had to be taken to make it fit
+
+        most = self._fit()
+        rows = min(most, rows_to_share(self._film, len(workers)))
+        self._waiting = deque(cut_into_tiles(self._film, checkpoints.tile_rows(rows, most) if checkpoints else rows))
+        self._tile_count = len(self._waiting)
+        self._choice = self._pilot_apart()
+
+    def sample(self) -> RenderBuffers:
+        """Cancelling raises Cancelled until there are samples, and from then on returns those."""
+        with ThreadPoolExecutor(len(self._workers), "warpath-device") as threads:
+            while (self._waiting or self._jobs) and not self._monitor.cancelled():
+                self._start_jobs()
+                self._run_round(threads)
+                self._monitor.progress(self._progress(), self._picture)
+                for job in list(self._jobs):
+                    self._attend_to(job)
+        if self._joined and not self._jobs:
+            return self._joined
+        if not (self._joined or self._jobs):
+            raise Cancelled
+        return self._sums_so_far()
+
+    def _fit(self) -> int:
+        rows = min(worker.fit(self._film) for worker in self._workers)
+        for worker in self._workers:
+            if worker.pool_paths < worker.plan.options.tuning.pool_paths:
+                self.measures.append(f"shrank the pool of paths to {worker.pool_paths:,}")
+        if rows < self._film.region.height:
+            self.measures.append(f"rendering in {len(cut_into_tiles(self._film, rows))} tiles")
+        self.measures += [move for worker in self._workers for move in moves(worker.device.ledger)]
+        for measure in self.measures:
+            self._monitor.warn(f"Memory is short: {measure}")
+        return rows
+
+    def _pilot_apart(self) -> Branching | None:
+        """AUTO must choose alike in every share of a frame. Only a film that has it all can choose as it goes."""
+        film, first = self._film, self._workers[0]
+        all_pixels = self._tile_count == 1 and (film.region.width, film.region.height) == (film.width, film.height)
+        resuming = self._checkpoints and self._checkpoints.resuming
+        all_first_samples = len(self._workers) == 1 and self._samples.start == 0 and not resuming
+        if branching_of(self._scene).integrator != "AUTO" or (all_pixels and all_first_samples):
+            return None
+        choice = first.pilot_whole_frame()
+        first.fit(film)
+        return choice
+
+    def _start_jobs(self) -> None:
+        time_limit = self._scene.sampling.time_limit / -(-self._tile_count // len(self._teams))
+        for team in self._teams:
+            if self._waiting and all(job.workers is not team for job in self._jobs):
+                job = TileJob(self._waiting.popleft(), self._samples, team, self._choice, time_limit)
+                if self._checkpoints and (checkpoint := self._checkpoints.load(job.tile.film)):
+                    job.resume(checkpoint)
+                self._jobs.append(job)
+
+    def _run_round(self, threads: ThreadPoolExecutor) -> None:
+        """The first device stays on this thread, since its scheduler talks to the monitor."""
+        runners = {each.device: each for job in self._jobs for each in job.runners}
+        first = runners.pop(self._workers[0].device, None)
+        least_seconds = BATCH_SECONDS / 2 if runners else 0  # or small batches would wait for large ones
+        others = [threads.submit(each.run, least_seconds) for each in runners.values()]
+        if first:
+            first.run(least_seconds)
+        for other in others:
+            other.result()
+
+    def _attend_to(self, job: TileJob) -> None:
+        job.keep_time_limit()
+        if checkpoints := self._checkpoints:
+            job.queue.paused = checkpoints.is_due(job.tile.film, job.finished)
+            if job.queue.paused and job.can_checkpoint:
+                checkpoints.store(job.checkpoint())
+                job.queue.paused = False
+        if job.finished:
+            self._jobs.remove(job)
+            self._joined_samples += job.samples_done
+            if self._tile_count == 1:
+                self._joined = job.sums()
+            else:
+                self._joined = self._joined or RenderBuffers.zeros(self._film)
+                self._joined.add(job.sums().within(job.tile.kept))
+
+    def _sums_so_far(self) -> RenderBuffers:
+        if self._tile_count == 1 and self._jobs:
+            return self._jobs[0].sums()
+        sums = RenderBuffers.zeros(self._film)
+        if self._joined:
+            sums.add(self._joined)
+        for job in self._jobs:
+            sums.add(job.sums().within(job.tile.kept))
+        return sums
+
+    def _picture(self) -> Floats:
+        return self._sums_so_far().resolve(len(self._samples))
+
+    def _progress(self) -> Progress:
+        """The memory is the first device's, with what the driver holds."""
+        device, jobs = self._workers[0].device, self._jobs
+        left = max(job.seconds_left() for job in jobs)
+        left += len(self._waiting) / len(self._teams) * (left + max(job.seconds for job in jobs))
+        done = (self._joined_samples + sum(job.samples_done for job in jobs)) // self._tile_count
+        overhead = sum(device.overhead().values())
+        return Progress(done, len(self._samples), left, device.ledger.used + overhead, device.ledger.peak + overhead)

@@ -1,0 +1,56 @@
+"""One render, from a scene to its picture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...device.base import Device
+from ...scene.arrays import Floats
+from ...scene.scene import Scene
+from ..film.film import check_film
+from ..film.render_buffers import RenderBuffers
+from ..monitor import CancelOnlyMonitor, Monitor
+from ..options import Options
+from ..report import Report
+from ..reports.kernels import kernel_report
+from ..reports.memory import memory_report
+from .checkpoints import Checkpoints
+from .frame import Frame
+from .worker import Worker
+
+
+@dataclass(frozen=True)
+class Aids:
+    """What can shorten a render, and leaves its picture as it is."""
+
+    other_devices: Sequence[Device] = ()
+    checkpoints: Checkpoints | None = None
+
+
+UNAIDED = Aids()
+
+
+def render(scene: Scene, device: Device, monitor: Monitor, options: Options, aids: Aids = UNAIDED) -> Floats:
+    """Return the film's region as (height, width, channels), premultiplied, bottom row first.
+
+    Cancelling raises Cancelled until there are samples, and from then on returns those.
+    """
+    return render_buffers(scene, device, monitor, options, aids).resolve(len(scene.sampling.taken))
+
+
+def render_buffers(
+    scene: Scene, device: Device, monitor: Monitor, options: Options, aids: Aids = UNAIDED
+) -> RenderBuffers:
+    check_film(scene.film)
+    first = Worker(device, scene, monitor, options)
+    others = [Worker(other, scene, CancelOnlyMonitor(monitor), options) for other in aids.other_devices]
+    monitor.stage("Sampling")
+    frame = Frame([first, *others], monitor, aids.checkpoints)
+    sums = frame.sample()
+    device.activate()
+    monitor.finished(
+        lambda: Report(
+            kernel_report(first.plan, first.loaded_scene.helpers + first.loaded_scene.integrator),
+            memory_report(device, first.plan.analysis, options.memory_limit, frame.measures),
+        )
+    )
+    return sums

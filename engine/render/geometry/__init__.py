@@ -1,0 +1,1 @@
+"""Meshes, curves and instances as flat device arrays."""

@@ -1,0 +1,122 @@
+"""Lays out the attributes and grids that the materials read."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...device.base import Buffer, Device
+from ...device.ledger import Category
+from ...scene.arrays import Floats
+from ...scene.geometry import Attribute, AttributeKey, AttributeKind, Domain
+from ...scene.grid import Grid
+from ..device_cache import UploadCache
+from ..monitor import RenderError
+from ..structs.geometry import ATTRIBUTE_LAYOUT, NONE, VOXEL_GRID
+from .buffers import MeshOffsets, as_transforms, join
+from .instancing import SceneInstances
+
+_GENERATED = AttributeKey(AttributeKind.GENERATED)
+
+Layout = tuple[int, int, int, int]  # the fields of an ATTRIBUTE_LAYOUT
+
+
+class AttributeValues:
+    """Gathers values that are to follow `first` others in the device's array."""
+
+    def __init__(self, first: int = 0) -> None:
+        self._parts: list[Floats] = []
+        self._end = first
+
+    def add(self, values: Floats, first: int, domain: Domain) -> Layout:
+        self._parts.append(values)
+        self._end += values.size
+        if self._end > NONE:
+            raise RenderError("The scene's attributes take more than 16 GiB")
+        return self._end - values.size, first, domain, values.shape[1]
+
+    def add_of_mesh(self, attribute: Attribute, offsets: MeshOffsets, mesh: int) -> Layout:
+        return self.add(attribute.values, offsets.domains[attribute.domain][mesh], attribute.domain)
+
+    def joined(self) -> Floats:
+        return join(self._parts, np.float32)
+
+
+def upload_attributes(
+    device: Device,
+    placed: SceneInstances,
+    offsets: MeshOffsets,
+    keys: Sequence[AttributeKey],
+    globals_: NDArray[np.void],
+) -> list[Buffer]:
+    """Fills in the globals' fields for attributes: a layout for each mesh and key, and the values."""
+    values = AttributeValues()
+    of_meshes = [
+        {key: values.add_of_mesh(mesh.attributes[key], offsets, index) for key in keys if key in mesh.attributes}
+        for index, mesh in enumerate(placed.meshes)
+    ]
+    grids = upload_grids(device, placed, keys, UploadCache())
+    buffers = upload_layouts(device, placed, keys, of_meshes, grids, values, globals_)
+    joined = device.upload(values.joined(), Category.GEOMETRY, "attributes")
+    globals_["attribute_values"] = joined.address
+    return [*buffers, joined]
+
+
+def upload_grids(
+    device: Device, placed: SceneInstances, keys: Sequence[AttributeKey], parts: UploadCache
+) -> dict[Grid, NDArray[np.void]]:
+    return {
+        grid: parts.get(grid, partial(_upload_grid, device, grid, mesh.name))
+        for mesh in placed.meshes
+        for key, grid in mesh.grids.items()
+        if key in keys and key not in mesh.attributes
+    }
+
+
+def upload_layouts(
+    device: Device,
+    placed: SceneInstances,
+    keys: Sequence[AttributeKey],
+    of_meshes: Sequence[Mapping[AttributeKey, Layout]],
+    grids: Mapping[Grid, NDArray[np.void]],
+    values: AttributeValues,
+    globals_: NDArray[np.void],
+) -> list[Buffer]:
+    """Adds the instances' attributes to `values`, and fills in all the globals' fields but that for those."""
+    layouts = ATTRIBUTE_LAYOUT.zeros(len(placed.meshes) * len(keys)).reshape(len(placed.meshes), len(keys))
+    numbers = {grid: number for number, grid in enumerate(grids)}
+    for slot, key in enumerate(keys):
+        if key in placed.instances.attributes:
+            layouts[:, slot] = values.add(placed.instances.attributes[key], 0, Domain.INSTANCE)
+        for index, mesh in enumerate(placed.meshes):
+            if layout := of_meshes[index].get(key):
+                layouts[index, slot] = layout
+            elif grid := mesh.grids.get(key):
+                layouts[index, slot] = numbers[grid], 0, Domain.GRID, grid.ranges.shape[1]
+    buffers = {"attribute_layouts": device.upload(layouts, Category.GEOMETRY, "attribute layouts")}
+    if _GENERATED in keys:
+        spaces = [np.eye(3, 4) if mesh.texture_space is None else mesh.texture_space for mesh in placed.meshes]
+        buffers["texture_spaces"] = device.upload(as_transforms(np.array(spaces)), Category.GEOMETRY, "attributes")
+    if grids:
+        records = np.concatenate(list(grids.values()), dtype=VOXEL_GRID.dtype)
+        buffers["grids"] = device.upload(records, Category.VOLUMES, "grids")
+    for field, buffer in buffers.items():
+        globals_[field] = buffer.address
+    globals_["attribute_slots"] = len(keys)
+    globals_["generated_slot"] = keys.index(_GENERATED) if _GENERATED in keys else NONE
+    return list(buffers.values())
+
+
+def _upload_grid(device: Device, grid: Grid, owner: str) -> NDArray[np.void]:
+    arrays: dict[str, NDArray[Any]] = {"bricks": grid.bricks, "voxels": grid.voxels, "ranges": grid.ranges}
+    background = grid.ranges[0, :, 0]
+    return VOXEL_GRID(
+        to_voxels=as_transforms(grid.to_voxels),
+        background=[*np.resize(background, 3), background[3] if len(background) == 4 else 1],
+        size=grid.bricks.shape,
+        channels=len(background),
+        cubic=grid.cubic,
+        **{field: device.upload(array, Category.VOLUMES, owner).address for field, array in arrays.items()},
+    )

@@ -1,0 +1,214 @@
+"""Joins the meshes into the device's flat arrays."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ...device.base import Buffer, Device, Module
+from ...device.ledger import Category
+from ...scene.arrays import Bools, Floats
+from ...scene.geometry import AttributeKey, AttributeKind, Domain
+from ..structs.geometry import (
+    CURVE_PRIMITIVE,
+    CURVE_SET,
+    FACE_SMOOTH,
+    FACE_STRETCHED,
+    INSTANCE,
+    NONE,
+    SEGMENT,
+    SHAPE_SHIFT,
+    TRANSFORM,
+    TRIANGLE_SHADING,
+    PrimitiveFlag,
+)
+from .curves import subsegment_bits
+from .instancing import SceneInstances, stretched
+
+Offsets = NDArray[np.int64]
+
+
+def starts(counts: Iterable[int]) -> Offsets:
+    """Where each of several runs begins, and then where the last ends."""
+    return np.cumsum([0, *counts], dtype=np.int64)
+
+
+def as_transforms(matrices: NDArray[Any]) -> NDArray[np.void]:
+    return np.ascontiguousarray(matrices, np.float32).reshape(-1, 12).view(TRANSFORM.dtype)[:, 0]
+
+
+def invert(matrices: Floats) -> Floats:
+    """Inverts (n, 3, 4) transforms. A flat one gets a matrix that still carries normals."""
+    axes = matrices[:, :, :3].astype(np.float64)
+    adjugate = np.cross(np.roll(axes, -1, axis=2), np.roll(axes, -2, axis=2), axis=1).transpose(0, 2, 1)
+    determinant = (adjugate[:, 0] * axes[:, :, 0]).sum(1)
+    inverse = adjugate / np.where(np.abs(determinant) > 1e-30, determinant, 1)[:, None, None]
+    return np.concatenate([inverse, -inverse @ matrices[:, :, 3:]], 2).astype(np.float32)
+
+
+class MeshOffsets:
+    """Where each mesh's elements begin in the joined arrays."""
+
+    def __init__(self, placed: SceneInstances, first_point: int = 0) -> None:
+        meshes = placed.meshes
+        self.triangles = starts(placed.triangle_counts)
+        self.subsegments = starts(placed.primitive_counts - placed.triangle_counts)
+        kinds = np.array(
+            [CURVE_PRIMITIVE | mesh.curves.shape << SHAPE_SHIFT if mesh.curves else 0 for mesh in meshes], np.int64
+        )
+        self.first_primitives = np.where(kinds, kinds | self.subsegments[:-1], self.triangles[:-1])
+        self.point_counts = np.array([len(mesh.positions) for mesh in meshes], np.int64)
+        self.domains = {
+            Domain.POINT: first_point + starts(self.point_counts),
+            Domain.CORNER: starts(len(mesh.corner_points) for mesh in meshes),
+            Domain.FACE: starts(len(mesh.face_materials) for mesh in meshes),
+        }
+        self.first_bounds = self.domains[Domain.POINT][-1] + 8 * np.arange(len(meshes))  # among the positions
+
+
+@dataclass(frozen=True)
+class Triangles:
+    shading: Buffer
+    points: Buffer
+    corners: Buffer
+    positions: Buffer  # scratch; the corners of each mesh's bounds follow the points
+    tags: Buffer  # scratch
+
+
+@dataclass(frozen=True)
+class Segments:
+    sets: Buffer
+    records: Buffer
+    radii: Buffer  # scratch
+    tags: Buffer  # scratch
+
+
+def join(parts: Sequence[NDArray[Any]], dtype: DTypeLike, offsets: Offsets | None = None) -> NDArray[Any]:
+    joined = np.empty(sum(part.size for part in parts), dtype)
+    at = 0
+    for index, part in enumerate(parts):
+        target = joined[at : at + part.size]
+        if offsets is None:
+            target[:] = part.reshape(-1)
+        else:
+            np.add(part.reshape(-1), int(offsets[index]), out=target)
+        at += part.size
+    return joined
+
+
+def upload_triangles(
+    device: Device,
+    builder: Module,
+    placed: SceneInstances,
+    offsets: MeshOffsets,
+    material_tags: NDArray[np.uint32],
+    stretched_meshes: Bools | None = None,
+) -> Triangles:
+    """`stretched_meshes` is for a placed that lacks some of its meshes' instances."""
+    meshes, count = placed.meshes, int(offsets.triangles[-1])
+
+    def scratch(parts: Sequence[NDArray[Any]], dtype: DTypeLike, into: Domain | None = None) -> Buffer:
+        return device.upload(join(parts, dtype, offsets.domains[into] if into else None), Category.SCRATCH, "meshes")
+
+    corners = join([mesh.triangle_corners for mesh in meshes], np.int32, offsets.domains[Domain.CORNER])
+    triangles = Triangles(
+        shading=device.empty(TRIANGLE_SHADING.dtype, count, Category.GEOMETRY, "normals"),
+        points=device.empty(np.uint32, 3 * count, Category.GEOMETRY, "triangle points"),
+        corners=device.upload(corners, Category.GEOMETRY, "triangle corners"),
+        positions=scratch([*(mesh.positions for mesh in meshes), placed.mesh_corners], np.float32),
+        tags=device.empty(np.uint32, count, Category.SCRATCH, "triangle tags"),
+    )
+    normals = [mesh.normals.values for mesh in meshes if mesh.normals]
+    normal_starts = np.zeros((len(meshes), 4), np.int64)
+    normal_starts[:, 0] = offsets.triangles[:-1]
+    normal_starts[:, 3] = FACE_SMOOTH | FACE_STRETCHED * (
+        stretched_alone(placed) if stretched_meshes is None else stretched_meshes
+    )
+    first_normals = iter(starts(map(len, normals)))
+    for index, mesh in enumerate(meshes):
+        if mesh.normals:
+            normal_starts[index, 1:3] = (
+                mesh.normals.domain,
+                next(first_normals) - offsets.domains[mesh.normals.domain][index],
+            )
+    with device.scratch():
+        builder.launch(
+            "pack_triangles",
+            count,
+            count,
+            len(meshes),
+            scratch([normal_starts.astype(np.uint32)], np.uint32),
+            triangles.corners,
+            scratch([mesh.corner_points for mesh in meshes], np.int32, Domain.POINT),
+            scratch([mesh.triangle_faces for mesh in meshes], np.int32, Domain.FACE),
+            scratch([material_tags[mesh.face_materials] for mesh in meshes], np.uint32),
+            scratch([mesh.face_smooth for mesh in meshes], np.uint8),
+            scratch(normals, np.float32),
+            triangles.points,
+            triangles.shading,
+            triangles.tags,
+        )
+    return triangles
+
+
+def stretched_alone(placed: SceneInstances) -> Bools:
+    """Cycles moves a mesh with one user to world space, if it is still and not displaced. That changes its normals."""
+    instances, displaced = placed.instances, AttributeKey(AttributeKind.UNDISPLACED_POSITION)
+    alone = np.flatnonzero(np.bincount(instances.meshes)[instances.meshes] == 1)
+    alone = alone[~placed.moving[alone]]
+    transforms = instances.transforms[alone]
+    found = np.zeros(len(placed.meshes), bool)
+    found[instances.meshes[alone]] = stretched(transforms) & (np.linalg.det(transforms[:, :, :3]) != 0)
+    found[[displaced in mesh.attributes for mesh in placed.meshes]] = False
+    return found
+
+
+def upload_segments(
+    device: Device, placed: SceneInstances, offsets: MeshOffsets, material_tags: NDArray[np.uint32]
+) -> Segments:
+    hairy = {index: mesh.curves for index, mesh in enumerate(placed.meshes) if mesh.curves}
+    rows, curves = list(hairy), list(hairy.values())
+    points, faces = (offsets.domains[domain][rows] for domain in (Domain.POINT, Domain.FACE))
+    tags = [material_tags[placed.meshes[row].face_materials] & ~np.uint32(PrimitiveFlag.BOUNDARY) for row in rows]
+    sets = CURVE_SET.zeros(len(placed.meshes) if hairy else 0)
+    sets["first_subsegment"] = offsets.subsegments[: len(sets)]
+    sets["first_segment"][rows] = starts(len(each.segment_points) for each in curves)[:-1]
+    sets["subsegment_bits"][rows] = [subsegment_bits(each) for each in curves]
+    sets["radius_shift"][rows] = starts(len(each.radii) for each in curves)[:-1] - points
+    sets["tag_shift"][rows] = starts(map(len, tags))[:-1] - faces
+    segment_points = join([each.segment_points for each in curves], np.int32, points)
+    segment_faces = join([each.segment_faces for each in curves], np.int32, faces)
+    records = SEGMENT.columns(len(segment_points), point=segment_points, face=segment_faces)
+    return Segments(
+        sets=device.upload(sets, Category.GEOMETRY, "hair segments"),
+        records=device.upload(records, Category.GEOMETRY, "hair segments"),
+        radii=device.upload(join([each.radii for each in curves], np.float32), Category.SCRATCH, "hair"),
+        tags=device.upload(join(tags, np.uint32), Category.SCRATCH, "hair"),
+    )
+
+
+def instance_records(placed: SceneInstances) -> NDArray[np.void]:
+    instances = placed.instances
+    return INSTANCE.columns(
+        len(instances.meshes),
+        to_world=as_transforms(instances.transforms),
+        to_object=as_transforms(invert(instances.transforms)),
+        mesh=instances.meshes,
+        mirrored=np.linalg.det(instances.transforms[:, :, :3].astype(np.float64)) < 0,
+        terminator_geometry=instances.terminator_offsets[:, 0],
+        terminator_frequency=1 / (1 - 0.5 * instances.terminator_offsets[:, 1].clip(0, 1.99)),
+        visibility=instances.visibility,
+        first_emitter=NONE,
+        volume_density=_volume_densities(placed),
+    )
+
+
+def _volume_densities(placed: SceneInstances) -> Floats:
+    instances = placed.instances
+    scaled = np.array([mesh.density_in_object_space for mesh in placed.meshes], bool)[instances.meshes]
+    densities = np.ones(len(scaled), np.float32)
+    diagonals = np.linalg.norm(instances.transforms[scaled, :, :3].sum(2), axis=1)
+    densities[scaled] = np.sqrt(3) / np.maximum(diagonals, 1e-30)
+    return densities

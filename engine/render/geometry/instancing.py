@@ -1,0 +1,261 @@
+"""Decides what geometry is rendered, and which instances share a tree."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...scene.arrays import Bools, Floats
+from ...scene.geometry import Instances, Mesh, Shape
+from ...scene.scene import Scene
+from ..monitor import Monitor, RenderError
+from .curves import MAX_SUBSEGMENTS, curve_margin, subsegment_count, warn_of_coarse_hair
+from .poses import swept_bounds
+
+LARGEST_COORDINATE = 1e12  # the triangle test multiplies three of them
+MAX_PRIMITIVES = 1 << 29  # three corners each must fit in 31 bits
+SINGULAR = 1e-6  # of the volume that a transform's axes would span if they were square
+UNEVEN = 1e-4  # the relative difference from which a transform does not scale all directions alike
+SHAPE_FEATURES = {
+    Shape.RIBBON: ("CURVES",),
+    Shape.ROUND: ("CURVES", "ROUND_CURVES"),
+    Shape.LINEAR: ("CURVES", "ROUND_CURVES"),
+    Shape.SPHERE: ("POINTS",),
+}
+
+Value = TypeVar("Value")
+
+
+def once_per_mesh(function: Callable[[Mesh], Value]) -> Callable[[Mesh], Value]:
+    """Spares an edited scene the work on meshes that it shares with the last. A result must not refer to its mesh."""
+    results = WeakKeyDictionary[Mesh, Value]()
+
+    def remembering(mesh: Mesh) -> Value:
+        if mesh not in results:
+            results[mesh] = function(mesh)
+        return results[mesh]
+
+    return remembering
+
+
+@dataclass(frozen=True, eq=False)
+class SceneInstances:
+    """The meshes and instances that can be hit. Every mesh has primitives and an instance."""
+
+    meshes: tuple[Mesh, ...]
+    mesh_corners: Floats  # (meshes, 8, 3): of each mesh's bounds
+    instances: Instances
+    bounds: Floats  # (instances, 2, 3), in world space
+    instanced: Bools  # whether an instance points to its mesh's tree; else its primitives are copied to world space
+    blurs: bool = False  # else any motion is only for the Vector pass
+
+    @property
+    def triangle_counts(self) -> NDArray[np.int64]:
+        return np.array([len(mesh.triangle_faces) for mesh in self.meshes], np.int64)
+
+    @property
+    def primitive_counts(self) -> NDArray[np.int64]:
+        return np.array([_primitive_count(mesh) for mesh in self.meshes], np.int64)
+
+    @property
+    def deforming(self) -> Bools:
+        of_meshes = np.array([mesh.deformation is not None for mesh in self.meshes], bool)
+        return np.asarray(of_meshes[self.instances.meshes] & self.instanced & self.blurs)
+
+    @property
+    def moving(self) -> Bools:
+        """The instances whose transform or shape changes while the shutter is open."""
+        return self.deforming | (self.instances.pose_counts > 0) & self.blurs
+
+    def with_meshes(self, meshes: Sequence[Mesh]) -> "SceneInstances":
+        """The same instances, of meshes whose points have moved."""
+        for mesh in meshes:
+            if not _is_in_range(mesh):
+                raise RenderError(f'"{mesh.name}" is displaced too far')
+        corners = _mesh_corners(meshes)
+        bounds = _bounds(corners, self.instances)
+        return replace(self, meshes=tuple(meshes), mesh_corners=corners, bounds=bounds)
+
+    def describe(self, rows: NDArray[np.intp]) -> tuple[Instances, list[Mesh]]:
+        """All that a graph can learn of these instances."""
+        used, meshes = np.unique(self.instances.meshes[rows], return_inverse=True)
+        return _instance_rows(self.instances, rows, meshes), [self.meshes[index] for index in used]
+
+    def first_instances(self, chosen: Sequence[int], meshes: Sequence[Mesh]) -> "SceneInstances":
+        """Only the first instance of each chosen mesh, which the one in `meshes` stands in for."""
+        rows = np.unique(self.instances.meshes, return_index=True)[1][list(chosen)]
+        instances = _instance_rows(self.instances, rows, np.arange(len(rows)))
+        return SceneInstances(
+            tuple(meshes), self.mesh_corners[list(chosen)], instances, self.bounds[rows], self.instanced[rows]
+        )
+
+
+def geometry_features(placed: SceneInstances) -> dict[str, str]:
+    """The names of the feature flags that the geometry needs, each with a mesh that needs it."""
+    instances = placed.instances
+    users = {"INSTANCING": placed.instanced, "SHADING_OFFSET": instances.terminator_offsets[:, 1] > 0}
+    users |= {"MOTION": placed.moving, "DEFORMATION": placed.deforming}
+    flags = {flag: placed.meshes[instances.meshes[uses.argmax()]].name for flag, uses in users.items() if uses.any()}
+    for mesh in placed.meshes:
+        flags |= dict.fromkeys(SHAPE_FEATURES[mesh.curves.shape] if mesh.curves else (), mesh.name)
+        if mesh.grids:
+            flags["GRIDS"] = mesh.name
+    return flags
+
+
+def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all: int | None = None) -> SceneInstances:
+    meshes = [_without_points_out_of_range(mesh, monitor) for mesh in scene.meshes]
+    corners = _mesh_corners(meshes)
+    triangles = np.array([_primitive_count(mesh) for mesh in meshes], np.int64)
+    instances = scene.instances
+    with np.errstate(all="ignore"):
+        axes = instances.transforms[:, :, :3].astype(np.float64)
+        bounds = _bounds(corners, instances)
+        in_range = (np.abs(bounds) <= LARGEST_COORDINATE).all((1, 2))
+        faces = np.cross(axes, np.roll(axes, 1, axis=2), axis=1)
+        has_area = np.abs(faces).max((1, 2), initial=0) > 0
+        volume = np.abs((faces[:, :, 2] * axes[:, :, 0]).sum(1))
+        invertible = volume > np.maximum(SINGULAR * np.linalg.norm(axes, axis=1).prod(1), 1e-30)
+    for index in np.unique(instances.meshes[~in_range]):
+        monitor.warn(f'An instance of "{meshes[index].name}" is left out: its transform is not finite, or too large')
+    kept = np.flatnonzero(in_range & has_area & (triangles[instances.meshes] > 0) & (instances.visibility != 0))
+    used, mesh_indices = np.unique(instances.meshes[kept], return_inverse=True)
+    copies = np.bincount(mesh_indices) - (flatten_in_all is None)
+    budget = flatten_triangles if flatten_in_all is None else flatten_in_all
+    instanced = _instanced_meshes(triangles[used] * copies, budget)[mesh_indices]
+    # Stretched hair and spheres are round only in their own space.
+    has_curves = np.array([meshes[index].curves is not None for index in used], bool)
+    rounded = np.flatnonzero(has_curves[mesh_indices])
+    instanced[rounded] |= stretched(instances.transforms[kept[rounded]])
+    moving = np.array([mesh.deformation is not None for mesh in meshes], bool)[instances.meshes]
+    blurs = scene.shutter is not None and scene.shutter.blurs
+    moving = (moving | (instances.pose_counts > 0)) & blurs
+    for index in np.unique(instances.meshes[kept][(moving & ~invertible)[kept]]):
+        monitor.warn(f'An instance of "{meshes[index].name}" gets no motion blur: it is scaled to zero along an axis')
+    instances = instances.held_still(~invertible)
+    instanced = (instanced | moving[kept]) & invertible[kept]
+    if triangles[used][has_curves].sum() > MAX_SUBSEGMENTS:
+        raise RenderError(f"The scene's hair and point clouds have more than {MAX_SUBSEGMENTS:,} pieces")
+    for index in used:
+        warn_of_coarse_hair(meshes[index], monitor)
+    stored = triangles[used] * np.bincount(mesh_indices[~instanced], minlength=len(used)).clip(1)
+    if len(used):
+        check_primitives(int(stored.sum()), meshes[used[stored.argmax()]].name)
+    return SceneInstances(
+        meshes=tuple(meshes[index] for index in used),
+        mesh_corners=corners[used],
+        instances=_instance_rows(instances, kept, mesh_indices),
+        bounds=bounds[kept],
+        instanced=instanced,
+        blurs=blurs,
+    )
+
+
+def check_primitives(count: int, name: str) -> None:
+    if count > MAX_PRIMITIVES:
+        raise RenderError(
+            f'"{name}" takes the scene past {MAX_PRIMITIVES:,} triangles and pieces of hair, not counting instances'
+        )
+
+
+def stretched(transforms: Floats) -> Bools:
+    """Which of the transforms make an ellipsoid of a sphere."""
+    axes = transforms[:, :, :3].astype(np.float64)
+    products = axes.transpose(0, 2, 1) @ axes
+    scales = products[:, :1, :1]
+    return np.asarray((np.abs(products - scales * np.eye(3)) > UNEVEN * scales).any((1, 2)))
+
+
+def _instance_rows(instances: Instances, rows: NDArray[np.intp], meshes: NDArray[np.intp]) -> Instances:
+    return replace(
+        instances,
+        meshes=meshes.astype(np.int32),
+        transforms=instances.transforms[rows],
+        visibility=instances.visibility[rows],
+        terminator_offsets=instances.terminator_offsets[rows],
+        tracks=None if instances.tracks is None else instances.tracks[rows],
+        attributes={key: values[rows] for key, values in instances.attributes.items()},
+    )
+
+
+def _mesh_corners(meshes: Sequence[Mesh]) -> Floats:
+    return np.array([_corners(mesh) for mesh in meshes], np.float32).reshape(-1, 8, 3)
+
+
+def _bounds(corners: Floats, instances: Instances) -> Floats:
+    """(instances, 2, 3), in world space, over all the time that the shutter is open."""
+    transforms = instances.transforms
+    placed = transforms[:, :, :3] @ corners[instances.meshes].transpose(0, 2, 1) + transforms[:, :, 3:]
+    bounds = np.stack([placed.min(2), placed.max(2)], 1)
+    for rows, poses in instances.by_pose_count():
+        bounds[rows] = swept_bounds(poses, corners[instances.meshes[rows]])
+    return bounds
+
+
+def _primitive_count(mesh: Mesh) -> int:
+    return subsegment_count(mesh.curves) if mesh.curves else len(mesh.triangle_faces)
+
+
+def _instanced_meshes(added: NDArray[np.int64], budget: int) -> Bools:
+    """Copies are quicker to trace, so the budget goes to the meshes that are cheapest to copy."""
+    order = np.argsort(added, kind="stable")
+    instanced = np.empty(len(order), bool)
+    instanced[order] = np.cumsum(added[order]) > budget
+    return instanced
+
+
+@once_per_mesh
+def _corners(mesh: Mesh) -> Floats:
+    if not len(mesh.positions):
+        return np.zeros((8, 3), np.float32)
+    # Column by column: NumPy reduces along the long axis of an (n, 3) array ten times slower.
+    ends = [(column.min(), column.max()) for column in mesh.positions.T]
+    if mesh.deformation:
+        reached = mesh.positions[:, None] + mesh.point_sweeps()
+        ends = [(column.min(), column.max()) for column in reached.reshape(-1, 3).T]
+    if mesh.curves:
+        margins = [curve_margin(mesh.curves, high - low) for low, high in ends]
+        ends = [(low - margin, high + margin) for (low, high), margin in zip(ends, margins, strict=True)]
+    return np.array([(x, y, z) for x in ends[0] for y in ends[1] for z in ends[2]], np.float32)
+
+
+@once_per_mesh
+def _is_in_range(mesh: Mesh) -> bool:
+    sizes = [mesh.positions, mesh.curves.radii] if mesh.curves else [mesh.positions]
+    return all(np.abs(each).max(initial=0) <= LARGEST_COORDINATE for each in sizes)
+
+
+def _without_points_out_of_range(mesh: Mesh, monitor: Monitor) -> Mesh:
+    if _is_in_range(mesh):
+        return mesh
+    monitor.warn(f'"{mesh.name}" has vertices that are not finite, or too far away: their faces are left out')
+    return _points_in_range(mesh)
+
+
+@once_per_mesh
+def _points_in_range(mesh: Mesh) -> Mesh:
+    curves = mesh.curves
+    in_range = (np.abs(mesh.positions) <= LARGEST_COORDINATE).all(1)
+    if curves:
+        in_range &= np.abs(curves.radii) <= LARGEST_COORDINATE
+        whole = in_range[curves.segment_points] & in_range[curves.segment_points + int(curves.shape != Shape.SPHERE)]
+        intact = ~np.isin(curves.segment_faces, curves.segment_faces[~whole])
+        curves = replace(
+            curves,
+            radii=np.where(in_range, curves.radii, np.float32(0)),
+            segment_points=curves.segment_points[intact],
+            segment_faces=curves.segment_faces[intact],
+        )
+    kept = in_range[mesh.corner_points[mesh.triangle_corners]].all(1)
+    return replace(
+        mesh,
+        positions=np.where(
+            in_range[:, None], mesh.positions, mesh.positions[in_range.argmax()] if in_range.any() else np.float32(0)
+        ),
+        triangle_corners=mesh.triangle_corners[kept],
+        triangle_faces=mesh.triangle_faces[kept],
+        curves=curves,
+    )

@@ -1,0 +1,1 @@
+"""Launches the path-tracing kernels."""

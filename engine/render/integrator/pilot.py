@@ -1,0 +1,86 @@
+"""The AUTO integrator: a few branched samples measure where the noise and the work are, and set the counts.
+
+A render that takes n light samples and m bounces at the first hit has variance V0 + V1 / n + V2 / m and cost
+C0 + C1 n + C2 m. The pilot takes two of each, from independent sequences, so their differences give V1 and V2.
+"""
+
+import itertools
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...device.base import Device
+from ...device.ledger import Category
+from ...scene.branching import Branching
+from ...scene.settings import Region
+from ..branching import WIDEST_CHOICE, evenly
+from ..structs.paths import Work
+
+PILOT_SAMPLES = 4  # the kernels tell its two halves apart by a sample's second bit
+# Relative times of the counted pieces of work, as measured on an H100.
+COSTS = {
+    Work.FIRST_RAYS: 0.85,
+    Work.FIRST_SHADOWS: 0.5,
+    Work.LATER_RAYS: 1.0,
+    Work.LATER_SHADOWS: 0.6,
+    Work.STEPS: 0.25,
+}
+# Independent samples overstate what is left after stratification: estimates of 1.2 to 1.4 measured 0.4 to 1.07.
+MIN_GAIN = 1.6
+MAX_COST = 2.2  # of a plain sample: beyond it, edges and depth of field would go short of camera samples
+DARK = 0.01  # added to a squared brightness, so that noise in the shadows does not count without bound
+BLOCK = 4  # watched pixels a side, over which brightness is averaged
+
+
+class Pilot:
+    def __init__(self, device: Device, region: Region) -> None:
+        self.device = device
+        self.corner = (region.x // 2, region.y // 2)
+        self.shape = tuple(BLOCK * (1 + (side // 2 + 1) // BLOCK) for side in (region.height, region.width))
+        self.sums = device.zeros(np.float32, 4 * self.shape[0] * self.shape[1], Category.FILM, "pilot")
+        self.work = device.zeros(np.uint32, len(Work), Category.FILM, "pilot")
+
+    def watch(self, branches: NDArray[np.void]) -> None:
+        branches["pilot"], branches["work"] = self.sums.address, self.work.address
+        branches["pilot_x"], branches["pilot_y"], branches["pilot_width"] = *self.corner, self.shape[1]
+
+    def measure(self) -> NDArray[np.float64]:
+        """Three variances, and then the cost of each kind of work. Those of a frame's tiles add up."""
+        height, width = self.shape
+        sums = self.device.download(self.sums).reshape(height // BLOCK, BLOCK, width // BLOCK, BLOCK, 4)
+        brightness = sums[..., 3].mean((1, 3), keepdims=True) / PILOT_SAMPLES
+        lights, bounces, both = (
+            (sums[..., channel] ** 2 / (brightness**2 + DARK)).sum(dtype=np.float64) for channel in range(3)
+        )
+        cost = self.device.download(self.work) * np.array([COSTS[kind] for kind in Work])
+        return np.array([lights, bounces, both, *cost])
+
+    def close(self) -> None:
+        self.device.free(self.sums, self.work)
+
+
+def choose(measured: NDArray[np.float64]) -> Branching:
+    (lights, bounces, both), cost = measured[:3], measured[3:]
+    variances = (max(both - lights - bounces, 0.02 * both), 2 * lights, 2 * bounces)
+    return best_counts(
+        variances, (cost[Work.FIRST_RAYS], cost[Work.FIRST_SHADOWS] / 2, cost[Work.LATER_RAYS :].sum() / 2)
+    )
+
+
+def _powers_of_two(most: int) -> list[int]:
+    """Any other count leaves gaps in the Sobol sequence, and so loses its stratification."""
+    return [1 << bits for bits in range(most.bit_length())]
+
+
+def best_counts(variances: tuple[float, float, float], costs: tuple[float, float, float]) -> Branching:
+    """Each triple is for the camera sample, one light sample and one bounce."""
+
+    def cost(bounces: int, lights: int) -> float:
+        return costs[0] + costs[1] * lights + costs[2] * bounces
+
+    def inefficiency(counts: tuple[int, int]) -> float:
+        return cost(*counts) * (variances[0] + variances[1] / counts[1] + variances[2] / counts[0])
+
+    choices = itertools.product(_powers_of_two(WIDEST_CHOICE.diffuse), _powers_of_two(WIDEST_CHOICE.chosen_lights))
+    best = min((counts for counts in choices if cost(*counts) <= MAX_COST * cost(1, 1)), key=inefficiency)
+    return evenly(*best) if inefficiency(best) * MIN_GAIN < inefficiency((1, 1)) else evenly(1, 1)

@@ -1,0 +1,137 @@
+"""The split scheduler: a kernel for each stage, over pools of paths."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...device.base import Argument, Buffer, Device, Module
+from ...device.ledger import Category
+from ..branching import BranchLimits, branching_of
+from ..codegen.analysis import Analysis
+from ..codegen.features import Feature
+from ..codegen.modules import volume_depth
+from ..options import Options
+from ..structs.film import PASS_WEIGHTS
+from ..structs.paths import (
+    BRANCHED_MODULES,
+    HIT,
+    MODULE_SHIFT,
+    PATH,
+    POOL_COUNTS,
+    RAY,
+    SHADOW_RAY,
+    SORT_CHUNK,
+    SUBSURFACE_ENTRY,
+)
+
+CPU_POOL_PATHS = 1 << 15  # stays in cache
+ROUNDS_BETWEEN_CHECKS = 4
+SORT_BLOCK = 512
+
+
+@dataclass(frozen=True)
+class PoolShape:
+    pools: int
+    paths: int
+    shadows: int
+    arrays: Mapping[str, tuple[int, int]]  # the bytes in an element, and their number
+
+    @staticmethod
+    def of(analysis: Analysis, options: Options, is_gpu: bool) -> "PoolShape":
+        scene, features, tuning = analysis.scene, analysis.features, options.tuning
+        limits = BranchLimits.of(scene, branching_of(scene), Feature.VOLUMES in features)
+        pools, wanted = (tuning.pools, tuning.pool_paths) if is_gpu else (1, min(tuning.pool_paths, CPU_POOL_PATHS))
+        region = scene.film.region
+        total = region.width * region.height * scene.sampling.samples * limits.paths
+        wanted = min(wanted, -(-total // pools), 1 << MODULE_SHIFT)
+        # AUTO seldom branches, so its queues are shaped for plain paths.
+        shadows_a_path = (
+            limits.later_shadows if scene.branching.integrator == "AUTO" else limits.first_shadows / limits.paths
+        )
+        shadows = max(int(wanted * min(shadows_a_path, 1.5)), limits.first_shadows)
+        paths = max(min(wanted, shadows // limits.later_shadows), limits.paths)
+        stack = 16 * -(-volume_depth(analysis, options) // 4)
+        pass_weights = PASS_WEIGHTS.dtype.itemsize
+        shadow = SHADOW_RAY.dtype.itemsize + SHADOW_RAY.alignment * (Feature.MOTION in features)  # with its time
+        arrays = {
+            **dict.fromkeys(("rays", "next rays"), (RAY.dtype.itemsize, paths)),
+            **dict.fromkeys(
+                ("paths", "next paths"),
+                (PATH.dtype.itemsize + stack + pass_weights * (Feature.PATH_TALLY in features), paths),
+            ),
+            "hits": (HIT.dtype.itemsize, paths),
+            "hit owners": (8, paths),
+            "shading order": (4, paths),
+            "shadow rays": (shadow + stack + pass_weights * (Feature.SHADOW_TALLY in features), shadows),
+            "subsurface rays": (SUBSURFACE_ENTRY.dtype.itemsize, paths * (Feature.SUBSURFACE in features)),
+        }
+        return PoolShape(pools, paths, shadows, arrays)
+
+    @property
+    def size(self) -> int:
+        return self.pools * sum(size * count for size, count in self.arrays.values())
+
+
+class Split:
+    def __init__(
+        self, device: Device, modules: Mapping[str, Sequence[Module]], shape: PoolShape, options: Options
+    ) -> None:
+        self.device, self.modules, self.shape = device, modules, shape
+        # Worked out once, since the host has only about 50 microseconds for each launch.
+        self.blocks = {name: options.block(name) for name in modules}
+        # With half the lanes, each takes twice the rays before its warp drains, and the other pool fits beside.
+        self.tracers = {
+            name: modules[name][0].share_of_device(name, self.blocks[name], min(shape.pools, 2))
+            for name in ("trace", "shadow")
+        }
+        self.pools = [
+            {
+                name: device.empty(np.uint8, size * count, Category.PATH_STATE, name)
+                for name, (size, count) in shape.arrays.items()
+            }
+            | {"counts": device.zeros(POOL_COUNTS.dtype, 1, Category.PATH_STATE, "counts")}
+            for _ in range(shape.pools)
+        ]
+
+    def run(self, cursor: Buffer, batch: NDArray[np.void], branched: bool) -> None:
+        self.device.write(cursor, batch)
+        while True:
+            waiting = int(batch["paths"][0]) - int(batch["started"][0])
+            if waiting <= 0 and not any(self.device.download(pool["counts"])["survivors"][0] for pool in self.pools):
+                return
+            # At least this many rounds are needed, so the host need not look before they are done.
+            for _ in range(max(waiting // (self.shape.pools * self.shape.paths), ROUNDS_BETWEEN_CHECKS)):
+                for stream, pool in enumerate(self.pools, 1):
+                    self.run_round(cursor, pool, stream, branched)
+            batch = self.device.download(cursor)
+
+    def run_round(self, cursor: Buffer, pool: dict[str, Buffer], stream: int, branched: bool) -> None:
+        def launch(name: str, threads: int | None, *arguments: Argument) -> None:
+            for module in self.modules.get(name, ()):
+                module.launch(name, threads, *arguments, block=self.blocks[name], stream=stream)
+
+        (queue,), size = self.modules["queue"], self.shape.paths
+        counts, rays, paths, hits, owners = (pool[name] for name in ("counts", "rays", "paths", "hits", "hit owners"))
+        order, shadows, entries = pool["shading order"], pool["shadow rays"], pool["subsurface rays"]
+        segments, output = (
+            (rays, paths, hits, owners),
+            (counts, pool["next rays"], pool["next paths"], shadows, entries),
+        )
+
+        queue.launch("plan", 1, cursor, size, self.shape.shadows, counts, stream=stream)
+        queue.launch("generate", size // 4, cursor, counts, rays, paths, stream=stream)
+        launch("trace", self.tracers["trace"], *segments, counts)
+        launch("subsurface", None, entries, *segments, counts)
+        launch("volume", size, *segments, *output)
+        sorters = -(-size // SORT_CHUNK) * SORT_BLOCK
+        queue.launch("sort", sorters, counts, rays, owners, order, block=SORT_BLOCK, stream=stream)
+        for name, first in [("shade", 0), ("shade_branched", BRANCHED_MODULES)][: 1 + branched]:
+            for number, module in enumerate(self.modules[name], first):
+                module.launch(
+                    "shade_hits", size, number, order, *segments, *output, block=self.blocks[name], stream=stream
+                )
+        launch("shadow", self.tracers["shadow"], shadows, counts)
+        launch("volume_shadow", size, shadows, counts)
+        pool.update({"rays": pool["next rays"], "next rays": rays, "paths": pool["next paths"], "next paths": paths})

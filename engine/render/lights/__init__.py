@@ -1,0 +1,1 @@
+"""Lamps, mesh lights, the world, and the tree that samples them."""

@@ -1,0 +1,82 @@
+"""Uploads the lights, measures their graphs on the device, and puts them all in one tree."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...device.base import Device, Module
+from ...scene.light import Lamp, LampKind
+from ...scene.scene import Scene
+from ..codegen.features import Feature
+from ..materials.materials import MaterialSet
+from ..monitor import Monitor, run_cancellable
+from ..structs.lights import LIGHTS
+from .lamps import lamp_attributes, lamp_bounds, lamp_records, lamp_spaces, usable_lamps
+from .mesh_lights import Emitters, emitter_bounds
+from .meter import LightMeter
+from .tree import LightBounds, build_light_tree
+from .world import prepare_world_sampling, world_bounds, world_record
+
+
+class LightBuilder:
+    """Fills in the `lights` and `world` of the globals."""
+
+    def __init__(self, device: Device, measure: Module | None, globals_: NDArray[np.void], monitor: Monitor) -> None:
+        self.meter, self._monitor = LightMeter(device, measure, globals_), monitor
+
+    def build(
+        self,
+        scene: Scene,
+        materials: MaterialSet,
+        features: frozenset[Feature],
+        emitters: Emitters,
+        mirrored: NDArray[np.uint32],
+    ) -> None:
+        meter = self.meter
+        shining = usable_lamps([lamp for lamp in scene.lamps if lamp.kind != LampKind.PORTAL])
+        lamps = lamp_records(shining)
+        lamp_buffer = meter.upload(lamps, "lamps")
+        meter.globals["world"] = world_record(scene.world)
+        meter.globals["lights"] = LIGHTS(
+            lamps=lamp_buffer.address,
+            lamp_count=len(lamps),
+            suns=(lamps["kind"] == LampKind.SUN).sum(),
+            emitters=meter.upload(emitters.records, "emitters").address,
+            emitter_ranks=meter.upload(emitters.ranks, "emitter ranks").address,
+        )
+
+        lamp_radiances = np.abs(lamps["radiance"]).mean(1, dtype=np.float64)
+        if Feature.LAMP_GRAPHS in features and shining:
+            # A graph may be dark wherever it was probed, and a lamp outside the tree would give no light at all.
+            measured = self._measure_lamp_graphs(shining, materials)
+            lamp_radiances = np.where(measured > 0, measured, lamp_radiances)
+        sides = meter.measure("measure_emitters", 2 * len(emitters.records)).reshape(-1, 2)
+        others = [
+            lamp_bounds(lamps, lamp_radiances),
+            run_cancellable(
+                partial(emitter_bounds, emitters.records, sides, mirrored, scene.materials), len(sides), self._monitor
+            ),
+        ]
+        world_light = np.zeros(4)
+        if scene.world and Feature.WORLD_MAP in features:
+            has_rivals = any(each.intensity.any() for each in others)
+            world_light = prepare_world_sampling(meter, scene, scene.world, materials, has_rivals=has_rivals)
+        bounds = LightBounds.join([world_bounds(world_light), *others])
+        tree = run_cancellable(partial(build_light_tree, bounds), len(bounds.link), self._monitor)
+
+        meter.globals["world"]["node"], lamps["node"] = tree.leaves[0], tree.leaves[1 : 1 + len(lamps)]
+        meter.device.write(lamp_buffer, lamps)
+        lights = meter.globals["lights"]
+        lights["hedged"], lights["distant_weight"] = tree.is_vague, tree.distant_weight
+        lights["nodes"] = meter.upload(tree.nodes, "light tree").address
+        lights["parents"] = meter.upload(tree.parents, "light tree").address
+        lights["powers"] = meter.upload(tree.powers, "light tree").address
+        lights["emitter_nodes"] = meter.upload(tree.leaves[1 + len(lamps) :], "light tree").address
+
+    def _measure_lamp_graphs(self, lamps: Sequence[Lamp], materials: MaterialSet) -> NDArray[np.float32]:
+        meter, lights = self.meter, self.meter.globals["lights"]
+        lights["lamp_spaces"] = meter.upload(lamp_spaces(lamps), "lamps").address
+        lights["lamp_attributes"] = meter.upload(lamp_attributes(lamps, materials.attributes), "lamps").address
+        return meter.measure("measure_lamps", len(lamps))

@@ -1,0 +1,1 @@
+"""The compiled materials of a scene, and the tables that they read."""

@@ -1,0 +1,163 @@
+"""Numbers the scene's shader functions, groups them into modules, and lays out what they read."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...device.base import TEXTURE, Device
+from ...device.ledger import Category
+from ...scene.geometry import AttributeKey, Mesh, Visibility
+from ...scene.image import Texture
+from ...scene.material import EmissionSampling
+from ...scene.scene import Scene
+from ...shading.function import Function, resource_width
+from ...shading.program import Program, Shader, compile_material
+from ..device_cache import UploadCache
+from ..film.requirements import film_attributes
+from ..geometry.instancing import SceneInstances, once_per_mesh
+from ..monitor import Monitor, RenderError
+from ..structs.geometry import MATERIAL_SHIFT, PrimitiveFlag
+from ..structs.materials import MATERIAL, MaterialFlag
+from ..structs.paths import SORT_KEYS
+from .shade_modules import group_into_modules, in_order
+
+MAX_MATERIALS = (1 << 32 - MATERIAL_SHIFT) - 1
+
+
+class MaterialSet:
+    """The materials in use. Functions are numbered by their text, so the code depends on the topologies alone."""
+
+    def __init__(self, scene: Scene, placed: SceneInstances, monitor: Monitor) -> None:
+        if len(scene.materials) > MAX_MATERIALS:
+            raise RenderError(f"The scene has more than {MAX_MATERIALS:,} materials")
+        self.materials = scene.materials
+        self.of_meshes = list(map(_materials_of, placed.meshes))
+        self.on_surfaces: list[int] = sorted({index for used in self.of_meshes for index in used.tolist()})
+        self.on_lamps = sorted({lamp.material for lamp in scene.lamps if lamp.material is not None})
+        self.on_world = [scene.world.material] if scene.world else []
+        self.programs: dict[int, Program] = {}
+        for index in self.on_surfaces + self.on_lamps + self.on_world:
+            monitor.raise_if_cancelled()
+            self.programs[index] = compile_material(scene.materials[index])
+            for warning in self.programs[index].warnings:
+                monitor.warn(warning)
+        self.with_transparent_shadows = [
+            index
+            for index in self.on_surfaces
+            if self.programs[index].transparency and scene.materials[index].transparent_shadows
+        ]
+        self.emitting = [
+            index
+            for index in self.on_surfaces
+            if self.programs[index].emission and scene.materials[index].emission_sampling != EmissionSampling.NONE
+        ]
+        self.with_volume = [index for index in self.on_surfaces + self.on_world if self.programs[index].volume]
+        self.displacing = [index for index in self.on_surfaces if self.programs[index].displacement]
+        self.surfaces = self.functions("surface", self.on_surfaces)
+        self.modules = group_into_modules(self.surfaces)
+        self.shaders = {(index, "surface"): self.programs[index].surface for index in self.on_surfaces}
+        for part, users in (
+            ("transparency", self.with_transparent_shadows),
+            ("volume", self.with_volume),
+            ("aovs", self.on_surfaces + self.on_world),
+            ("displacement", self.displacing),
+            ("emission", self.emitting + self.on_lamps + self.on_world),
+        ):
+            self.shaders |= {
+                (index, part): shader for index in users if (shader := getattr(self.programs[index], part))
+            }
+        resources = [resource for shader in self.shaders.values() for resource in shader.resources]
+        self.numbers = {
+            function: number
+            for number, function in enumerate(in_order(shader.function for shader in self.shaders.values()), 1)
+        }
+        keys = [each for each in resources if isinstance(each, AttributeKey)]
+        self.attributes = list(dict.fromkeys(keys + film_attributes(scene)))
+        self.textures = list(dict.fromkeys(each for each in resources if isinstance(each, Texture)))
+
+    def functions(self, part: str, users: Iterable[int]) -> list[Function]:
+        """The distinct functions of these materials for one part of their programs."""
+        shaders = (getattr(self.programs[index], part) for index in users)
+        return in_order(shader.function for shader in shaders if shader)
+
+    def primitive_tags(self) -> NDArray[np.uint32]:
+        tags = np.arange(len(self.materials), dtype=np.uint32) << np.uint32(MATERIAL_SHIFT)
+        tags[[index for index in self.on_surfaces if not self.programs[index].only_volume]] |= np.uint32(Visibility.ALL)
+        tags[self.with_volume] |= np.uint32(PrimitiveFlag.BOUNDARY)
+        tags[self.with_transparent_shadows] |= np.uint32(PrimitiveFlag.TRANSPARENT_SHADOW)
+        return tags
+
+    def mesh_tags(self, placed: SceneInstances) -> NDArray[np.uint32]:
+        """The bits that any of a mesh's primitives has in its tag."""
+        tags = self.primitive_tags()
+        found = np.array([np.bitwise_or.reduce(tags[used]) for used in self.of_meshes], np.uint32)
+        found[placed.triangle_counts == 0] &= ~np.uint32(PrimitiveFlag.BOUNDARY)
+        return found
+
+    def upload(self, device: Device, globals_: NDArray[np.void], parts: UploadCache, monitor: Monitor) -> None:
+        records = MATERIAL.zeros(len(self.materials))
+        slots: dict[AttributeKey | Texture, int] = {key: slot for slot, key in enumerate(self.attributes)}
+        slots |= {texture: slot for slot, texture in enumerate(self.textures)}
+        values, size = [np.zeros(0, np.uint32)], 0
+        for (index, part), shader in self.shaders.items():
+            records[part][index] = self.numbers[shader.function], size
+            values.append(_lay_out(shader, slots))
+            size += len(values[-1])
+        module_of = {function: module for module, functions in enumerate(self.modules) for function in functions}
+        by_function = sorted(self.on_surfaces, key=lambda index: self.numbers[self.programs[index].surface.function])
+        for rank, index in enumerate(by_function):
+            records["flags"][index] = self._flags(index)
+            records["module"][index] = module_of[self.programs[index].surface.function]
+            records["sort_key"][index] = 1 + rank * (SORT_KEYS - 1) // max(
+                len(by_function), SORT_KEYS - 1
+            )  # 0 is for misses
+        arrays = {
+            "materials": records,
+            "values": np.concatenate(values),
+            "textures": self._upload_textures(device, parts, monitor),
+        }
+        for field, array in arrays.items():
+            globals_[field] = device.upload(array, Category.MATERIALS, field).address
+
+    def _flags(self, index: int) -> int:
+        program, material = self.programs[index], self.materials[index]
+        sampled = program.emission is not None and material.emission_sampling != EmissionSampling.NONE
+        return (
+            MaterialFlag.HAS_EMITTERS * sampled
+            | MaterialFlag.HAS_VOLUME * (program.volume is not None)
+            | MaterialFlag.BUMP_CORRECTION * material.bump_correction
+            | MaterialFlag.ONLY_SCATTERS * (program.emission is None and program.transparency is None)
+        )
+
+    def _upload_textures(self, device: Device, parts: UploadCache, monitor: Monitor) -> NDArray[np.void]:
+        records = np.zeros(len(self.textures), TEXTURE.dtype)
+        for slot, texture in enumerate(self.textures):
+            monitor.raise_if_cancelled()
+            image = texture.image
+            stored = parts.get(image, partial(device.upload_pixels, image.pixels, Category.TEXTURES, image.name))
+            records[slot] = parts.get(texture, partial(device.texture, stored, texture.extension, texture.bilinear))[0]
+        return records
+
+
+@once_per_mesh
+def _materials_of(mesh: Mesh) -> NDArray[np.intp]:
+    return np.flatnonzero(np.bincount(mesh.face_materials))
+
+
+def _lay_out(shader: Shader, slots: dict[AttributeKey | Texture, int]) -> NDArray[np.uint32]:
+    """The shader's words: its resources in order, and after them its tables."""
+    end = sum(map(resource_width, shader.resources))
+    words: list[NDArray[np.uint32]] = [np.zeros(0, np.uint32)]
+    tables = []
+    for resource in shader.resources:
+        if isinstance(resource, AttributeKey | Texture):
+            words.append(np.array([slots[resource]], np.uint32))
+        elif isinstance(resource, np.ndarray):
+            words.append(np.array([end], np.uint32))
+            tables.append(resource.view(np.uint32))
+            end += resource.size
+        else:
+            words.append(np.array(resource, np.float32, ndmin=1).view(np.uint32))
+    return np.concatenate(words + tables)

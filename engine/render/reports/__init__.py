@@ -1,0 +1,1 @@
+"""Reports of kernels and memory."""

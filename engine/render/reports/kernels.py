@@ -1,0 +1,69 @@
+"""Gathers each kernel's figures from the assembler's log, and after a render from the device."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ...device.occupancy import occupancy
+from ...device.resources import kernel_resources
+from ..codegen.plan import Built, Plan
+from ..integrator.split import SORT_BLOCK
+from ..monitor import Monitor
+from ..report import KernelFigures, KernelReport
+
+FIXED_BLOCKS = {"sort": SORT_BLOCK}
+
+
+def compile_report(plan: Plan, monitor: Monitor) -> KernelReport:
+    """Compiles what a render would, and runs nothing."""
+    units = plan.units()
+    return kernel_report(plan, list(map(Built, units, plan.compile(units, monitor))))
+
+
+def kernel_report(plan: Plan, built: Sequence[Built]) -> KernelReport:
+    seconds = [each.module.seconds() if each.module else {} for each in built]
+    total = sum(sum(each.values()) for each in seconds)
+    seen: Counter[str] = Counter()
+    kernels: list[KernelFigures] = []
+    for each, times in zip(built, seconds, strict=True):
+        name = each.unit.name
+        seen[name] += 1
+        kernels += _figures(plan, each, name if seen[name] == 1 else f"{name} {seen[name]}", times, total)
+    reasons = {feature.name: reason for feature, reason in plan.analysis.reasons.items()}
+    architecture = plan.target.architecture
+    return KernelReport(
+        architecture=f"sm_{architecture}" if architecture else "CPU",
+        compiler=plan.compiler.name,
+        scheduler="MEGAKERNEL" if plan.megakernel else "SPLIT",
+        features=tuple(sorted(reasons)),
+        feature_reasons=dict(sorted(reasons.items())),
+        kernels=tuple(kernels),
+    )
+
+
+def _figures(plan: Plan, built: Built, name: str, seconds: dict[str, float], total: float) -> Iterator[KernelFigures]:
+    unit, architecture = built.unit, plan.target.architecture
+    resources = (built.module and built.module.resources()) or kernel_resources(built.binary)
+    entries = sorted(resources or seconds or built.binary.entries())
+    for entry in entries:
+        used, block = resources.get(entry), FIXED_BLOCKS.get(entry) or plan.options.block(unit.name)
+        held = occupancy(architecture, used.registers, block, used.shared_bytes) if used and architecture else None
+        yield KernelFigures(
+            name=name if len(entries) == 1 else f"{name}/{entry}",
+            module=unit.name,
+            entry=entry,
+            register_limit=unit.register_limit if architecture else 0,
+            limit_origin=plan.options.origin(unit.name),
+            block=block,
+            inline_helpers=unit.inline_helpers,
+            registers=used.registers if used else None,
+            stack_bytes=used.stack_bytes if used else None,
+            spill_store_bytes=used.spill_store_bytes if used else None,
+            spill_load_bytes=used.spill_load_bytes if used else None,
+            shared_bytes=used.shared_bytes if used else None,
+            occupancy=held.fraction if held else None,
+            occupancy_bound=held.bound_by if held else None,
+            compile_seconds=built.binary.seconds,
+            share=seconds.get(entry, 0) / total if total else None,
+            seconds=seconds.get(entry, 0) if total else None,
+            functions=used.functions if used else (),
+        )

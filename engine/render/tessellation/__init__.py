@@ -1,0 +1,1 @@
+"""Geometry that is made or moved on the device."""

@@ -1,0 +1,158 @@
+"""True displacement: moves the points of meshes by their materials' graphs, and mends their normals."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...device.base import Device, Module
+from ...device.ledger import Category
+from ...scene.arrays import Bools, Floats, Ints
+from ...scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
+from ..geometry.attributes import upload_attributes
+from ..geometry.buffers import MeshOffsets, instance_records, upload_triangles
+from ..geometry.instancing import SceneInstances
+from ..geometry.tangents import corner_tangents
+from ..materials.materials import MaterialSet
+from ..monitor import Monitor, run_cancellable
+
+POINTS_PER_LAUNCH = 1 << 20
+
+
+def displace(
+    device: Device,
+    builder: Module,
+    evaluator: Module,
+    placed: SceneInstances,
+    materials: MaterialSet,
+    globals_: NDArray[np.void],
+    monitor: Monitor,
+) -> SceneInstances:
+    """A mesh is displaced once, as its first instance sees the graph. `globals_` has the materials already."""
+    displacing, renormalising = np.zeros((2, len(materials.materials)), bool)
+    displacing[materials.displacing] = True
+    renormalising[:] = displacing & [each.displacement_method == "DISPLACEMENT" for each in materials.materials]
+    chosen = [
+        index
+        for index, used in enumerate(materials.of_meshes)
+        if displacing[used].any() and not (placed.meshes[index].curves or placed.meshes[index].grids)
+    ]
+    if not chosen:
+        return placed
+    # Even flat faces move along the normals of their points, or the mesh would tear.
+    smooth = [_smoothed(placed.meshes[index]) for index in chosen]
+    stage = placed.first_instances(chosen, smooth)
+    offsets = MeshOffsets(stage)
+    probes = [_probes(mesh, displacing) for mesh in smooth]
+    rows = [
+        np.column_stack([corners // 3 + offsets.triangles[index], corners % 3, np.full(len(corners), index), shaders])
+        for index, (_, corners, shaders) in enumerate(probes)
+    ]
+    moves = _evaluate(device, builder, evaluator, stage, materials, globals_, np.concatenate(rows), monitor)
+    meshes, first = list(placed.meshes), 0
+    for index, before, (points, _, _) in zip(chosen, smooth, probes, strict=True):
+        monitor.raise_if_cancelled()
+        positions = before.positions.copy()
+        positions[points] += moves[first : first + len(points)]
+        first += len(points)
+        work = partial(_moved, meshes[index], positions, renormalising)
+        meshes[index] = run_cancellable(work, len(before.corner_points), monitor)
+    return placed.with_meshes(meshes)
+
+
+def _probes(mesh: Mesh, displacing: Bools) -> tuple[NDArray[np.intp], NDArray[np.intp], Ints]:
+    """The points that move; for each, its first corner of a displaced triangle, and that triangle's material."""
+    shaders = mesh.face_materials[mesh.triangle_faces]
+    corners = np.flatnonzero(displacing[shaders].repeat(3))
+    firsts = np.full(len(mesh.positions), shaders.size * 3)
+    np.minimum.at(firsts, _triangle_points(mesh).ravel()[corners], corners)
+    points = np.flatnonzero(firsts < shaders.size * 3)
+    return points, firsts[points], shaders[firsts[points] // 3]
+
+
+def _evaluate(
+    device: Device,
+    builder: Module,
+    evaluator: Module,
+    stage: SceneInstances,
+    materials: MaterialSet,
+    globals_: NDArray[np.void],
+    probes: NDArray[Any],
+    monitor: Monitor,
+) -> Floats:
+    offsets, globals_ = MeshOffsets(stage), globals_.copy()
+    moves = [np.zeros(0, np.float32)]
+    with device.scratch():
+        triangles = upload_triangles(device, builder, stage, offsets, materials.primitive_tags())
+        buffers = {
+            "instances": device.upload(instance_records(stage), Category.GEOMETRY, "instances"),
+            "triangle_shading": triangles.shading,
+            "triangle_points": triangles.points,
+            "triangle_corners": triangles.corners,
+        }
+        for field, buffer in buffers.items():
+            globals_[field] = buffer.address
+        attributes = upload_attributes(device, stage, offsets, materials.attributes, globals_)
+        evaluator.set_global("globals", globals_)
+        for first in range(0, len(probes), POINTS_PER_LAUNCH):
+            monitor.raise_if_cancelled()
+            batch = probes[first : first + POINTS_PER_LAUNCH].astype(np.uint32)
+            with device.scratch():
+                results = device.empty(np.float32, 3 * len(batch), Category.SCRATCH, "displacement")
+                uploaded = device.upload(batch, Category.SCRATCH, "displacement")
+                evaluator.launch("displace_points", len(batch), len(batch), uploaded, triangles.positions, results)
+                moves.append(device.download(results))
+        device.free(*buffers.values(), *attributes)
+    return np.concatenate(moves).reshape(-1, 3)
+
+
+def _moved(mesh: Mesh, positions: Floats, renormalising: Bools) -> Mesh:
+    """Materials that also bump keep their normals, since the bump tilts those."""
+    normals, triangles = mesh.normals, _triangle_points(mesh)
+    attributes = {
+        **mesh.attributes,
+        AttributeKey(AttributeKind.UNDISPLACED_POSITION): Attribute(Domain.POINT, mesh.positions),
+    }
+    if normals:
+        attributes[AttributeKey(AttributeKind.UNDISPLACED_NORMAL)] = normals
+    if normals and normals.domain == Domain.CORNER:
+        change = _point_normals(positions, triangles) - _point_normals(mesh.positions, triangles)
+        normals = Attribute(Domain.CORNER, _unit(normals.values + change[mesh.corner_points]))
+    elif normals:
+        fresh = _point_normals(positions, triangles[renormalising[mesh.face_materials[mesh.triangle_faces]]])
+        normals = Attribute(Domain.POINT, np.where(fresh.any(1, keepdims=True), fresh, normals.values))
+    moved = replace(mesh, positions=positions, normals=normals, attributes=attributes)
+    for key in mesh.attributes:
+        if key.kind is AttributeKind.TANGENT and (uvs := mesh.attributes.get(AttributeKey(AttributeKind.UV, key.name))):
+            attributes[key] = Attribute(Domain.CORNER, corner_tangents(moved, uvs.values))
+    return moved
+
+
+def _smoothed(mesh: Mesh) -> Mesh:
+    normals = mesh.normals
+    if normals is None:
+        triangles = _triangle_points(mesh)
+        edges = _unit(np.roll(mesh.positions[triangles], -1, axis=1) - mesh.positions[triangles])
+        angles = np.arccos(-(edges * np.roll(edges, 1, axis=1)).sum(2).clip(-1, 1))  # Blender's weights
+        normals = Attribute(Domain.POINT, _point_normals(mesh.positions, triangles, angles))
+    return replace(mesh, normals=normals, face_smooth=np.ones_like(mesh.face_smooth))
+
+
+def _triangle_points(mesh: Mesh) -> Ints:
+    return mesh.corner_points[mesh.triangle_corners]
+
+
+def _point_normals(positions: Floats, triangles: Ints, weights: Floats | None = None) -> Floats:
+    """The mean of the unit normals of the triangles around each point; zero where there are none."""
+    a, b, c = (positions[corner] for corner in triangles.T)
+    with np.errstate(all="ignore"):
+        faces = _unit(np.cross(b - a, c - a))
+    points, shares = triangles.ravel(), 1 if weights is None else weights.ravel()
+    return _unit(np.stack([np.bincount(points, axis.repeat(3) * shares, len(positions)) for axis in faces.T], 1))
+
+
+def _unit(vectors: NDArray[Any]) -> Floats:
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    return np.asarray(vectors / np.maximum(lengths, 1e-30)[..., None], np.float32)

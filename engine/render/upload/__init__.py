@@ -1,0 +1,1 @@
+"""Puts a whole scene on a device, within its memory."""

@@ -1,0 +1,107 @@
+"""Makes a render fit when memory is short. Nothing here changes the picture.
+
+The cheapest measures come first: a smaller pool of paths, then tiles. Scene data goes to host memory only if it
+does not fit beside the least of those.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from ...device.base import Device, Module
+from ...device.errors import OutOfMemoryError
+from ...device.ledger import MIB, MOVABLE, Budget, Category, Ledger, size_text
+from ...scene.settings import Film
+from ..film.film import film_bytes_per_pixel
+from ..structs.film import STRIP_ROWS
+
+DRIVER_HEADROOM = 32 * MIB  # left on the card for what the driver allocates as kernels run
+WORKING_RESERVE = 64 * MIB  # for the film and the paths, and at most a quarter of the budget
+SMALL_POOL = 1 << 16  # paths. Below this a GPU idles so much that tiles cost less
+SMALLEST_POOL = 1 << 8
+NAMES_SHOWN = 3
+
+Uploaded = TypeVar("Uploaded")
+
+
+def set_budget(device: Device, modules: Sequence[Module], limit: int) -> None:
+    """`limit` is the user's, or 0. The stack that these modules will reserve is kept free as well."""
+    allowed: float = limit or math.inf
+    if card := device.free_and_total():
+        frame = max((kernel.stack_bytes for module in modules for kernel in module.resources().values()), default=0)
+        stack = max(frame - device.largest_frame(), 0) * device.resident_threads
+        if stack + DRIVER_HEADROOM > card[0]:
+            raise OutOfMemoryError(
+                f"{device.name} is out of memory: the stack reservation ({frame} B for each of "
+                f"{device.resident_threads:,} threads) and the driver need {size_text(stack + DRIVER_HEADROOM)}, "
+                f"and {size_text(card[0])} are free"
+            )
+        allowed = min(allowed, device.ledger.used + card[0] - stack - DRIVER_HEADROOM)
+    device.ledger.budget = Budget(allowed, int(min(WORKING_RESERVE, allowed / 4)))
+
+
+def upload_within_budget(device: Device, upload: Callable[[], Uploaded]) -> Uploaded:
+    """What comes too late to fit goes to host memory. If that was not what kernels read least, start again."""
+    ledger, before = device.ledger, set(device.ledger.entries)
+    uploaded = upload()
+    if not any(ledger.on_host[category] for category in MOVABLE[1:]):
+        return uploaded
+    budget, shares = ledger.budget, _shares(ledger)
+    device.free_all_but(before)
+    ledger.budget = replace(budget, shares=shares)
+    uploaded = upload()
+    ledger.budget = budget
+    return uploaded
+
+
+def _shares(ledger: Ledger) -> dict[Category, int]:
+    """Deals the budget out, now that every category's size is known."""
+    fixed = ledger.used - sum(ledger.on_device[category] for category in MOVABLE)
+    room = max(int(min(ledger.budget.limit, 2**62)) - ledger.budget.reserve - fixed, 0)
+    shares = {}
+    for category in reversed(MOVABLE):
+        sizes = [entry.size for entry in ledger.entries if entry.category is category]
+        shares[category] = ledger.demand[category] if ledger.demand[category] <= room else _fitting(sizes, room)
+        room -= shares[category]
+    return shares | {Category.SCRATCH: room}
+
+
+def _fitting(sizes: list[int], room: int) -> int:
+    """A buffer cannot be split, so the room that a large one cannot use is left to other categories."""
+    taken = 0
+    for size in sorted(sizes, reverse=True):
+        taken += size if taken + size <= room else 0
+    return taken
+
+
+def moves(ledger: Ledger) -> list[str]:
+    """A sentence for each category that is in host memory, wholly or in part."""
+    sentences = []
+    for category in MOVABLE:
+        if size := ledger.on_host[category]:
+            moved = [entry for entry in ledger.entries if entry.on_host and entry.category is category]
+            owners = list(dict.fromkeys(entry.owner for entry in sorted(moved, key=lambda e: (-e.size, e.owner))))
+            names = ", ".join(f'"{owner}"' for owner in owners[:NAMES_SHOWN])
+            more = f" and {len(owners) - NAMES_SHOWN} more" if len(owners) > NAMES_SHOWN else ""
+            sentences.append(f"moved {size_text(size)} of {category.value} to host memory: {names}{more}")
+    return sentences
+
+
+def divisions(ledger: Ledger, film: Film, pool_paths: int) -> Iterator[tuple[int, int]]:
+    """The rows of a tile and the paths of a pool, from the fastest to the smallest."""
+    room, height = ledger.budget.limit - ledger.used, film.region.height
+    row_bytes = film.region.width * film_bytes_per_pixel(film)
+    least_rows = min(STRIP_ROWS, height)
+    if height * row_bytes <= room:
+        yield from ((height, paths) for paths in _halvings(pool_paths, SMALL_POOL))
+    # Tiles cost next to nothing once there are any, so they leave half of the room to the paths.
+    for rows in _halvings(max(int(min(room / 2 / row_bytes, height)), least_rows), least_rows):
+        yield from ((rows, paths) for paths in _halvings(pool_paths, SMALLEST_POOL))
+
+
+def _halvings(start: int, least: int) -> Iterator[int]:
+    while start > least:
+        yield start
+        start = max(start // 2, least)
+    yield start

@@ -1,0 +1,1 @@
+"""Progressive rendering for the 3D view."""

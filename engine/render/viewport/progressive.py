@@ -1,0 +1,124 @@
+"""Samples a scene that stays on the device from one view after another, in batches short enough to interrupt."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...device.base import Device
+from ...scene.camera import Camera
+from ...scene.scene import Scene
+from ...scene.settings import Film, Region
+from ..film.film import DeviceFilm, check_film
+from ..film.requirements import film_features
+from ..integrator.batches import run_rows
+from ..integrator.scheduler import Scheduler
+from ..monitor import Monitor
+from ..upload.camera import camera_record
+from ..upload.loader import LoadedScene
+
+BATCH_SECONDS = 0.025
+# By whether the device is a GPU. A batch has a fixed cost, which would otherwise make each smaller than the last.
+MIN_BATCH_PATHS = {True: 1 << 17, False: 1 << 12}
+MAX_GROWTH = 4
+MAX_FIRST_PIXELS = 1 << 19  # more take longer to download and show than to trace
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    camera: Camera
+    width: int
+    height: int
+    border: Region | None = None
+
+    def of(self, scene: Scene) -> Scene:
+        film = replace(scene.film, width=self.width, height=self.height, border=self.border, adaptive=None)
+        return replace(scene, camera=self.camera, film=film)
+
+
+@dataclass(frozen=True)
+class Step:
+    """The state after a batch. The film lasts until the next step is asked for."""
+
+    film: DeviceFilm
+    samples: int  # at full resolution, so 0 while the film is coarse
+    whole: bool  # whether all its pixels have had the same samples
+
+
+class ProgressiveRenderer:
+    """All that it allocates is freed with the scene."""
+
+    def __init__(self, device: Device, loaded_scene: LoadedScene, monitor: Monitor) -> None:
+        self._device, self._loaded_scene, self._monitor = device, loaded_scene, monitor
+        self._scene = loaded_scene.plan.analysis.scene
+        self._scene_entries = set(device.ledger.entries)
+        self._lasting_entries = self._scene_entries
+        self._scheduler: Scheduler | None = None
+        self._batch_paths = MIN_BATCH_PATHS[device.is_gpu]
+
+    def serves(self, view: View) -> bool:
+        """A panorama has kernels of its own, and the grid that bounds a world's volume spans the camera."""
+        analysis = self._loaded_scene.plan.analysis
+        in_varying_world = np.isin(analysis.volumes.materials[analysis.volumes.varying], analysis.materials.on_world)
+        moved = not np.array_equal(view.camera.transform[:, 3], self._scene.camera.transform[:, 3])
+        same_kernels = film_features(view.of(self._scene)).keys() == film_features(self._scene).keys()
+        return same_kernels and not (moved and in_varying_world.any())
+
+    def steps(self, view: View) -> Iterator[Step]:
+        """One sample on each of several ever finer films, and then all the samples at full resolution."""
+        scene = view.of(self._scene)
+        check_film(scene.film)
+        self._loaded_scene.uploaded.globals["camera"] = camera_record(view.camera)
+        region = scene.film.region
+        excess = region.width * region.height / min(self._batch_paths, MAX_FIRST_PIXELS)
+        for level in range(math.ceil(math.log(excess, 4)), 0, -1):
+            for step in self._fill(scene, _coarser(scene.film, 1 << level), 1):
+                yield replace(step, samples=0)
+        yield from self._fill(scene, scene.film, scene.sampling.samples)
+
+    def _fill(self, scene: Scene, settings: Film, total: int) -> Iterator[Step]:
+        film, scheduler = self._prepare(scene, settings)
+        done, most = 0, self._loaded_scene.plan.options.tuning.batch_samples
+        while done < total:
+            count = max(1, min(self._batch_paths // film.pixels, most, total - done, done))
+            samples, place = range(done, done + count), 0
+            while place < film.pixels:
+                ran = run_rows(scheduler, film, range(place, film.pixels), samples, self._batch_paths)
+                self._pace(ran.paths, ran.seconds)
+                place = ran.end
+                done = samples.stop if place == film.pixels else done
+                yield Step(film, done, place == film.pixels)
+
+    def _pace(self, paths: int, seconds: float) -> None:
+        fitting = int(paths * min(BATCH_SECONDS / seconds, MAX_GROWTH))
+        # A small batch that was quick enough, such as the rest of a film, says nothing against larger ones.
+        least = self._batch_paths if seconds < BATCH_SECONDS else MIN_BATCH_PATHS[self._device.is_gpu]
+        self._batch_paths = max(fitting, least)
+
+    def _prepare(self, scene: Scene, settings: Film) -> tuple[DeviceFilm, Scheduler]:
+        """The pools of paths are kept for as long as the view keeps its size."""
+        device, plan, globals_ = self._device, self._loaded_scene.plan, self._loaded_scene.uploaded.globals
+        if self._scheduler and self._scheduler.scene.film.region != scene.film.region:
+            self._scheduler, self._lasting_entries = None, self._scene_entries
+        device.free_all_but(self._lasting_entries)
+        film = DeviceFilm(device, settings)
+        globals_["film"] = film.record()
+        if self._scheduler:
+            for module in self._scheduler.modules:
+                module.set_global("globals", globals_)
+        else:
+            before, analysis = set(device.ledger.entries), replace(plan.analysis, scene=scene)
+            self._scheduler = Scheduler(
+                device, self._loaded_scene.stages(), analysis, globals_, plan.options, film, self._monitor
+            )
+            self._lasting_entries = self._scene_entries | (set(device.ledger.entries) - before)
+        return film, self._scheduler
+
+
+def _coarser(film: Film, factor: int) -> Film:
+    region = film.region
+    width, height = max(region.width // factor, 1), max(region.height // factor, 1)
+    across, up = width / region.width, height / region.height
+    border = Region(int(region.x * across), int(region.y * up), width, height)
+    return replace(film, width=round(film.width * across), height=round(film.height * up), border=border)

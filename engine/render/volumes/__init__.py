@@ -1,0 +1,1 @@
+"""Participating media and their majorants."""

@@ -1,0 +1,1 @@
+"""Lowerings of the nodes that give closures."""

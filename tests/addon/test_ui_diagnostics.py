@@ -1,0 +1,99 @@
+"""The kernel and memory panels, their operators, and how preferences and scene combine."""
+
+import json
+from types import SimpleNamespace
+
+import bpy
+import pytest
+
+from support import blender
+from support.scenes.poster import build_poster
+from warpath.engine.blender.last_reports import last_reports
+from warpath.engine.blender.settings import addon_preferences, render_options
+from warpath.engine.render.options import LaunchConfig
+from warpath.ui.preferences import WarpathPreferences
+
+
+class TextLayout:
+    """Stands in for UILayout, and collects what it is told to write."""
+
+    def __init__(self, texts):
+        self.texts = texts
+
+    def __getattr__(self, _name):
+        def call(*_, text="", **__):
+            self.texts.append(text)
+            return TextLayout(self.texts)
+
+        return call
+
+
+def text_of(panel):
+    texts = []
+    context = SimpleNamespace(scene=bpy.context.scene, engine="WARPATH")
+    getattr(bpy.types, f"WARPATH_RENDER_PT_{panel}").draw(SimpleNamespace(layout=TextLayout(texts)), context)
+    return " ".join(filter(None, texts))
+
+
+@pytest.fixture
+def preferences(scene):
+    chosen = addon_preferences()
+    yield chosen
+    for name in WarpathPreferences.__annotations__:
+        chosen.property_unset(name)
+
+
+@pytest.fixture
+def poster(scene, monkeypatch):
+    monkeypatch.setenv("WARPATH_DEVICE", "cpu")
+    scene.warpath.integrator = "PATH"
+    build_poster()
+
+
+def test_the_scene_comes_before_the_preferences(scene, preferences, monkeypatch):
+    monkeypatch.delenv("WARPATH_MEMORY_LIMIT_MB", raising=False)
+    preferences.kernels.shade.registers, preferences.kernels.shade.block, preferences.memory_limit = 96, "64", 300
+    preferences.compilers.add().version = "12.9"
+    scene.warpath.kernels.shade.registers, scene.warpath.kernels.shade.inlining = 80, "INLINE"
+    scene.warpath.closure_limit, scene.warpath.volume_stack_limit = 5, 2
+    options = render_options(scene)
+    assert options.bounds("shade") == LaunchConfig(80, 64, True)
+    assert (options.compilers, options.memory_limit) == ({90: "12.9"}, 300 << 20)
+    assert (options.closure_limit, options.volume_stack_limit) == (5, 2)
+    monkeypatch.setenv("WARPATH_MEMORY_LIMIT_MB", "0")
+    assert render_options(scene).memory_limit == 0
+
+
+def test_an_impossible_limit_is_shown_and_refused(scene, poster):
+    assert "must be" not in text_of("kernel_limits")
+    scene.warpath.kernels.shade.registers, scene.warpath.kernels.shade.block = 128, "1024"
+    assert "must be from 24 to 64" in text_of("kernel_limits")
+    with pytest.raises(RuntimeError, match=r"shade kernel cannot be limited to 128 .* from 24 to 64"):
+        blender.render()
+
+
+def test_the_panels_show_the_estimate_and_then_the_render(scene, poster, tmp_path):
+    assert "Render or estimate" in text_of("memory")
+    assert bpy.ops.warpath.estimate_memory() == {"FINISHED"}
+    assert "Estimate for CPU" in text_of("memory") and "Film 16 KiB" in text_of("memory")
+    blender.render()
+    assert "Last render on CPU" in text_of("memory") and "Film 16 KiB" in text_of("memory")
+    assert "Megakernel" in text_of("kernels") and "% of the render" in text_of("kernels")
+    assert "Emitters" in text_of("features") and "find partners" in text_of("other_kernels")
+    bpy.ops.warpath.save_report(filepath=str(tmp_path / "report.json"))
+    assert json.loads((tmp_path / "report.json").read_text())["memory"]["used"] == last_reports[scene.name].memory.used
+    blender.empty_scene()
+    assert "Render or estimate" in text_of("memory")
+
+
+def test_the_panel_shows_what_auto_chose(scene, poster):
+    scene.warpath.integrator = "AUTO"
+    assert "chose" not in text_of("branching")
+    blender.render()
+    assert "The last render chose Path" in text_of("branching")
+
+
+def test_a_scene_without_a_camera_is_reported(scene):
+    with pytest.raises(RuntimeError, match="camera"):
+        bpy.ops.warpath.estimate_memory()
+    assert list(bpy.data.scenes) == [scene]

@@ -1,0 +1,87 @@
+"""The GPU gives the CPU's picture, and gives its memory back."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from support.plain import SCHEDULERS, picture_of
+from support.scenes import gallery
+from warpath.engine.device.select import open_device
+from warpath.engine.render.branching import evenly
+from warpath.engine.scene.settings import Film
+
+pytestmark = pytest.mark.gpu
+
+TILE = 16  # pixels: about one material of the gallery
+FILTER_PRECISION = 2**-8  # texture units keep this much of a texel's fraction
+MIB = 1 << 20
+
+
+def rendered(scene, choice, scheduler="MEGAKERNEL", **tuning):
+    with open_device(choice) as device:
+        return picture_of(scene, device, scheduler, flatten_triangles=0, **tuning)
+
+
+def tile_means(picture):
+    return picture.reshape(len(picture) // TILE, TILE, -1, TILE * 4).mean((1, 3))
+
+
+@functools.cache
+def on_cpu(build, seed=0):
+    scene = build()
+    return rendered(replace(scene, sampling=replace(scene.sampling, seed=seed)), "cpu")
+
+
+def free_bytes():
+    import cupy
+
+    return cupy.cuda.runtime.memGetInfo()[0]
+
+
+@pytest.mark.parametrize("scheduler", SCHEDULERS)
+@pytest.mark.parametrize(
+    "build",
+    [
+        gallery.lobes,
+        gallery.rare_lobes,
+        gallery.lights,
+        gallery.rare_lights,
+        gallery.textures,
+        gallery.media,
+        gallery.in_motion,
+    ],
+)
+def test_gpu_takes_the_paths_that_the_cpu_takes(build, scheduler):
+    """Rounding sends only a few paths elsewhere, so the two are far closer than two seeds are."""
+    picture, expected = rendered(build(), "cuda", scheduler), on_cpu(build)
+    noise = tile_means(np.abs(on_cpu(build, seed=1) - expected))
+    allowed = noise / 4 + FILTER_PRECISION / 4 * tile_means(expected)
+    np.testing.assert_array_less(tile_means(np.abs(picture - expected)), allowed)
+    np.testing.assert_allclose(picture.mean((0, 1)), expected.mean((0, 1)), rtol=2e-3)
+
+
+def branching_media():
+    scene = gallery.media()
+    return replace(scene, branching=evenly(2, 2), sampling=replace(scene.sampling, samples=2))
+
+
+@pytest.mark.parametrize("scheduler", SCHEDULERS)
+@pytest.mark.parametrize("build", [gallery.everything, branching_media])
+def test_sanitize_a_tiny_render(build, scheduler):
+    """Small enough for compute-sanitizer. The pool is small too, so that it is refilled."""
+    picture, expected = rendered(build(), "cuda", scheduler, pool_paths=1000), on_cpu(build)
+    assert np.isclose(picture, expected, rtol=0.02, atol=2e-3).all(2).mean() > 0.9
+
+
+@pytest.mark.parametrize("scheduler", SCHEDULERS)
+def test_memory_is_given_back(scheduler):
+    scene = replace(gallery.everything(), film=Film(2048, 1024))
+    rendered(scene, "cuda", scheduler)  # the first render also loads the libraries that stay
+    before = free_bytes()
+    for _ in range(3):
+        with open_device("cuda") as device:
+            picture_of(scene, device, scheduler, flatten_triangles=0)
+            assert free_bytes() < before - 16 * MIB
+    assert free_bytes() > before - 4 * MIB

@@ -1,0 +1,84 @@
+"""Meshes and their tangents."""
+
+import math
+
+import bpy
+import numpy as np
+import pytest
+
+from support import build
+from support.exporting import export
+from support.nodes import emission, material, node
+from warpath.engine.blender.export.util.arrays import read_array
+from warpath.engine.scene.geometry import AttributeKey, AttributeKind
+
+pytestmark = pytest.mark.usefixtures("scene")
+TANGENT = AttributeKey(AttributeKind.TANGENT)
+
+
+def shows_tangent(**settings):
+    return emission(node("Tangent", direction_type="UV_MAP", **settings))
+
+
+def test_only_the_attributes_in_use_are_read():
+    build.cube(emission(1.0), name="Plain")
+    build.cube(emission(node("TexCoord")["UV"]), name="Mapped")
+    build.cube(emission(node("Attribute", attribute_name="absent")), name="Lacking")
+    found = {mesh.name: set(mesh.attributes) for mesh in export().meshes}
+    assert found == {"Plain": set(), "Mapped": {AttributeKey(AttributeKind.UV)}, "Lacking": set()}
+
+
+@pytest.mark.parametrize("smooth", [False, True])
+@pytest.mark.parametrize("mirrored_half", [False, True])
+def test_tangents_are_those_of_mikktspace(smooth, mirrored_half):
+    sphere = build.sphere(shows_tangent(), smooth=smooth, segments=12)
+    layer = sphere.data.attributes["UVMap"].data
+    uvs = read_array(layer, "vector", np.float32, 2)
+    uvs[:, 0] = np.abs(uvs[:, 0] - 0.5) if mirrored_half else uvs[:, 0] + 0.2 * np.sin(9 * uvs[:, 1])
+    layer.foreach_set("vector", uvs.ravel())
+    sphere.modifiers.new("Triangles", "TRIANGULATE")
+    found = export().meshes[0].attributes[TANGENT].values
+
+    reference = sphere.evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh()
+    reference.calc_tangents()
+    np.testing.assert_allclose(found[:, :3], read_array(reference.loops, "tangent", np.float32, 3), atol=1e-3)
+    np.testing.assert_array_equal(found[:, 3], read_array(reference.loops, "bitangent_sign", np.float32))
+
+
+@pytest.mark.parametrize("spoilt", [math.nan, math.inf, 1e30, 0.0])
+def test_tangents_of_a_broken_mesh_are_unit_vectors(spoilt):
+    data = build.sphere(shows_tangent(), segments=6).data
+    data.attributes["position"].data[3].vector = (spoilt,) * 3
+    for corner in data.attributes["UVMap"].data[:12]:
+        corner.vector = (spoilt,) * 2
+    tangents = export().meshes[0].attributes[TANGENT].values
+    np.testing.assert_allclose(np.linalg.norm(tangents[:, :3], axis=1), 1, atol=1e-5)
+
+
+def test_mesh_in_edit_mode_is_exported_with_its_edits():
+    bpy.context.view_layer.objects.active = build.cube(emission(node("TexCoord")["UV"]))
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.mesh.subdivide()
+    (mesh,) = export().meshes
+    assert len(mesh.triangle_faces) == 48
+    assert len(mesh.attributes[AttributeKey(AttributeKind.UV)].values) == 96
+
+
+def test_mesh_without_faces_is_left_out():
+    build.mesh([(0, 0, 0), (1, 0, 0)], [])
+    assert export().meshes == ()
+
+
+def test_default_surface_has_every_input_of_a_principled_node():
+    build.cube()
+    build.cube(material(node("BsdfPrincipled"), "New"))
+    graphs = {exported.name: exported.graph for exported in export().materials}
+    assert set(graphs["Default"].nodes[0].inputs) >= set(graphs["New"].nodes[0].inputs) - {"Weight"}
+
+
+def test_faces_that_only_touch_keep_their_own_tangents():
+    outline = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)]
+    data = build.mesh(outline, [(0, 1, 2), (0, 3, 4)], shows_tangent()).data
+    data.uv_layers.new().data.foreach_set("uv", [0, 0, 1, 0, 0, 1] * 2)
+    assert export().meshes[0].attributes[TANGENT].values.tolist() == [[1, 0, 0, 1]] * 3 + [[-1, 0, 0, 1]] * 3

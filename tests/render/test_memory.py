@@ -1,0 +1,163 @@
+"""The memory report, and what a render does when memory is short."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from support.reports import Reporter, heavy_scene, reported, scene_bytes
+from warpath.engine.device.errors import OutOfMemoryError
+from warpath.engine.device.ledger import MIB, Category
+from warpath.engine.device.select import open_device
+from warpath.engine.render.codegen.plan import Target, plan_render
+from warpath.engine.render.final.session import render
+from warpath.engine.render.integrator import pilot
+from warpath.engine.render.options import Options
+from warpath.engine.render.reports.memory import estimate_memory
+from warpath.engine.scene.branching import Branching
+from warpath.engine.scene.settings import Adaptive, Film, Region, Sampling
+
+each_device = pytest.mark.parametrize("choice", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+
+
+@functools.cache
+def scene_for(choice):
+    """A GPU allocates in pages of 2 MiB, so there the scene must be larger for a limit to mean the same."""
+    return heavy_scene() if choice == "cpu" else heavy_scene(700, 4096)
+
+
+@functools.cache
+def unlimited(choice):
+    return reported(scene_for(choice), choice)
+
+
+def assert_same_picture(picture, expected):
+    """Only the order in which the film adds the samples up may differ."""
+    assert expected[..., :3].std() > 0.05
+    np.testing.assert_allclose(picture, expected, rtol=1e-4, atol=1e-5)
+
+
+@each_device
+def test_the_report_adds_up_and_names_the_largest(choice):
+    monitor = unlimited(choice)[1]
+    memory, rock = monitor.report.memory, scene_for(choice).materials[0].graph.nodes[0].properties["image"].pixels
+    assert sum(memory.categories.values()) == memory.used == monitor.progresses[-1].used_bytes
+    assert memory.categories["build scratch"] == 0 < memory.peak_scratch < memory.peak
+    assert [each.name for each in memory.largest] == ["hills", "rock", "paint", "wall"]
+    assert memory.largest[1].bytes == pytest.approx(rock.nbytes, rel=0.05)
+    assert sum(each.bytes for each in memory.largest) == pytest.approx(scene_bytes(memory), rel=0.01)
+    assert not (memory.measures or memory.moved_to_host or monitor.warnings)
+
+
+@each_device
+def test_the_shares_of_the_kernels_make_up_the_render(choice):
+    kernels = {kernel.name: kernel for kernel in unlimited(choice)[1].report.kernels.kernels}
+    assert sum(kernel.share for kernel in kernels.values()) == pytest.approx(1)
+    assert min(kernels[name].share for name in ("trace", "shade")) > 0
+
+
+@each_device
+def test_the_estimate_is_near_what_the_render_takes(choice):
+    actual = unlimited(choice)[1].report.memory
+    with open_device(choice) as device:
+        plan = plan_render(scene_for(choice), Target.of(device), Reporter(), Options("SPLIT"))
+        estimate = estimate_memory(plan, device, Reporter())
+        assert device.ledger.peak == 0
+    for name in ("BVH", "geometry", "textures", "film", "path state", "stack reservation"):
+        assert estimate.categories[name] == pytest.approx(actual.categories[name], rel=0.2), name
+    assert estimate.used == pytest.approx(actual.used, rel=0.1)
+    assert estimate.peak_scratch == pytest.approx(actual.peak_scratch, rel=0.35)
+
+
+@each_device
+@pytest.mark.parametrize(
+    ("part", "moved"),
+    [(3, set()), (1.1, {"textures"}), (0.5, {"textures", "geometry"}), (0.2, {"textures", "geometry", "BVH"})],
+)
+def test_a_limit_moves_the_least_used_data_first_and_keeps_the_picture(choice, part, moved):
+    expected, ample = unlimited(choice)
+    limit, monitor = int(part * scene_bytes(ample.report.memory)), Reporter()
+    with open_device(choice) as device:
+        picture = render(scene_for(choice), device, monitor, Options("SPLIT", memory_limit=limit))
+    assert device.ledger.peak <= limit
+    assert_same_picture(picture, expected)
+    assert monitor.report.memory.moved_to_host.keys() - {"lights"} >= moved
+    assert moved or not monitor.report.memory.moved_to_host
+    assert "BVH" not in monitor.report.memory.moved_to_host or part <= 0.5
+    assert any('of textures to host memory: "rock"' in warning for warning in monitor.warnings) == bool(moved)
+    assert not any(device.ledger.on_host.values())
+
+
+def test_a_smaller_pool_comes_before_all_else():
+    scene = heavy_scene(size=(80, 80))
+    expected, ample = reported(scene, "cpu")
+    memory = ample.report.memory
+    picture, monitor = reported(scene, "cpu", memory_limit=memory.used - memory.categories["path state"] // 3)
+    assert_same_picture(picture, expected)
+    (measure,) = monitor.report.memory.measures
+    assert measure.startswith("shrank the pool of paths")
+
+
+@each_device
+@pytest.mark.parametrize("adaptive", [None, Adaptive(0.1, 0)], ids=["uniform", "adaptive"])
+def test_tiles_make_the_same_picture(choice, adaptive):
+    film = Film(200, 131, Region(7, 5, 190, 123), adaptive=adaptive)
+    scene = replace(heavy_scene(8, 16), film=film, sampling=Sampling(48 if adaptive else 2))
+    expected, ample = reported(scene, choice, scheduler="MEGAKERNEL")
+    sizes = ample.report.memory.categories
+    fixed = scene_bytes(ample.report.memory) + sizes["tables"] + sizes["materials"]
+    picture, monitor = reported(scene, choice, scheduler="MEGAKERNEL", memory_limit=fixed + sizes["film"] * 3 // 4)
+    assert any("tiles" in warning for warning in monitor.warnings)
+    assert_same_picture(picture, expected)
+    done = [progress.samples_done for progress in monitor.progresses]
+    assert done == sorted(done) and done[-1] == scene.sampling.samples
+
+
+def test_cancelling_between_tiles_returns_the_finished_ones():
+    class Impatient(Reporter):
+        def cancelled(self):
+            return any(progress.samples_done for progress in self.progresses)
+
+    scene = replace(heavy_scene(8, 16), film=Film(256, 256), sampling=Sampling(4))
+    limit = reported(scene, "cpu", scheduler="MEGAKERNEL")[1].report.memory.used - MIB // 4
+    picture, _ = reported(scene, "cpu", Impatient(), "MEGAKERNEL", memory_limit=limit)
+    assert picture.shape[:2] == (256, 256)
+    assert picture[:8].mean() > 0.2 and not picture[-8:].any()
+
+
+@each_device
+def test_what_cannot_fit_is_named_and_the_next_render_works(choice):
+    scene = replace(scene_for(choice), film=Film(65536, 64))
+    with pytest.raises(OutOfMemoryError, match=r'8.0 MiB for "Combined" \(film\) do not fit .* of 6.0 MiB'):
+        reported(scene, choice, memory_limit=6 * MIB)
+    assert_same_picture(reported(scene_for(choice), choice)[0], unlimited(choice)[0])
+
+
+def test_a_full_device_is_treated_like_a_limit(monkeypatch):
+    with open_device("cpu") as device:
+        allocate = device._allocate
+
+        def scarce(size, on_host):
+            if not on_host and device.ledger.used + size > MIB:
+                raise MemoryError
+            return allocate(size, on_host)
+
+        monkeypatch.setattr(device, "_allocate", scarce)
+        assert not device.zeros(np.uint8, MIB, Category.GEOMETRY, "first").entry.on_host
+        assert device.zeros(np.uint8, 1, Category.GEOMETRY, "second").entry.on_host
+        with pytest.raises(OutOfMemoryError, match='"third"'):
+            device.zeros(np.uint8, 1, Category.FILM, "third")
+
+
+def test_auto_chooses_once_for_all_tiles_from_what_the_whole_frame_shows(monkeypatch):
+    measured, best_counts = [], pilot.best_counts
+    monkeypatch.setattr(pilot, "best_counts", lambda *figures: measured.append(figures) or best_counts(*figures))
+    scene = replace(heavy_scene(8, 16), film=Film(32, 128), sampling=Sampling(64), branching=Branching("AUTO"))
+    expected, ample = reported(scene, "cpu", scheduler="MEGAKERNEL")
+    limit = ample.report.memory.peak - ample.report.memory.categories["film"] // 2
+    picture, monitor = reported(scene, "cpu", scheduler="MEGAKERNEL", memory_limit=limit)
+    assert any("tiles" in measure for measure in monitor.report.memory.measures)
+    whole, tiled = measured
+    np.testing.assert_allclose(tiled, whole, rtol=1e-3)
+    assert_same_picture(picture, expected)

@@ -1,0 +1,1 @@
+"""Calls single pieces of the kernels, and judges what they return."""

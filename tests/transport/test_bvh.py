@@ -1,0 +1,199 @@
+"""The BVH finds what brute force finds."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from support.plain import GREY, Thing, ball, bsdf, material, placed, scene_of, soup
+from support.probes.brute_force import rays_of
+from support.probes.tracing import FLATTENED, SHARED, check, tracer
+from support.scenes.gallery import nested_shells
+from warpath.engine.render.codegen.features import Feature
+from warpath.engine.render.codegen.modules import DEFAULT_STACK_DEPTH
+from warpath.engine.render.monitor import Monitor
+from warpath.engine.scene.geometry import Visibility
+
+OTHER = material(bsdf("Diffuse"))
+FAR = np.array([1e5, -3e4, 2e5])
+TRIANGLE = np.array([[1.0, 0, 0.2], [-0.5, 0.9, -0.1], [-0.5, -0.9, 0.3]])
+
+
+def scattered(count=300, size=0.3, seed=0):
+    random = np.random.default_rng(seed)
+    return random.uniform(-1, 1, (count, 1, 3)) + random.normal(0, size, (count, 3, 3))
+
+
+def slivers():
+    corners = scattered()
+    corners[:, 2] = corners[:, :2].mean(1) + 1e-3 * corners[:, 2]
+    return corners
+
+
+def degenerate():
+    """Points, segments and collinear corners among ordinary triangles."""
+    corners = scattered(400).round(2)
+    corners[:50], corners[50:100, 1] = corners[:50, :1], corners[50:100, 0]
+    corners[100:150, :, 1:] = corners[100:150, :1, 1:]
+    return corners
+
+
+def walls():
+    """Each lies in a plane of the axes, so its box has no thickness."""
+    corners = scattered()
+    for axis in range(3):
+        corners[axis::3, :, axis] = corners[axis::3, :1, axis].round(1)
+    return corners
+
+
+def not_finite():
+    corners = scattered()
+    corners[::7, 0, 0], corners[1::7, 1, 1], corners[2::7, 2] = np.nan, np.inf, -np.inf
+    return corners
+
+
+SOUPS = {
+    "one": TRIANGLE[None],
+    "two": scattered(2),
+    "nine": scattered(9),
+    "scattered": scattered(1500, 0.08),
+    "overlapping": scattered(size=2),
+    "slivers": slivers(),
+    "degenerate": degenerate(),
+    "walls": walls(),
+    "one plane": scattered() * (1, 1, 0),
+    "coincident": np.tile(scattered(20), (15, 1, 1)),
+    "huge": scattered() * 1e8,
+    "tiny": scattered() * 1e-8,
+    "tiny beside huge": np.concatenate([scattered(100) * 1e-5, scattered(100, seed=1), scattered(100, seed=2) * 1e6]),
+    "far away": scattered() + FAR,
+    "walls far away": walls() + FAR,
+    "not finite": not_finite(),
+}
+
+
+@pytest.mark.parametrize("name", SOUPS)
+def test_triangles(device, name):
+    scene = scene_of([Thing(soup(SOUPS[name]))])
+    assert check(tracer(device, scene, FLATTENED), scene) > 0.3
+
+
+def crowd(count=24, seed=0):
+    """Instances of three meshes, stretched and mirrored, with one mesh that is used once."""
+    random = np.random.default_rng(seed)
+    kinds = [(ball(1), GREY), (soup(scattered(20)), OTHER), (soup(TRIANGLE), OTHER)]
+    things = [Thing(soup(scattered(30, seed=1)))]
+    for index in range(count):
+        scale = random.uniform(0.4, 1, 3) * random.choice([-1, 1], 3)
+        things.append(Thing(*kinds[index % 3], placed(random.uniform(-2, 2, 3), scale, random.normal(size=3))))
+    return things
+
+
+def changed(things, change):
+    return [replace(thing, **change(index, thing.transform)) for index, thing in enumerate(things)]
+
+
+def spoiled(index, transform):
+    factors = [1, (1, 1, 0, 1), (0, 0, 0, 1), 1, (1, 0, 0, 1), (np.nan, 1, 1, 1), (1, 1, 1, np.inf)]
+    return {"transform": transform * factors[index % 7]}
+
+
+CROWDS = {
+    "mirrored": crowd(),
+    "two of one triangle": [Thing(shape, GREY, placed((0, 0, z))) for shape in [soup(TRIANGLE)] for z in (0, 1)],
+    "coincident": crowd(4) * 10,
+    "singular or not finite": changed(crowd(), spoiled),
+    "masked": changed(crowd(32), lambda index, _: {"visibility": (5 * index + 31) & Visibility.ALL}),
+    "far away": changed(crowd(), lambda _, transform: {"transform": transform + np.outer(FAR / 100, (0, 0, 0, 1))}),
+    "tiny": changed(crowd(), lambda _, transform: {"transform": transform * 1e-6}),
+    "huge": changed(crowd(), lambda _, transform: {"transform": transform * 1e7}),
+}
+
+
+@pytest.mark.parametrize("flatten", [SHARED, FLATTENED], ids=["shared", "flattened"])
+@pytest.mark.parametrize("name", CROWDS)
+def test_instances(device, name, flatten):
+    scene = scene_of(CROWDS[name])
+    probe = tracer(device, scene, flatten)
+    assert (Feature.INSTANCING in probe.features) == (flatten == SHARED)
+    assert check(probe, scene) > 0.3
+
+
+@pytest.mark.parametrize("flatten", [SHARED, FLATTENED], ids=["shared", "flattened"])
+@pytest.mark.parametrize("corners", [None, np.zeros((0, 3, 3)), TRIANGLE * np.nan, np.ones((5, 3, 3))])
+def test_nothing_to_hit(device, corners, flatten):
+    probe = tracer(device, scene_of([] if corners is None else [Thing(soup(corners))] * 2), flatten)
+    origins = np.random.default_rng(0).normal(size=(100, 3))
+    for loop in ("run", "queue"):
+        assert not probe(f"{loop}_all", rays_of(origins, 1 - origins), 8)[:, 0].any()
+
+
+def test_brute_force_notices_a_triangle_out_of_place(device):
+    corners = scattered(20)
+    probe = tracer(device, scene_of([Thing(soup(corners))]))
+    corners[0, 1] += 1e-3
+    with pytest.raises(AssertionError, match="these rays"):
+        check(probe, scene_of([Thing(soup(corners))]))
+
+
+@pytest.mark.parametrize("flatten", [SHARED, FLATTENED], ids=["shared", "flattened"])
+@pytest.mark.parametrize(
+    "transform",
+    [placed(), placed((0.3, 7, -2), (1, -0.2, 3), (1, 2, 3)), placed((4096, -8192, 1024)), placed(scale=1e-5)],
+    ids=["unit", "stretched", "far away", "tiny"],
+)
+def test_no_ray_escapes_through_an_edge_or_a_vertex(device, transform, flatten):
+    shape, random = ball(3), np.random.default_rng(0)
+    beside = transform + np.outer(transform[:, 0], (0, 0, 0, 3))
+    probe = tracer(device, scene_of([Thing(shape, GREY, transform), Thing(shape, GREY, beside)]), flatten)
+    corners = shape.points[shape.triangles] @ transform[:, :3].T + transform[:, 3]
+    along = np.concatenate([[0, 0.5], random.random(14)])[:, None, None, None]
+    targets = (corners + (np.roll(corners, 1, axis=1) - corners) * along).reshape(-1, 3).astype(np.float32)
+    inner = random.uniform(-0.5, 0.5, targets.shape) @ transform[:, :3].T
+    # From the centre of an unrotated ball, many rays run exactly along the sides of boxes, with zeros of either sign.
+    for offsets, sign in ((inner, 1), (0, 1), (0, -1)):
+        origins = (transform[:, 3] + offsets).astype(np.float32)
+        rays = rays_of(origins, sign * (targets - origins), t_max=1.1)
+        for kernel in ("run_nearest", "queue_any"):
+            np.testing.assert_allclose(probe(kernel, rays, 8)[:, 1], 1, atol=0.01)
+
+
+class Rounds(Monitor):
+    """The builder looks for a cancellation once a round."""
+
+    count = 0
+
+    def cancelled(self):
+        self.count += 1
+        return False
+
+
+def progression(ratio, count):
+    return ratio ** np.arange(-count // 2, count // 2)[:, None, None]
+
+
+ADVERSARIES = {
+    "identical": np.tile(TRIANGLE, (4000, 1, 1)),
+    "in a row": TRIANGLE + np.arange(4000)[:, None, None] * (0, 0, 1),
+    "growing gaps": TRIANGLE + np.arange(3000)[:, None, None] ** 2 * (0, 0, 1e-3),
+    "gentle progression": (TRIANGLE + 3) * progression(1.005, 3000),
+    "steep progression": (TRIANGLE + 3) * progression(1.4, 100),
+    "nested triangles": TRIANGLE * progression(1.01, 3000),
+    "nested shells": nested_shells(),
+}
+
+
+@pytest.mark.parametrize("name", ADVERSARIES)
+def test_adversarial_builds_take_few_rounds(device, name):
+    scene, rounds = scene_of([Thing(soup(ADVERSARIES[name]))]), Rounds()
+    probe = tracer(device, scene, FLATTENED, rounds)
+    assert 0 < rounds.count < 150
+    assert check(probe, scene, count=100) > 0.3
+
+
+def test_a_tree_deeper_than_the_usual_stack(device):
+    shells = soup(nested_shells())
+    scene = scene_of([Thing(shells), Thing(shells, GREY, placed(facing=(1, 2, 3)))])
+    probe = tracer(device, scene)
+    assert probe.stack_depth > DEFAULT_STACK_DEPTH
+    assert check(probe, scene, count=100) > 0.3
