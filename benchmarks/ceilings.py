@@ -14,7 +14,7 @@ import cupy
 from cupyx.profiler import benchmark
 
 from warpath.benchmarks.replay import apply_variant, load_dump, replay
-from warpath.engine.render.integrator import batches
+from warpath.engine.render.final import worker
 from warpath.engine.render.integrator.split import Split
 
 POOL_PATHS = 1 << 23
@@ -43,7 +43,7 @@ def ray_rates(dump: Path) -> list[float]:
     scene, options = apply_variant(load_dump(dump, SIZE, SAMPLES), f"scheduler=SPLIT,pools=1,pool_paths={POOL_PATHS}")
     with (
         mock.patch.object(Split, "run_round", timed_round),
-        mock.patch.dict(batches.FIRST_BATCH_PATHS, {True: 1 << 30}),
+        mock.patch.dict(worker.FIRST_BATCH_PATHS, {True: 1 << 30}),
     ):
         replay(scene, options, "cuda")
     return rates[:BOUNCES]

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..engine.render.film.render_buffers import RenderBuffers
 from ..engine.render.final.partial_frames import PartHeader, merged_film
+from ..engine.render.final.scene_id import scenes_match
 from ..engine.render.monitor import RenderError
 from ..engine.scene.settings import Film
 from .arguments import parse_output
@@ -72,6 +73,8 @@ def checked_films(files: Sequence[PartFile], ignore_scene: bool) -> dict[Key, Fi
     for file in files[1:]:
         if odd := sorted(files[0].headers.keys() ^ file.headers.keys()):
             raise CommandError(f"cannot merge: only one of {files[0].path} and {file.path} has {describe(odd[0])}")
+        if any(scenes_match(header.scene, file.headers[key].scene) is None for key, header in files[0].headers.items()):
+            warn(f"{files[0].path} and {file.path} are from different releases, so their scenes cannot be compared")
     try:
         return {
             key: merged_film([(str(file.path), file.headers[key]) for file in files], ignore_scene)

@@ -37,6 +37,7 @@ def pytest_configure(config):
     (links / "warpath").symlink_to(ROOT)  # for child processes
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(links), os.environ.get("PYTHONPATH")]))
     os.environ["BLENDER_USER_RESOURCES"] = str(profile)
+    os.environ.setdefault("WARPATH_KERNEL_CHECKS", "1")
     os.environ.setdefault("WARPATH_CACHE_DIR", str(Path(folder.name, "kernels")))
 
 
@@ -74,6 +75,12 @@ def device(request):
 
     with open_device(request.param) as opened:
         yield opened
+
+
+@pytest.fixture
+def shipped_kernels(monkeypatch):
+    """Kernels without run-time checks, whose registers and frames are those that users get."""
+    monkeypatch.setenv("WARPATH_KERNEL_CHECKS", "0")
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from ..render.film.denoise import denoised
 from ..render.film.render_buffers import RenderBuffers
 from ..render.final import partial_frames
 from ..render.final.checkpoints import Checkpoints
-from ..render.final.session import Aids, render, render_buffers
+from ..render.final.session import render, render_buffers
 from ..render.options import Options
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
@@ -69,13 +69,15 @@ class LayerRender:
                     self._scene = export_scene(self._depsgraph, monitor, timeline, engine.persistent_data.libraries)
             scene, folder = self._for_view(self._scene, number), self._request.checkpoints
             name = f"{self._name}/{self._view}"
-            aids = Aids(others, Checkpoints(folder, name, scene, options, monitor) if folder else None)
+            checkpoints = Checkpoints(folder, name, scene, options, monitor) if folder else None
             self._stamp(matte_metadata(self._depsgraph, scene))
             multilayer = settings.render.image_settings.file_format == "OPEN_EXR_MULTILAYER"
             if scene.sampling.subset and multilayer and not self._request.receiver:
-                self._deliver_part(render_buffers(scene, device, monitor, options, aids), scene, options, number)
+                self._deliver_part(
+                    render_buffers(scene, device, monitor, options, others, checkpoints), scene, options, number
+                )
                 return
-            picture = render(scene, device, monitor, options, aids)
+            picture = render(scene, device, monitor, options, others, checkpoints)
         self._deliver(picture, denoised(picture, scene.film, device.is_gpu, monitor), scene.film)
 
     def _deliver_part(self, sums: RenderBuffers, scene: Scene, options: Options, view_number: int) -> None:
@@ -96,7 +98,7 @@ class LayerRender:
             film=scene.film,
             samples=scene.sampling.taken,
             samples_in_all=scene.sampling.samples,
-            scene=partial_frames.shared_fingerprint(scene, options),
+            scene=partial_frames.shared_scene_id(scene, options),
             checksum=checksum,
             channels={name: names for name, (names, _) in pass_sockets(settings, self._depsgraph.view_layer).items()},
         )

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .cache import Binary
-from .compiler import Compiler
+from .compiler import Compiler, checks_wanted
 from .errors import DeviceError, OutOfMemoryError
-from .layout import UINT, UINT64, Struct
+from .layout import CHAR, UINT, UINT64, Struct
 from .ledger import MOVABLE, Category, Entry, Ledger, size_text
 from .resources import KernelResources
 
@@ -28,6 +28,7 @@ TEXTURE = Struct(
     extension=UINT,
     bilinear=UINT,
 )
+FAILED_CHECK = Struct("FailedCheck", line=UINT, text=CHAR[124])  # see kernels/util/check.cuh
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,9 @@ class Module(ABC):
     """A loaded binary, with globals of its own."""
 
     @abstractmethod
+    def global_address(self, name: str) -> int: ...
+
+    @abstractmethod
     def set_global(self, name: str, value: NDArray[Any]) -> None: ...
 
     @abstractmethod
@@ -85,8 +89,42 @@ class Module(ABC):
         return {}
 
 
+class Arena:
+    """Allocations that are freed together. All that is allocated within `with arena:` belongs to the innermost one."""
+
+    def __init__(self, device: "Device", parent: "Arena | None" = None) -> None:
+        self._device, self._parent = device, parent
+        self._entries: set[Entry] = set()
+        self._children: set[Arena] = set()
+
+    def __enter__(self) -> Self:
+        """An arena is known to its parent only while it may hold something."""
+        arena: Arena = self
+        while arena._parent:
+            arena._parent._children.add(arena)
+            arena = arena._parent
+        self._device._open_arenas.append(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._device._open_arenas.pop()
+
+    def child(self) -> "Arena":
+        """A new arena, which can be freed alone, and is freed with this one."""
+        return Arena(self._device, self)
+
+    def free(self) -> None:
+        """The arena can be used again."""
+        for child in list(self._children):
+            child.free()
+        for entry in list(self._entries):
+            self._device._let_go(entry)
+        if self._parent:
+            self._parent._children.discard(self)
+
+
 class Device(ABC):
-    """Owns all that one render allocates, and frees it on leaving the `with` block."""
+    """A GPU or the CPU. It owns all that one render allocates, and frees it on leaving the `with` block."""
 
     name: str
     is_gpu: bool
@@ -102,6 +140,11 @@ class Device(ABC):
     def __init__(self) -> None:
         self.ledger = Ledger()
         self._releases: dict[Entry, Callable[[], None]] = {}
+        self._owners: dict[Entry, Arena] = {}
+        self._root = Arena(self)
+        self._open_arenas = [self._root]
+        self._scratch_scopes: list[list[Entry]] = []
+        self._failed_checks: list[int] = []  # where each module that has run-time checks records one
 
     def __enter__(self) -> Self:
         return self
@@ -113,7 +156,16 @@ class Device(ABC):
         """Make this the device that the calling thread works on."""
 
     def close(self) -> None:
-        self.free_all_but(set())
+        self._root.free()
+
+    def load(self, binary: Binary) -> Module:
+        module = self._load(binary)
+        if checks_wanted() and b"failed_check" in binary.code:
+            self._failed_checks.append(module.global_address("failed_check"))
+        return module
+
+    def arena(self) -> Arena:
+        return self._root.child()
 
     def empty(self, dtype: DTypeLike, count: int, category: Category, owner: str) -> Buffer:
         size = max(int(count) * np.dtype(dtype).itemsize, 1)
@@ -142,6 +194,8 @@ class Device(ABC):
         """Wait for the kernels that are queued, and fetch the buffer or its first `count` elements."""
         array = np.empty(buffer.count if count is None else min(count, buffer.count), buffer.dtype)
         self._copy(array.ctypes.data, buffer.address, array.nbytes)
+        for address in self._failed_checks:
+            self._raise_if_failed(address)
         return array
 
     def copy(self, target: Buffer, source: Buffer, count: int | None = None) -> None:
@@ -161,16 +215,20 @@ class Device(ABC):
         for buffer in buffers:
             self._let_go(buffer.entry)
 
-    def free_all_but(self, kept: set[Entry]) -> None:
-        for entry in self._releases.keys() - kept:
-            self._let_go(entry)
-
     @contextlib.contextmanager
     def scratch(self) -> Iterator[None]:
-        """Free the scratch buffers that the block allocates."""
-        before = set(self._releases)
-        yield
-        self.free_all_but(before | {entry for entry in self._releases if entry.category is not Category.SCRATCH})
+        """Free the scratch buffers that the block allocates.
+
+        After an error they are left to their arena, since kernels may still be using them.
+        """
+        self._scratch_scopes.append([])
+        try:
+            yield
+        finally:
+            entries = self._scratch_scopes.pop()
+        for entry in entries:
+            if entry in self._owners:
+                self._let_go(entry)
 
     def upload_pixels(self, pixels: NDArray[Any], category: Category, owner: str) -> Pixels:
         """`pixels` is (height, width, 1 or 4), of uint8, uint16 or float32."""
@@ -225,6 +283,10 @@ class Device(ABC):
             with contextlib.suppress(MemoryError):
                 storage, entry = make(on_host), Entry(category, owner, size, on_host)
                 self.ledger.add(entry)
+                self._owners[entry] = self._open_arenas[-1]
+                self._owners[entry]._entries.add(entry)
+                if category is Category.SCRATCH and self._scratch_scopes:
+                    self._scratch_scopes[-1].append(entry)
                 return storage, entry
         limit = self.ledger.budget.limit
         raise OutOfMemoryError(
@@ -236,10 +298,18 @@ class Device(ABC):
 
     def _let_go(self, entry: Entry) -> None:
         self.ledger.remove(entry)
+        self._owners.pop(entry)._entries.remove(entry)
         self._releases.pop(entry)()
 
+    def _raise_if_failed(self, address: int) -> None:
+        failed = FAILED_CHECK.zeros(1)
+        self._copy(failed.ctypes.data, address, failed.nbytes)
+        if line := failed["line"][0]:
+            file, _, condition = failed["text"].tobytes().rstrip(b"\0").decode().partition(": ")
+            raise AssertionError(f"A kernel's check failed at {file}:{line}: {condition}")
+
     @abstractmethod
-    def load(self, binary: Binary) -> Module: ...
+    def _load(self, binary: Binary) -> Module: ...
 
     @abstractmethod
     def clear(self, buffer: Buffer) -> None: ...

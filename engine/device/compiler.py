@@ -32,6 +32,11 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def checks_wanted() -> bool:
+    """Whether the kernels' run-time assertions are compiled in."""
+    return os.environ.get("WARPATH_KERNEL_CHECKS") == "1"
+
+
 class Compiler(ABC):
     name: str
     version = ""  # by which the user chooses among several
@@ -43,8 +48,11 @@ class Compiler(ABC):
     @abstractmethod
     def command(self, source: Path, output: Path, options: list[str]) -> list[str]: ...
 
+    def all_options(self, unit: Unit) -> list[str]:
+        return self.options(unit) + (["-DKERNEL_CHECKS=1"] if checks_wanted() else [])
+
     def key(self, unit: Unit) -> str:
-        return hashlib.sha256("\0".join([self.identity, *self.options(unit), unit.source]).encode()).hexdigest()
+        return hashlib.sha256("\0".join([self.identity, *self.all_options(unit), unit.source]).encode()).hexdigest()
 
     def compile(self, units: Sequence[Unit], waiting: Callable[[int], None] = lambda left: None) -> list[Binary]:
         """`waiting` is called often with the number of units left. If it raises, the compilers are killed."""
@@ -77,7 +85,7 @@ class _Job:
         names = ("source.cpp", "binary.out", "log")  # MinGW would add .exe to a name without a suffix
         source, self.output, self.log = (Path(self.folder.name, name) for name in names)
         source.write_text(unit.source, encoding="utf-8")
-        command = compiler.command(source, self.output, compiler.options(unit))
+        command = compiler.command(source, self.output, compiler.all_options(unit))
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(
                 command,

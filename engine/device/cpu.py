@@ -29,8 +29,11 @@ class CpuModule(Module):
         self.pool = pool
         self._seconds: dict[str, float] = defaultdict(float)
 
+    def global_address(self, name: str) -> int:
+        return ctypes.addressof(ctypes.c_char.in_dll(self.library, name))
+
     def set_global(self, name: str, value: NDArray[Any]) -> None:
-        ctypes.memmove(ctypes.addressof(ctypes.c_char.in_dll(self.library, name)), value.ctypes.data, value.nbytes)
+        ctypes.memmove(self.global_address(name), value.ctypes.data, value.nbytes)
 
     def launch(self, kernel: str, threads: int | None, *arguments: Argument, block: int = 128, stream: int = 0) -> None:
         function = getattr(self.library, kernel)
@@ -84,7 +87,7 @@ class CpuDevice(Device):
             self._modules.pop().unload()
         self._folder.cleanup()
 
-    def load(self, binary: Binary) -> Module:
+    def _load(self, binary: Binary) -> Module:
         # A file of its own gives the module globals of its own.
         path = Path(self._folder.name, f"{len(self._modules)}.so")
         path.write_bytes(binary.code)

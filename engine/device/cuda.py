@@ -129,7 +129,7 @@ class CudaDevice(Device):
         self._modules.clear()
         self.release_stacks()
 
-    def load(self, binary: Binary) -> Module:
+    def _load(self, binary: Binary) -> Module:
         self._modules.append(CudaModule(binary, self._streams, self._multiprocessors, self.timing_stride))
         return self._modules[-1]
 

@@ -60,8 +60,11 @@ class CudaModule(Module):
     def share_of_device(self, kernel: str, block: int, sharers: int) -> int:
         return self.multiprocessors * -(-self.resident_blocks(kernel, block) // sharers) * block
 
+    def global_address(self, name: str) -> int:
+        return int(self.module.get_global_var(name))
+
     def set_global(self, name: str, value: NDArray[Any]) -> None:
-        runtime.memcpy(self.module.get_global_var(name), value.ctypes.data, value.nbytes, runtime.memcpyHostToDevice)
+        runtime.memcpy(self.global_address(name), value.ctypes.data, value.nbytes, runtime.memcpyHostToDevice)
 
     def launch(self, kernel: str, threads: int | None, *arguments: Argument, block: int = 128, stream: int = 0) -> None:
         if threads is None:

@@ -20,6 +20,7 @@ class Type:
         return Type(self.name, np.dtype((self.dtype, (length,))), self.alignment, length)
 
 
+CHAR = Type("char", np.dtype(np.uint8), 1)
 FLOAT = Type("float", np.dtype(np.float32), 4)
 UINT = Type("uint", np.dtype(np.uint32), 4)
 UINT64 = Type("uint64", np.dtype(np.uint64), 8)
@@ -31,7 +32,7 @@ UINT4 = Type("uint4", np.dtype((np.uint32, (4,))), 16)
 
 
 class Struct:
-    """Fields are laid out by C's rules, and the generated declaration asserts the size."""
+    """A struct as both a NumPy dtype and a C++ declaration, which asserts the size and each field's offset."""
 
     def __init__(self, name: str, alignment: int = 4, /, **fields: "Type | Struct") -> None:
         self.name = name
@@ -41,6 +42,7 @@ class Struct:
         for kind in self.fields.values():
             offsets.append(round_up(end, kind.alignment))
             end = offsets[-1] + kind.dtype.itemsize
+        self.offsets = dict(zip(self.fields, offsets, strict=True))
         formats = [kind.dtype for kind in self.fields.values()]
         size = round_up(end, self.alignment)
         self.dtype = np.dtype({"names": list(self.fields), "formats": formats, "offsets": offsets, "itemsize": size})
@@ -63,12 +65,33 @@ class Struct:
         return self.columns(1, **values)
 
     def declaration(self) -> str:
-        members = "".join(
-            f"  {kind.name} {field}{f'[{kind.length}]' if kind.length else ''};\n"
-            for field, kind in self.fields.items()
+        offsets = " && ".join(f"OFFSET_OF({self.name}, {each}) == {self.offsets[each]}" for each in self.fields)
+        return (
+            f"struct alignas({self.alignment}) {self.name} {{\n{_members(self.fields)}}};\n"
+            f"static_assert(sizeof({self.name}) == {self.dtype.itemsize} && {offsets});\n"
         )
-        check = f"static_assert(sizeof({self.name}) == {self.dtype.itemsize});\n"
-        return f"struct alignas({self.alignment}) {self.name} {{\n{members}}};\n{check}"
+
+
+class DerivedStruct(Struct):
+    """A struct that inherits from another. `statics` are further declarations, which take no room."""
+
+    def __init__(self, name: str, base: Struct, statics: str = "", /, **fields: Type | Struct) -> None:
+        super().__init__(name, base=base, **fields)
+        self._statics = statics
+
+    def declaration(self) -> str:
+        fields = dict(self.fields)
+        base = fields.pop("base").name
+        return (
+            f"struct {self.name} : {base} {{\n{_members(fields)}{self._statics}}};\n"
+            f"static_assert(sizeof({self.name}) == {self.dtype.itemsize});\n"
+        )
+
+
+def _members(fields: Mapping[str, Type]) -> str:
+    return "".join(
+        f"  {kind.name} {field}{f'[{kind.length}]' if kind.length else ''};\n" for field, kind in fields.items()
+    )
 
 
 def pointer(target: Type | Struct) -> Type:

@@ -89,6 +89,7 @@ DEVICE void write_leaf(const BinaryTree& tree, uint subtree, uint2*& output) {
     if (node < tree.leaves) {
       *output++ = {left, right};
     } else {
+      CHECK(count + 2 <= LEAF_TRIANGLES);
       pending[count++] = left;
       pending[count++] = right;
     }

@@ -45,9 +45,9 @@ struct Traversal {
     const uint bit = highest_bit(group.bits), slot = (bit - 24) ^ ray.octant;
     const uint index = group.first + count_bits(group.bits & ((1u << slot) - 1));
     group.bits ^= 1u << bit;
-    if (!group.empty()) stack.groups[depth++] = group;
+    if (!group.empty()) stack.groups[CHECKED_INDEX(depth++, STACK_DEPTH)] = group;
 
-    BvhNode node = read_only(globals.nodes[index]);
+    BvhNode node = read_only(globals.nodes[CHECKED_INDEX(index, globals.node_count)]);
     if (HAS_INSTANCING && node.slots == 0) {
       BvhInstance entry = reinterpret_cast<const BvhInstance&>(node);
       group.bits = 0;
@@ -56,7 +56,7 @@ struct Traversal {
       ray.set(transform_point(entry.to_object, ray.origin), transform_direction(entry.to_object, ray.direction));
       instance = entry.instance;
       instance_depth = depth;
-      node = read_only(globals.nodes[entry.root]);
+      node = read_only(globals.nodes[CHECKED_INDEX(entry.root, globals.node_count)]);
     }
     const uint hits = intersect_children(node, ray, t_min, hit.t);
     group = {node.first_child, in_ray_order(hits >> 24) << 24 | node.slots >> 24};
@@ -68,7 +68,7 @@ struct Traversal {
   template <class Filter>
   DEVICE void test_triangle(Filter& filter) {
     const uint before = (pending - 1) & ~pending;
-    const uint index = first_primitive + count_bits(primitive_slots & before);
+    const uint index = CHECKED_INDEX(first_primitive + count_bits(primitive_slots & before), globals.primitive_count);
     pending &= pending - 1;
     Primitive primitive = read_only(globals.primitives[index]);
     const uint owner = HAS_INSTANCING && instance != NONE ? instance : primitive.instance;
@@ -86,6 +86,7 @@ struct Traversal {
     // Filters take the primitive as it is stored.
     if (!filter.accepts(HAS_DEFORMATION ? read_only(globals.primitives[index]) : primitive, candidate, owner)) return;
     hit = candidate;
+    CHECK(owner < globals.instance_count);
     hit_instance = owner;
     hit_material = primitive.tag >> MATERIAL_SHIFT;
     if (Filter::ANY_HIT) pending = depth = group.bits = 0;
@@ -99,7 +100,7 @@ struct Traversal {
       ray.set(world_origin, world_direction);
       instance = NONE;
     }
-    group = stack.groups[--depth];
+    group = stack.groups[CHECKED_INDEX(--depth, STACK_DEPTH)];
     return true;
   }
 

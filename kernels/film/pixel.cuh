@@ -9,7 +9,8 @@ constexpr uint SECOND_HALF = 1u << 31;
 
 // Row by row, within the region.
 DEVICE uint pixel_index(const Film& film, uint pixel) {
-  return (((pixel >> 16) - film.region_y) & film.row_mask) * film.region_width + ((pixel & 0xffff) - film.region_x);
+  return CHECKED_INDEX(((pixel >> 16) - film.region_y) & film.row_mask, film.region_height) * film.region_width +
+         CHECKED_INDEX((pixel & 0xffff) - film.region_x, film.region_width);
 }
 
 // Batches take the pixels in strips: neighbouring paths then begin alike.

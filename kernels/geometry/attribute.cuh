@@ -8,7 +8,8 @@
 DEVICE AttributeLayout attribute_find(const ShadingPoint& point, uint slot) {
   if (point.instance == NONE) return {};
   const uint mesh = read_only(globals.instances[point.instance].mesh);
-  return read_only(globals.attribute_layouts[mesh * globals.attribute_slots + slot]);
+  return read_only(
+      globals.attribute_layouts[mesh * globals.attribute_slots + CHECKED_INDEX(slot, globals.attribute_slots)]);
 }
 
 // One channel stands for grey. Missing channels are zero, and a missing alpha is one.
@@ -54,7 +55,9 @@ DEVICE_CALL float4 surface_attribute(uint instance, uint triangle, uint flags, f
                                      float4 missing) {
   ShadingPoint point = {};
   point.instance = instance, point.triangle = triangle, point.flags = flags, point.u = u, point.v = v;
-  if (on_lamp(point)) return read_only(globals.lights.lamp_attributes[point.triangle * globals.attribute_slots + slot]);
+  if (on_lamp(point))
+    return read_only(globals.lights.lamp_attributes[point.triangle * globals.attribute_slots +
+                                                    CHECKED_INDEX(slot, globals.attribute_slots)]);
   const AttributeLayout layout = attribute_find(point, slot);
   if (!layout.channels || (HAS_GRIDS && layout.domain == DOMAIN_GRID)) return missing;
   if (on_curve_or_point(point) && layout.domain != DOMAIN_INSTANCE) return curve_attribute(point, layout);

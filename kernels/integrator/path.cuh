@@ -1,34 +1,20 @@
 // What a path carries, and what its flags imply.
 //
 // The stages hand their results to an `Output`, which is the scheduler's:
-//   bool is_first_branch();                       false while a hit is replayed for one of its branches
-//   void set_branch_count(uint count); bool runs_branch(uint branch);
-//   void push_shadow_ray(const Shadow&); void push_ray(const Ray&, const PathState&); void push_subsurface(const Ray&,
-//   const PathState&, SubsurfaceEntry);
+//   bool is_first_branch();   false while a hit is replayed for one of its branches
+//   void set_branch_count(uint count);
+//   bool runs_branch(uint branch);
+//   void push_ray(const Ray&, const PathState&);
+//   void push_shadow_ray(const Shadow&);
+//   void push_subsurface(const Ray&, const PathState&, SubsurfaceEntry);
 #pragma once
 
 #include "camera/shutter.cuh"
 #include "geometry/point.cuh"
 #include "volume/stack.cuh"
 
-struct PathState : Path {
-#if HAS_PATH_TALLY
-  PassWeights pass_weights;
-#endif
-#if HAS_VOLUMES
-  VolumeStack volumes;
-#endif
-};
-
-struct Shadow : ShadowRay {
-#if HAS_SHADOW_TALLY
-  PassWeights pass_weights;
-#endif
-#if HAS_VOLUMES
-  VolumeStack volumes;
-#endif
-  TIME_MEMBER;
-};
+// PathState and Shadow, whose members need the types above.
+#include "generated/path_state.cuh"
 
 DEVICE float path_time(const Path& path) { return shutter_time(path.pixel, path.sample); }
 

@@ -1,6 +1,7 @@
 // Scalar and vector arithmetic.
 #pragma once
 
+#include "util/check.cuh"
 #include "util/platform.cuh"
 
 constexpr float PI = 3.14159265358979f;

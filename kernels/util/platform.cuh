@@ -14,9 +14,11 @@ using uint64 = unsigned long long;
 #endif
 #define KERNEL extern "C" __global__ void
 #define GLOBAL __constant__
+#define MUTABLE_GLOBAL __device__
 #define SHARED __shared__
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
+#define OFFSET_OF(type, member) __INTADDR__(&((type*)0)->member)
 
 constexpr uint WARP_SIZE = 32;
 constexpr uint ALL_LANES = 0xffffffffu;
@@ -78,9 +80,11 @@ DEVICE T read_only(const T& source) {
 #endif
 #define KERNEL extern "C" EXPORT void
 #define GLOBAL EXPORT
+#define MUTABLE_GLOBAL EXPORT
 #define SHARED
 #define UNROLL
 #define NO_UNROLL
+#define OFFSET_OF(type, member) __builtin_offsetof(type, member)
 
 // Declared here, so that a compiler without a C++ library will do.
 extern "C" {

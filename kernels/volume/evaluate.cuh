@@ -26,7 +26,7 @@ DEVICE float3 upstream(const ShadingPoint& point) {
 
 DEVICE_CALL Medium medium_at(uint volume, float3 position, float3 direction, float distance, uint flags, uint bounces,
                              float u AND_TIME(float time)) {
-  const Volume& record = globals.volumes[volume];
+  const Volume& record = globals.volumes[CHECKED_INDEX(volume, globals.volume_count)];
   ShadingPoint point = point_in_space(position, -direction, -direction, distance);
   point.instance = read_only(record.instance);
   point.flags = flags | POINT_VOLUME;

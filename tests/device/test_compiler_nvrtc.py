@@ -15,6 +15,8 @@ from warpath.engine.device.nvrtc import Nvrtc, usable_compilers
 from warpath.engine.device.resources import kernel_resources
 from warpath.engine.scene.branching import Branching
 
+pytestmark = pytest.mark.usefixtures("shipped_kernels")
+
 MAX_STACK_BYTES = 512
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from support.plain import SCHEDULERS, picture_of
+from support.same_paths import assert_same_paths
 from support.scenes import gallery
 from warpath.engine.device.select import open_device
 from warpath.engine.render.branching import evenly
@@ -22,10 +23,6 @@ MIB = 1 << 20
 def rendered(scene, choice, scheduler="MEGAKERNEL", **tuning):
     with open_device(choice) as device:
         return picture_of(scene, device, scheduler, flatten_triangles=0, **tuning)
-
-
-def tile_means(picture):
-    return picture.reshape(len(picture) // TILE, TILE, -1, TILE * 4).mean((1, 3))
 
 
 @functools.cache
@@ -56,9 +53,7 @@ def free_bytes():
 def test_gpu_takes_the_paths_that_the_cpu_takes(build, scheduler):
     """Rounding sends only a few paths elsewhere, so the two are far closer than two seeds are."""
     picture, expected = rendered(build(), "cuda", scheduler), on_cpu(build)
-    noise = tile_means(np.abs(on_cpu(build, seed=1) - expected))
-    allowed = noise / 4 + FILTER_PRECISION / 4 * tile_means(expected)
-    np.testing.assert_array_less(tile_means(np.abs(picture - expected)), allowed)
+    assert_same_paths(picture, expected, on_cpu(build, seed=1), FILTER_PRECISION / 4, TILE)
     np.testing.assert_allclose(picture.mean((0, 1)), expected.mean((0, 1)), rtol=2e-3)
 
 
@@ -72,7 +67,7 @@ def branching_media():
 def test_sanitize_a_tiny_render(build, scheduler):
     """Small enough for compute-sanitizer. The pool is small too, so that it is refilled."""
     picture, expected = rendered(build(), "cuda", scheduler, pool_paths=1000), on_cpu(build)
-    assert np.isclose(picture, expected, rtol=0.02, atol=2e-3).all(2).mean() > 0.9
+    assert_same_paths(picture, expected, on_cpu(build, seed=1), FILTER_PRECISION / 4)
 
 
 @pytest.mark.parametrize("scheduler", SCHEDULERS)

@@ -24,7 +24,7 @@ from warpath.engine.render.options import BLOCK_SIZES, DEFAULT_REGISTERS, Launch
 from warpath.engine.render.reports.text import tuning_rows, tuning_summary
 from warpath.engine.scene.settings import Film, Sampling
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("shipped_kernels")]
 
 HD = Film(1920, 1080)
 

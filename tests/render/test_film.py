@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from support import plain
+from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
 from support.sources import units_of
 from warpath.engine.device.select import open_device
@@ -86,11 +87,11 @@ def test_gpu_makes_the_passes_that_the_cpu_makes(scheduler):
         instances=replace(scene.instances, attributes={**scene.instances.attributes, ROLES: roles}),
     )
     pictures = []
-    for choice in ("cuda", "cpu"):
+    for rendered, choice in ((scene, "cuda"), (scene, "cpu"), (with_another_seed(scene), "cpu")):
         with open_device(choice) as device:
-            pictures.append(plain.picture_of(scene, device, scheduler))
+            pictures.append(plain.picture_of(rendered, device, scheduler))
     for each, channels in film.pass_channels().items():
-        found, expected = (picture[..., channels] for picture in pictures)
+        found = [picture[..., channels] for picture in pictures]
         if each.kind in CRYPTOMATTES:  # ids of equal coverage come in any order
-            found, expected = (matte[..., 1::2].sum(-1, keepdims=True) for matte in (found, expected))
-        assert np.isclose(found, expected, rtol=0.02, atol=5e-3).all(2).mean() > 0.85, each.name
+            found = [matte[..., 1::2].sum(-1, keepdims=True) for matte in found]
+        assert_same_paths(*found, rounding=2**-10, name=each.name)

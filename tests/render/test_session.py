@@ -20,11 +20,12 @@ from support.plain import (
     scene_of,
     soup,
 )
+from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.ledger import Category
 from warpath.engine.render.codegen.analysis import Analysis
-from warpath.engine.render.integrator import batches
+from warpath.engine.render.final import worker
 from warpath.engine.render.materials import shade_modules
 from warpath.engine.render.monitor import Cancelled, Monitor, RenderError
 from warpath.engine.scene.settings import Film, Region, Sampling
@@ -38,18 +39,12 @@ def assert_same_sums(picture, expected):
     np.testing.assert_allclose(picture, expected, rtol=1e-4, atol=1e-5)
 
 
-def assert_same_paths(picture, expected):
-    """Separate builds may round differently, and so send a rare path elsewhere."""
-    assert expected[..., :3].std() > 0.01
-    assert np.isclose(picture, expected, rtol=1e-3, atol=1e-4).all(2).mean() > 0.97
-
-
 @pytest.mark.parametrize("transparent", [False, True])
 def test_both_schedulers_give_one_picture(device, transparent):
     scene = gallery.everything()
     scene = replace(scene, film=replace(scene.film, transparent=transparent), camera=camera_at((0, -4, 1)))
     megakernel, split = (picture_of(scene, device, each, flatten_triangles=0) for each in SCHEDULERS)
-    assert_same_paths(split, megakernel)
+    assert_same_paths(split, megakernel, picture_of(with_another_seed(scene), device, flatten_triangles=0))
     assert (split[..., 3].min() < 0.5) == transparent
 
 
@@ -58,10 +53,10 @@ def test_several_shade_modules_give_the_megakernels_picture(device, monkeypatch)
     surfaces = [bsdf("Translucent"), bsdf("Glossy", Roughness=0.3), emission(), bsdf("Transparent", gallery.ORANGE)]
     things = [Thing(gallery.BALL, material(each), placed((x - 1.5, 0, 0), 0.45)) for x, each in enumerate(surfaces)]
     scene = scene_of([*things, gallery.FLOOR], scene.lamps, material(emission()), camera_at((0, -4, 1)), (27, 21))
-    expected = picture_of(scene, device)
+    expected, reseeded = picture_of(scene, device), picture_of(with_another_seed(scene), device)
     monkeypatch.setattr(shade_modules, "LINES_OF_ONE_MODULE", 4)
     assert len(Analysis.of(scene, 0, Monitor()).materials.modules) >= 3
-    assert_same_paths(picture_of(scene, device, "SPLIT"), expected)
+    assert_same_paths(picture_of(scene, device, "SPLIT"), expected, reseeded)
 
 
 class Recorder(Monitor):
@@ -89,7 +84,7 @@ def test_one_seed_gives_one_picture_whatever_the_batches(device, scheduler, monk
     scene = replace(gallery.one_ball(), sampling=Sampling(samples=80, seed=3))
     expected = picture_of(scene, device, scheduler)
     assert_same_sums(picture_of(scene, device, scheduler, batch_samples=7, pools=3, pool_paths=1000), expected)
-    monkeypatch.setattr(batches, "BATCH_SECONDS", 0)  # as on a device so slow that a batch is one strip
+    monkeypatch.setattr(worker, "BATCH_SECONDS", 0)  # as on a device so slow that a batch is one strip
     monitor = Recorder()
     assert_same_sums(picture_of(scene, device, scheduler, monitor), expected)
     assert len(monitor.reports) > 20
@@ -131,7 +126,7 @@ def test_a_tree_deeper_than_the_usual_stack_gets_a_deeper_one(device, monkeypatc
     scene = scene_of([Thing(shells, glow), Thing(shells, glow, placed(facing=(1, 2, 3)))], size=(8, 8))
     shared = picture_of(scene, device, flatten_triangles=0)
     assert len(set(traced)) == 2
-    assert_same_paths(shared, picture_of(scene, device))
+    assert_same_paths(shared, picture_of(scene, device), picture_of(with_another_seed(scene), device))
 
 
 def test_cancelling_at_any_point_of_the_set_up_raises_and_spares_the_device(device):
@@ -160,7 +155,7 @@ def test_cancelling_while_sampling_returns_the_samples_so_far(device, scheduler)
 
 
 def test_a_time_limit_ends_on_a_whole_pass(device, monkeypatch):
-    monkeypatch.setattr(batches, "FIRST_BATCH_PATHS", {True: 1, False: 1})
+    monkeypatch.setattr(worker, "FIRST_BATCH_PATHS", {True: 1, False: 1})
     monitor = Recorder()
     picture = picture_of(
         replace(gallery.one_ball(), sampling=Sampling(1 << 20, time_limit=1e-9)), device, monitor=monitor

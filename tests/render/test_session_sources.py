@@ -38,11 +38,11 @@ def of_surface(surface, **settings):
 
 CAUSES = {
     "empty": (scene_of(), ""),
-    "diffuse": (scene_of([Thing(SQUARE)], world=material(emission())), "DIFFUSE"),
-    "instances": (scene_of([Thing(SQUARE)] * 2), "DIFFUSE INSTANCING"),
-    "shading offset": (scene_of([Thing(SQUARE, terminator_offsets=(0, 0.1))]), "DIFFUSE SHADING_OFFSET"),
+    "diffuse": (scene_of([Thing(SQUARE)], world=material(emission())), ""),
+    "instances": (scene_of([Thing(SQUARE)] * 2), "INSTANCING"),
+    "shading offset": (scene_of([Thing(SQUARE, terminator_offsets=(0, 0.1))]), "SHADING_OFFSET"),
     "hidden glass": (scene_of([Thing(SQUARE, material(bsdf("Glass")), visibility=0)]), ""),
-    "principled": (of_surface(principled()), "DIFFUSE MICROFACET"),
+    "principled": (of_surface(principled()), "MICROFACET"),
     "metal": (of_surface(principled(Metallic=1, Anisotropic=0.5)), "MICROFACET ANISOTROPY"),
     "glass": (of_surface(bsdf("Glass", distribution="BECKMANN")), "MICROFACET REFRACTION BECKMANN"),
     "transparent": (of_surface(bsdf("Transparent")), "TRANSPARENCY TRANSPARENT_SHADOWS"),

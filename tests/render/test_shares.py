@@ -1,6 +1,8 @@
 """However a frame is shared out, among subsets, borders, devices or interrupted runs, it is the same picture."""
 
-from dataclasses import replace
+import json
+from dataclasses import field, make_dataclass, replace
+from enum import Enum
 
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ from warpath.engine.device.select import open_device
 from warpath.engine.render.film.render_buffers import RenderBuffers
 from warpath.engine.render.final import checkpoints
 from warpath.engine.render.final.checkpoints import CheckpointFolder, Checkpoints
-from warpath.engine.render.final.session import Aids, render, render_buffers
+from warpath.engine.render.final.session import render, render_buffers
 from warpath.engine.render.integrator import batches
 from warpath.engine.render.options import Options, SchedulerParameters
 from warpath.engine.scene.branching import Branching
@@ -106,7 +108,7 @@ def test_two_workers_on_one_device_make_the_picture_of_one(choice, scene, schedu
     workers, run_batch, monitor = set(), batches.BatchRunner._run_batch, Listener()
     monkeypatch.setattr(batches.BatchRunner, "_run_batch", lambda self: workers.add(self.device) or run_batch(self))
     with open_device(choice) as first, open_device(choice) as second:
-        picture = render(scene, first, monitor, replace(OPTIONS, scheduler=scheduler), Aids([second]))
+        picture = render(scene, first, monitor, replace(OPTIONS, scheduler=scheduler), [second])
     assert workers == {first, second}
     assert_same_picture(picture, expected)
     done = [progress.samples_done for progress in monitor.progresses]
@@ -126,7 +128,7 @@ def checkpointed(scene, folder, monitor, choice="cpu", options=OPTIONS, workers=
     """Stores a checkpoint whenever it can."""
     kept = Checkpoints(CheckpointFolder(folder, 1e-9, resume=True), "layer", scene, options, monitor)
     with open_device(choice) as first, open_device(choice) as second:
-        return render(scene, first, monitor, options, Aids([second][: workers - 1], kept))
+        return render(scene, first, monitor, options, [second][: workers - 1], kept)
 
 
 @each_device
@@ -160,7 +162,7 @@ def test_a_checkpoint_of_tiles_and_two_devices_serves_one_with_more_memory(adapt
         ("truncated", "damaged"),
         ("empty", "damaged"),
         ("one bit", "damaged"),
-        ("version", "version 1, and not 2"),
+        ("version", "version 2, and this release reads up to 1"),
         ("seed", "have changed"),
         ("one point", "have changed"),
     ],
@@ -173,13 +175,39 @@ def test_a_checkpoint_that_does_not_fit_is_never_blended_in(change, reason, tmp_
     stored[len(stored) // 2] ^= change == "one bit"
     file.write_bytes(stored[: {"truncated": -100, "empty": 0}.get(change)])
     if change == "version":
-        monkeypatch.setattr(checkpoints, "FORMAT_VERSION", 2)
+        monkeypatch.setattr(checkpoints, "FORMAT_VERSION", 1)
     scene = replace(scene, sampling=Sampling(20, seed=int(change == "seed")))
     scene.meshes[0].positions[40, 2] += change == "one point"
     monitor = Listener()
     assert_same_picture(checkpointed(scene, tmp_path, monitor), reported(scene, "cpu", scheduler="MEGAKERNEL")[0])
     (warning,) = monitor.warnings
     assert reason in warning and not monitor.notes
+
+
+def as_version_1(file):
+    """Its header has a bare fingerprint, and no range of samples."""
+    arrays = dict(np.load(file))
+    stored = json.loads(str(arrays["header"]))
+    header = {"format_version": 1, "scene": "0" * 64, "samples_done": stored["samples_done"], "seconds": 0.5}
+    np.savez(file, **arrays | {"header": json.dumps(header)})
+
+
+@pytest.mark.parametrize("change", [None, "size", "samples", "passes"])
+def test_a_checkpoint_of_version_1_is_taken_if_its_size_samples_and_passes_agree(change, tmp_path):
+    scene = replace(hills(), sampling=Sampling(20))
+    checkpointed(scene, tmp_path, Listener(stop_at=10))
+    (file,) = tmp_path.iterdir()
+    assert file.name.startswith("warpath-8bca4ee66e19-")
+    as_version_1(file)
+    film = {
+        "size": replace(scene.film, width=scene.film.width + 1),
+        "passes": replace(scene.film, passes=(Pass(PassKind.MIST, "Mist"),)),
+    }
+    scene = replace(scene, film=film.get(change, scene.film), sampling=Sampling(4 if change == "samples" else 20))
+    monitor = Listener()
+    assert_same_picture(checkpointed(scene, tmp_path, monitor), reported(scene, "cpu", scheduler="MEGAKERNEL")[0])
+    (warning,) = monitor.warnings
+    assert ("have changed" if change else "cannot be checked") in warning and bool(monitor.notes) == (not change)
 
 
 def test_a_folder_that_cannot_be_written_costs_only_the_checkpoints(tmp_path):
@@ -193,3 +221,12 @@ def test_a_fingerprint_goes_by_content():
     assert fingerprint(hills()) == fingerprint(hills())
     assert fingerprint({"a": 1, "b": np.float32(2)}) == fingerprint({"b": 2.0, "a": 1})
     assert len({fingerprint(each) for each in (np.zeros(4), np.zeros((2, 2)), np.zeros(4, int), np.zeros(0))}) == 4
+
+
+def test_a_fingerprint_outlives_new_names_and_new_fields():
+    old = make_dataclass("Old", [("kind", Enum), ("size", int, 1)])
+    new = make_dataclass("New", [("sort", Enum), ("width", int, 1), ("added", tuple, field(default_factory=tuple))])
+    before, after = Enum("Before", "A B"), Enum("After", "X Y")
+    assert fingerprint(old(before.B, 3)) == fingerprint(new(after.Y, 3))
+    others = [new(after.Y, 3), new(after.X, 3), new(after.Y), new(after.Y, 3, (1,)), new(after.Y, 1, 3)]
+    assert len(set(map(fingerprint, others))) == len(others)

@@ -10,6 +10,7 @@ from support.plain import (
     SCHEDULERS,
     picture_of,
 )
+from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
 from support.scenes.noisy import noisy_by
 from warpath.engine.render.final.session import render
@@ -55,8 +56,7 @@ def test_both_schedulers_branch_alike_even_in_a_small_pool(device, branching):
     )
     megakernel, split = (picture_of(scene, device, each, pool_paths=1000) for each in SCHEDULERS)
     assert megakernel[..., :3].std() > 0.01
-    # Separate builds may round differently, and so send a rare path elsewhere.
-    assert np.isclose(split, megakernel, rtol=1e-2, atol=1e-3).all(2).mean() > 0.95
+    assert_same_paths(split, megakernel, picture_of(with_another_seed(scene), device, pool_paths=1000))
 
 
 def with_count(scene, component, count):

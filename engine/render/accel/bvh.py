@@ -17,6 +17,8 @@ from ..monitor import Monitor
 from ..structs.geometry import BINARY_NODE, BUILD_RUN, BVH_NODE, COLLAPSE_COSTS, NONE, PRIMITIVE, PrimitiveFlag
 
 CLUSTER = np.dtype((np.void, 8))
+# Two binary nodes, their costs, and 28 bytes of clusters and indices.
+SCRATCH_BYTES_PER_LEAF = 2 * BINARY_NODE.dtype.itemsize + COLLAPSE_COSTS.dtype.itemsize + 28
 MERGE_CHUNK = 16  # clusters whose merges one thread counts
 # An instance is bounded by its mesh's points, within these limits, and else by the corners of the mesh's bounds.
 MAX_BOUNDING_POINTS, MAX_BOUNDING_WORK = 1 << 16, 1 << 26

@@ -12,6 +12,7 @@ from ..options import Options
 from ..source import assemble, node_includes
 from .analysis import Analysis
 from .features import Feature
+from .path_state import path_state, shadow_state
 
 DEFAULT_STACK_DEPTH = 24  # entries; a deeper tree compiles a deeper stack
 
@@ -82,9 +83,16 @@ def _cases(functions: Sequence[Function], numbers: Mapping[Function, int]) -> st
     return text
 
 
-def feature_header(features: Collection[Feature | Scattering], constants: dict[str, int]) -> str:
+def feature_headers(features: Collection[Feature | Scattering], constants: Mapping[str, int]) -> dict[str, str]:
+    """The generated files that follow from the flags and constants alone."""
     flags = {f"HAS_{flag.name}": int(flag in features) for flag in (*Feature, *Scattering)}
-    return "".join(f"#define {name} {value}\n" for name, value in {**flags, **constants}.items())
+    states = (state(features, constants["VOLUME_DEPTH"]) for state in (path_state, shadow_state))
+    return {
+        "generated/features.cuh": "".join(
+            f"#define {name} {value}\n" for name, value in {**flags, **constants}.items()
+        ),
+        "generated/path_state.cuh": "".join(state.declaration() for state in states),
+    }
 
 
 def traversal_constants(options: Options, stack_depth: int = DEFAULT_STACK_DEPTH) -> dict[str, int]:
@@ -213,7 +221,7 @@ class ModuleWriter:
         scattering = {part for function in surfaces for part in function.scattering}
         volume_stages = '#include "integrator/volume.cuh"\n#include "integrator/volume_shadow.cuh"\n'
         generated = {
-            "generated/features.cuh": feature_header({*features, *scattering}, constants),
+            **feature_headers({*features, *scattering}, constants),
             "generated/shaders.cuh": self._shaders(shaders, surfaces),
             "generated/volumes.cuh": volume_stages if Feature.VOLUMES in features else "",
         }

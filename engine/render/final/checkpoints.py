@@ -4,6 +4,7 @@ A checkpoint is an .npz file for one tile, whose checksums show any damage.
 """
 
 import contextlib
+import hashlib
 import json
 import os
 import time
@@ -11,23 +12,27 @@ import zipfile
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...scene.fingerprint import fingerprint
 from ...scene.scene import Scene
 from ...scene.settings import Film
-from ..film.passes import stored_layers
+from ..film.passes import stored_floats, stored_layers
 from ..film.render_buffers import RenderBuffers
 from ..monitor import Monitor
 from ..options import Options
+from .scene_id import scene_id, scenes_match
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 does not say which samples were asked for
 SUFFIX, DRAFT_SUFFIX = ".npz", ".draft"
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A tile's state between two batches."""
+
     sums: RenderBuffers
     samples_done: int
     seconds: float  # of sampling, which count towards a time limit
@@ -35,7 +40,7 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class CheckpointFolder:
-    """For all view layers and views of one frame. It is made with the first checkpoint."""
+    """The folder for all view layers and views of one frame. It is made with the first checkpoint."""
 
     path: Path
     interval: float  # seconds; 0 for never
@@ -50,20 +55,16 @@ class CheckpointFolder:
             self.path.rmdir()
 
 
-def picture_fingerprint(scene: Scene, options: Options) -> str:
-    """Of all that decides a render's samples."""
-    return fingerprint((scene, options.closure_limit, options.volume_stack_limit))
-
-
 class Checkpoints:
-    """Of one render, which `name` tells from the others in the folder."""
+    """The checkpoint files of one render, which `name` tells from the others in the folder."""
 
     def __init__(self, folder: CheckpointFolder, name: str, scene: Scene, options: Options, monitor: Monitor) -> None:
         self._folder, self._scene, self._options, self._monitor = folder, scene, options, monitor
-        self._prefix = f"warpath-{fingerprint(name)[:12]}"
+        self._prefix = f"warpath-{hashlib.sha256(repr(name).encode()).hexdigest()[:12]}"
         self._found = self._files() if folder.resume else []
         self._stored: dict[Film, float] = {}  # when each tile last was, or was begun
         self._rows = 0
+        self._samples = [scene.sampling.taken.start, scene.sampling.taken.stop, scene.sampling.samples]
 
     @property
     def resuming(self) -> bool:
@@ -86,7 +87,8 @@ class Checkpoints:
     def store(self, checkpoint: Checkpoint) -> None:
         header = {
             "format_version": FORMAT_VERSION,
-            "scene": self._fingerprint,
+            "scene": self._scene_id,
+            "samples": self._samples,
             "samples_done": checkpoint.samples_done,
             "seconds": checkpoint.seconds,
         }
@@ -111,25 +113,38 @@ class Checkpoints:
             return None
         try:
             with path.open("rb") as file, np.load(file) as stored:
-                header = json.loads(str(stored["header"]))
-                if header["format_version"] != FORMAT_VERSION:
-                    self._ignore(f"its format is version {header['format_version']}, and not {FORMAT_VERSION}")
-                    return None
-                if header["scene"] != self._fingerprint:
-                    self._ignore("the scene or its settings have changed")
-                    return None
-                passes = {kind: stored[kind.name] for kind in stored_layers(tile)}
-                sums = RenderBuffers(tile, stored["COUNTS"], stored["COMBINED"], passes)
-        except (OSError, EOFError, KeyError, ValueError, NotImplementedError, zipfile.BadZipFile):
-            self._ignore("it is damaged")
+                arrays = dict(stored)
+            header = json.loads(str(arrays.pop("header", "")))
+        except (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile) as error:
+            self._ignore(f"it is damaged ({error})")
             return None
+        if reason := self._misfit(header, arrays, tile):
+            self._ignore(reason)
+            return None
+        if scenes_match(header["scene"], self._scene_id) is None:
+            self._monitor.warn(f"{path} is from another release, so it cannot be checked that its scene is this one.")
         self._monitor.inform(f"Resuming after {header['samples_done']} samples, from {path}")
+        passes = {kind: arrays[kind.name] for kind in stored_layers(tile)}
+        sums = RenderBuffers(tile, arrays["COUNTS"], arrays["COMBINED"], passes)
         return Checkpoint(sums, header["samples_done"], header["seconds"])
 
+    def _misfit(self, header: dict[str, Any], arrays: dict[str, NDArray[Any]], tile: Film) -> str | None:
+        if header["format_version"] > FORMAT_VERSION:
+            return f"its format is version {header['format_version']}, and this release reads up to {FORMAT_VERSION}"
+        if scenes_match(header["scene"], self._scene_id) is False:
+            return "the scene or its settings have changed"
+        size = (tile.region.height, tile.region.width)
+        shapes = {kind.name: (layers, *size, stored_floats(kind)) for kind, layers in stored_layers(tile).items()}
+        shapes["COMBINED"] = (2 if tile.adaptive else 1, *size, 4)
+        if {name: array.shape for name, array in arrays.items() if name != "COUNTS"} != shapes:
+            return "the size, the passes or the noise threshold have changed"
+        too_many = header["samples_done"] > len(self._scene.sampling.taken)
+        return "the samples have changed" if too_many or header.get("samples", self._samples) != self._samples else None
+
     @cached_property
-    def _fingerprint(self) -> str:
+    def _scene_id(self) -> str:
         """Left until it is needed, so that a short render does not pay for it."""
-        return picture_fingerprint(self._scene, self._options)
+        return scene_id(self._scene, self._options)
 
     def _files(self, rows: str = "*") -> list[Path]:
         return list(self._folder.path.glob(f"{self._prefix}-{rows}-*{SUFFIX}"))

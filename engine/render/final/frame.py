@@ -13,12 +13,11 @@ from ...scene.branching import Branching
 from ..branching import branching_of
 from ..film.render_buffers import RenderBuffers
 from ..film.tiles import cut_into_tiles, rows_to_share
-from ..integrator.batches import BATCH_SECONDS
 from ..monitor import Cancelled, Monitor, Progress
 from ..upload.memory_budget import moves
 from .checkpoints import Checkpoints
 from .tile_job import TileJob
-from .worker import Worker
+from .worker import BATCH_SECONDS, Worker
 
 
 class Frame:

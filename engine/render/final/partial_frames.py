@@ -1,13 +1,13 @@
 """Parts of a frame, rendered apart: a range of samples in a region of pixels. Their sums merge into the frame's.
 
-A part travels in a multilayer EXR file, as further passes and a header in the header.
+A part travels in a multilayer EXR file, as further passes and a description in its header.
 """
 
 import itertools
 import json
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 
 from ...scene.arrays import Floats
 from ...scene.passes import Pass, PassKind
@@ -16,7 +16,7 @@ from ...scene.settings import Denoising, Film, Region
 from ..film.render_buffers import RenderBuffers
 from ..monitor import RenderError
 from ..options import Options
-from .checkpoints import picture_fingerprint
+from .scene_id import scene_id, scenes_match
 
 FORMAT_VERSION = 1
 HEADER_PREFIX = "warpath/part/"
@@ -26,7 +26,7 @@ CHANNELS = {1: "X", 4: "rgba"}
 
 @dataclass(frozen=True)
 class PartHeader:
-    """Describes the part of one view of one view layer."""
+    """The description of the part of one view of one view layer. The names of its fields are those in the file."""
 
     layer: str
     view: str
@@ -35,7 +35,7 @@ class PartHeader:
     film: Film  # only as far as resolving and denoising need it
     samples: range
     samples_in_all: int
-    scene: str  # a fingerprint, which all parts of a frame share
+    scene: str  # its id, which all parts of a frame share
     checksum: int
     channels: Mapping[str, str]  # of each pass that Blender shows
 
@@ -57,16 +57,23 @@ class PartHeader:
     @staticmethod
     def parse(text: str) -> "PartHeader":
         try:
-            fields = json.loads(text)
-            if (version := fields.pop("format_version")) != FORMAT_VERSION:
-                raise RenderError(f"it is a part of format version {version}, and not {FORMAT_VERSION}")
-            film = fields["film"]
-            film["border"] = Region(**film["border"])
-            film["denoising"] = film["denoising"] and Denoising(**film["denoising"])
-            film["passes"] = tuple(Pass(PassKind[kind], name) for kind, name in film["passes"])
-            return PartHeader(**fields | {"film": Film(**film), "samples": range(*fields["samples"])})
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise RenderError("its header is damaged") from error
+            stored = json.loads(text)
+        except json.JSONDecodeError as error:
+            raise RenderError(f"its header is damaged ({error})") from error
+        if not isinstance(stored, dict) or "format_version" not in stored:
+            raise RenderError("its header is damaged (it has no format version)")
+        if (version := stored.pop("format_version")) != FORMAT_VERSION:
+            raise RenderError(f"it is a part of format version {version}, and not {FORMAT_VERSION}")
+        if odd := sorted(stored.keys() ^ {field.name for field in fields(PartHeader)}):
+            raise RenderError(f"its header is damaged (at {odd[0]!r})")
+        film = stored["film"]
+        if unknown := [kind for kind, _ in film["passes"] if kind not in PassKind.__members__]:
+            raise RenderError(f"it has a pass that this release does not know: {unknown[0]}")
+        film["border"] = Region(**film["border"])
+        film["denoising"] = film["denoising"] and Denoising(**film["denoising"])
+        film["passes"] = tuple(Pass(PassKind[kind], name) for kind, name in film["passes"])
+        stored["film"], stored["samples"] = Film(**film), range(*stored["samples"])
+        return PartHeader(**stored)
 
 
 def sum_passes(sums: RenderBuffers) -> dict[str, Floats]:
@@ -82,9 +89,9 @@ def pack(sums: RenderBuffers) -> tuple[RenderBuffers, int]:
     return packed, _checksum(packed)
 
 
-def shared_fingerprint(scene: Scene, options: Options) -> str:
+def shared_scene_id(scene: Scene, options: Options) -> str:
     film, sampling = replace(scene.film, border=None, adaptive=None), replace(scene.sampling, subset=None, time_limit=0)
-    return picture_fingerprint(replace(scene, film=film, sampling=sampling), options)
+    return scene_id(replace(scene, film=film, sampling=sampling), options)
 
 
 def unpack(header: PartHeader, read_pass: Callable[[str, str], Floats]) -> RenderBuffers:
@@ -150,6 +157,6 @@ def _difference(first: PartHeader, second: PartHeader, ignore_scene: bool) -> st
             return f"{what}: {of(first)} and {of(second)}"
     if replace(first.film, border=None) != replace(second.film, border=None):
         return "their passes or film settings"
-    if first.scene != second.scene and not ignore_scene:
+    if scenes_match(first.scene, second.scene) is False and not ignore_scene:
         return "the scene, its seed or its settings (--force merges them all the same)"
     return None

@@ -1,7 +1,6 @@
 """One render, from a scene to its picture."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ...device.base import Device
 from ...scene.arrays import Floats
@@ -18,33 +17,36 @@ from .frame import Frame
 from .worker import Worker
 
 
-@dataclass(frozen=True)
-class Aids:
-    """What can shorten a render, and leaves its picture as it is."""
-
-    other_devices: Sequence[Device] = ()
-    checkpoints: Checkpoints | None = None
-
-
-UNAIDED = Aids()
-
-
-def render(scene: Scene, device: Device, monitor: Monitor, options: Options, aids: Aids = UNAIDED) -> Floats:
+def render(
+    scene: Scene,
+    device: Device,
+    monitor: Monitor,
+    options: Options,
+    other_devices: Sequence[Device] = (),
+    checkpoints: Checkpoints | None = None,
+) -> Floats:
     """Return the film's region as (height, width, channels), premultiplied, bottom row first.
 
     Cancelling raises Cancelled until there are samples, and from then on returns those.
     """
-    return render_buffers(scene, device, monitor, options, aids).resolve(len(scene.sampling.taken))
+    return render_buffers(scene, device, monitor, options, other_devices, checkpoints).resolve(
+        len(scene.sampling.taken)
+    )
 
 
 def render_buffers(
-    scene: Scene, device: Device, monitor: Monitor, options: Options, aids: Aids = UNAIDED
+    scene: Scene,
+    device: Device,
+    monitor: Monitor,
+    options: Options,
+    other_devices: Sequence[Device] = (),
+    checkpoints: Checkpoints | None = None,
 ) -> RenderBuffers:
     check_film(scene.film)
     first = Worker(device, scene, monitor, options)
-    others = [Worker(other, scene, CancelOnlyMonitor(monitor), options) for other in aids.other_devices]
+    others = [Worker(other, scene, CancelOnlyMonitor(monitor), options) for other in other_devices]
     monitor.stage("Sampling")
-    frame = Frame([first, *others], monitor, aids.checkpoints)
+    frame = Frame([first, *others], monitor, checkpoints)
     sums = frame.sample()
     device.activate()
     monitor.finished(

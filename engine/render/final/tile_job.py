@@ -28,7 +28,7 @@ class TileJob:
 
     @property
     def finished(self) -> bool:
-        return not (self.queue.left or any(each.in_flight for each in self.runners))
+        return all(each.finished for each in self.runners)
 
     @property
     def can_checkpoint(self) -> bool:
@@ -45,7 +45,7 @@ class TileJob:
         return max(min((time.perf_counter() - self._start) * paths / traced, self._time_limit - self.seconds), 0)
 
     def keep_time_limit(self) -> None:
-        """The samples in hand are finished, so that all pixels have as many."""
+        """The samples in flight are finished, so that all pixels have as many."""
         if self.seconds >= self._time_limit:
             self.queue.close()
 

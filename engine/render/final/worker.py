@@ -11,7 +11,7 @@ from ...scene.scene import Scene
 from ...scene.settings import Film, Region
 from ..film.film import DeviceFilm
 from ..film.tiles import cut_into_tiles
-from ..integrator.batches import BatchRunner, SampleQueue
+from ..integrator.batches import BatchRunner, Pacer, SampleQueue
 from ..integrator.pilot import PILOT_SAMPLES, choose
 from ..integrator.scheduler import Scheduler
 from ..monitor import Monitor
@@ -20,17 +20,21 @@ from ..structs.film import STRIP_ROWS
 from ..upload.loader import loader_of
 from ..upload.memory_budget import divisions
 
+BATCH_SECONDS = 0.25
+FIRST_BATCH_PATHS = {True: 1 << 22, False: 1 << 15}  # by whether the device is a GPU
 PILOT_PIXELS = 1 << 21  # at a time, so that a border of a huge frame still needs little memory
 
 
 class Worker:
+    """One device's share of a final render."""
+
     def __init__(self, device: Device, scene: Scene, monitor: Monitor, options: Options) -> None:
         self.device, self._monitor = device, monitor
         self.device.activate()
         self.loaded_scene = loader_of(device).load(scene, monitor, options)
         self.plan = self.loaded_scene.plan
         self.pool_paths = self.plan.options.tuning.pool_paths
-        self._scene_entries = set(self.device.ledger.entries)
+        self._arena = self.loaded_scene.arena.child()  # of the film and the pools
         self._fitted: tuple[DeviceFilm, Scheduler] | None = None  # still untouched
 
     def fit(self, film: Film) -> int:
@@ -49,7 +53,9 @@ class Worker:
         """It lasts until the next is asked for. Without a `choice`, AUTO makes its own from the first samples."""
         device_film, scheduler = self._take(film)
         scheduler.frame_choice = choice
-        return BatchRunner(scheduler, device_film, queue, self.plan.options.tuning.batch_samples)
+        return BatchRunner(
+            scheduler, device_film, queue, self._pacer(scheduler, self.plan.options.tuning.batch_samples)
+        )
 
     def pilot_whole_frame(self) -> Branching:
         """What AUTO chooses in one render of all pixels and samples. The samples that this takes are thrown away."""
@@ -58,12 +64,16 @@ class Worker:
         rows, measured = self.fit(replace(frame, border=band)), []
         for tile in cut_into_tiles(frame, rows if rows == frame.height else rows // STRIP_ROWS * STRIP_ROWS):
             (film, scheduler), queue = self._take(tile.film), SampleQueue(range(PILOT_SAMPLES))
-            runner = BatchRunner(scheduler, film, queue, PILOT_SAMPLES)
-            while queue.left or runner.in_flight:
+            runner = BatchRunner(scheduler, film, queue, self._pacer(scheduler, PILOT_SAMPLES))
+            while not runner.finished:
                 self._monitor.raise_if_cancelled()
                 runner.run(0)
             measured += [scheduler.pilot.measure()] if scheduler.pilot else []
         return choose(np.sum(measured, axis=0))
+
+    def _pacer(self, scheduler: Scheduler, max_samples: int) -> Pacer:
+        paths = FIRST_BATCH_PATHS[self.device.is_gpu] // scheduler.rays_per_path + 1
+        return Pacer(BATCH_SECONDS, paths, max_samples)
 
     def _take(self, film: Film) -> tuple[DeviceFilm, Scheduler]:
         fitted, self._fitted = self._fitted, None
@@ -71,15 +81,15 @@ class Worker:
 
     def _free(self) -> None:
         self.device.activate()
-        self.device.free_all_but(self._scene_entries)
+        self._arena.free()
         self._fitted = None
 
     def _prepare(self, settings: Film) -> tuple[DeviceFilm, Scheduler]:
         self._free()
-        film, options = DeviceFilm(self.device, settings), self.plan.options
-        globals_ = self.loaded_scene.uploaded.globals
-        globals_["film"] = film.record()
+        globals_, options = self.loaded_scene.uploaded.globals, self.plan.options
         options = replace(options, tuning=replace(options.tuning, pool_paths=self.pool_paths))
-        return film, Scheduler(
-            self.device, self.loaded_scene.stages(), self.plan.analysis, globals_, options, film, self._monitor
-        )
+        with self._arena:
+            film = DeviceFilm(self.device, settings)
+            globals_["film"] = film.record()
+            stages = self.loaded_scene.stages()
+            return film, Scheduler(self.device, stages, self.plan.analysis, globals_, options, film, self._monitor)

@@ -65,10 +65,10 @@ def upload_attributes(
 
 
 def upload_grids(
-    device: Device, placed: SceneInstances, keys: Sequence[AttributeKey], parts: UploadCache
+    device: Device, placed: SceneInstances, keys: Sequence[AttributeKey], cache: UploadCache
 ) -> dict[Grid, NDArray[np.void]]:
     return {
-        grid: parts.get(grid, partial(_upload_grid, device, grid, mesh.name))
+        grid: cache.get(grid, partial(_upload_grid, device, grid, mesh.name))
         for mesh in placed.meshes
         for key, grid in mesh.grids.items()
         if key in keys and key not in mesh.attributes

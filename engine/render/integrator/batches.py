@@ -1,4 +1,4 @@
-"""Deals the samples out in batches short enough to show progress and to cancel.
+"""Takes the samples in batches short enough to show progress and to cancel.
 
 The clock only decides how the samples are grouped and which device takes them, and neither changes them.
 """
@@ -14,10 +14,7 @@ from ..film.render_buffers import RenderBuffers
 from ..structs.film import BATCH, STRIP_ROWS
 from .scheduler import Scheduler
 
-BATCH_SECONDS = 0.25
-FIRST_BATCH_PATHS = {True: 1 << 22, False: 1 << 15}  # by whether the device is a GPU
 MAX_BATCH_PATHS = 1 << 30
-MAX_GROWTH = 16
 
 
 class SampleQueue:
@@ -25,7 +22,7 @@ class SampleQueue:
 
     def __init__(self, samples: range) -> None:
         self.left = samples
-        self.paused = False  # runners then come to rest
+        self.paused = False  # runners then stop where a checkpoint can be taken
         self._lock = threading.Lock()
 
     def take(self, most: Callable[[int], int]) -> range:
@@ -39,27 +36,51 @@ class SampleQueue:
         self.left = self.left[:0]
 
 
-class BatchRunner:
-    """Fills one film on one device. With adaptive sampling it has the queue to itself, from sample 0."""
+@dataclass
+class Pacer:
+    """The size of the next batch, adjusted so that each takes about the same time."""
 
-    def __init__(self, scheduler: Scheduler, film: DeviceFilm, queue: SampleQueue, batch_samples: int) -> None:
+    seconds: float
+    paths: int
+    max_samples: int  # that one pixel takes in a row
+    min_paths: int = 1
+    max_growth: int = 16
+    doubling: bool = False  # whether a batch at most doubles a pixel's samples, so that early pictures come often
+
+    def samples(self, pixels: int, done: int) -> int:
+        return min(self.paths // pixels, self.max_samples, done if self.doubling else self.max_samples)
+
+    def update(self, paths: int, seconds: float) -> None:
+        fitting = int(paths * min(self.seconds / seconds, self.max_growth))
+        # A small batch that was quick enough, such as the rest of a film, says nothing against larger ones.
+        least = self.paths if seconds < self.seconds else self.min_paths
+        self.paths = min(max(fitting, least), MAX_BATCH_PATHS)
+
+
+class BatchRunner:
+    """The loop that fills one film on one device. With adaptive sampling it has the queue to itself, from sample 0."""
+
+    def __init__(self, scheduler: Scheduler, film: DeviceFilm, queue: SampleQueue, pacer: Pacer) -> None:
         self.device, self.film = film.device, film
-        self._scheduler, self._queue, self._batch_samples = scheduler, queue, batch_samples
+        self._scheduler, self._queue, self._pacer = scheduler, queue, pacer
         self._total = queue.left.stop
-        self._budget = FIRST_BATCH_PATHS[self.device.is_gpu] // scheduler.rays_per_path + 1
         self.pixels = film.pixels  # that still take samples
         self.traced = 0  # paths
         self.in_flight = range(0)  # samples that only the first `place` pixels have had
         self.place = 0
 
     @property
+    def finished(self) -> bool:
+        return not (self._queue.left or self.in_flight)
+
+    @property
     def can_checkpoint(self) -> bool:
         """Whether the film's sums are all that is needed to go on from here."""
-        between_judgements = self._tests_convergence() and self._queue.left.start % STEP and self._queue.left
-        return not (self.in_flight or between_judgements)
+        between_tests = self._tests_convergence() and self._queue.left.start % STEP and self._queue.left
+        return not (self.in_flight or between_tests)
 
     def restore(self, sums: RenderBuffers) -> None:
-        """Go on from sums that were at rest. Judging them again finds the pixels that had settled."""
+        """Go on from a checkpoint. Testing it again finds the pixels that had converged."""
         self.device.activate()
         self.film.restore(sums)
         self._test_convergence()
@@ -68,28 +89,35 @@ class BatchRunner:
         """One batch, and more until that time has passed."""
         self.device.activate()
         start = time.perf_counter()
-        while self._fill_hand():
+        while self._draw_samples():
             self._run_batch()
             if time.perf_counter() - start >= least_seconds:
                 return
 
-    def _fill_hand(self) -> bool:
+    def _draw_samples(self) -> bool:
         if not self.in_flight and self._queue.left and not (self._queue.paused and self.can_checkpoint):
-            self.in_flight = self._queue.take(self._most_samples)
+            self.in_flight = self._queue.take(self._max_samples)
         return bool(self.in_flight)
 
-    def _most_samples(self, first: int) -> int:
-        most = min(self._budget // self.pixels, self._scheduler.most_samples(first) or self._batch_samples)
+    def _max_samples(self, first: int) -> int:
+        most = self._pacer.samples(self.pixels, first)
+        most = min(most, self._scheduler.most_samples(first) or most)
         if adaptive := self.film.film.adaptive:
             most = min(most, next_convergence_test(adaptive, self._total, first) - first)
         return max(most, 1)
 
     def _run_batch(self) -> None:
-        ran = run_rows(self._scheduler, self.film, range(self.place, self.pixels), self.in_flight, self._budget)
-        growth = min(BATCH_SECONDS / ran.seconds, MAX_GROWTH)
-        self._budget = max(1, min(int(ran.paths * growth), MAX_BATCH_PATHS))
-        self.traced += ran.paths
-        self.place = ran.end % self.pixels
+        """Adds the samples in flight to the next strips of rows: the fewest that have the pacer's paths."""
+        film, first, count, place = self.film, self.in_flight.start, len(self.in_flight), self.place
+        strip = STRIP_ROWS * film.region.width
+        end = min(self.pixels, place + strip * -(-self._pacer.paths // (count * strip)))
+        start = time.perf_counter()
+        for _ in film.purposes():
+            self._scheduler.run(BATCH(first_sample=first, samples=count, started=place * count, paths=end * count))
+        self._pacer.update((end - place) * count, time.perf_counter() - start)
+        film.count(place, end, count, first)
+        self.traced += (end - place) * count
+        self.place = end % self.pixels
         if not self.place:
             self.in_flight = range(0)
             self._test_convergence()
@@ -105,22 +133,3 @@ class BatchRunner:
             self.pixels = active.size
             if not self.pixels:
                 self._queue.take(lambda _: len(left))
-
-
-@dataclass(frozen=True)
-class BatchResult:
-    end: int  # the pixel at which the next batch begins
-    paths: int
-    seconds: float
-
-
-def run_rows(scheduler: Scheduler, film: DeviceFilm, pixels: range, samples: range, budget: int) -> BatchResult:
-    """Adds the samples to the first strips of `pixels`: the fewest that make `budget` paths."""
-    count, strip, place = len(samples), STRIP_ROWS * film.region.width, pixels.start
-    end = min(pixels.stop, place + strip * -(-budget // (count * strip)))
-    start = time.perf_counter()
-    for _ in film.purposes():
-        scheduler.run(BATCH(first_sample=samples.start, samples=count, started=place * count, paths=end * count))
-    seconds = time.perf_counter() - start
-    film.count(place, end, count, samples.start)
-    return BatchResult(end, (end - place) * count, seconds)

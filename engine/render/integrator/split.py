@@ -12,16 +12,14 @@ from ..branching import BranchLimits, branching_of
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
 from ..codegen.modules import volume_depth
+from ..codegen.path_state import path_state, shadow_state
 from ..options import Options
-from ..structs.film import PASS_WEIGHTS
 from ..structs.paths import (
     BRANCHED_MODULES,
     HIT,
     MODULE_SHIFT,
-    PATH,
     POOL_COUNTS,
     RAY,
-    SHADOW_RAY,
     SORT_CHUNK,
     SUBSURFACE_ENTRY,
 )
@@ -52,19 +50,14 @@ class PoolShape:
         )
         shadows = max(int(wanted * min(shadows_a_path, 1.5)), limits.first_shadows)
         paths = max(min(wanted, shadows // limits.later_shadows), limits.paths)
-        stack = 16 * -(-volume_depth(analysis, options) // 4)
-        pass_weights = PASS_WEIGHTS.dtype.itemsize
-        shadow = SHADOW_RAY.dtype.itemsize + SHADOW_RAY.alignment * (Feature.MOTION in features)  # with its time
+        path, shadow = (state(features, volume_depth(analysis, options)) for state in (path_state, shadow_state))
         arrays = {
             **dict.fromkeys(("rays", "next rays"), (RAY.dtype.itemsize, paths)),
-            **dict.fromkeys(
-                ("paths", "next paths"),
-                (PATH.dtype.itemsize + stack + pass_weights * (Feature.PATH_TALLY in features), paths),
-            ),
+            **dict.fromkeys(("paths", "next paths"), (path.dtype.itemsize, paths)),
             "hits": (HIT.dtype.itemsize, paths),
             "hit owners": (8, paths),
             "shading order": (4, paths),
-            "shadow rays": (shadow + stack + pass_weights * (Feature.SHADOW_TALLY in features), shadows),
+            "shadow rays": (shadow.dtype.itemsize, shadows),
             "subsurface rays": (SUBSURFACE_ENTRY.dtype.itemsize, paths * (Feature.SUBSURFACE in features)),
         }
         return PoolShape(pools, paths, shadows, arrays)

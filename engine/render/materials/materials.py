@@ -1,12 +1,11 @@
 """Numbers the scene's shader functions, groups them into modules, and lays out what they read."""
 
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...device.base import TEXTURE, Device
+from ...device.base import Device
 from ...device.ledger import Category
 from ...scene.geometry import AttributeKey, Mesh, Visibility
 from ...scene.image import Texture
@@ -21,6 +20,7 @@ from ..monitor import Monitor, RenderError
 from ..structs.geometry import MATERIAL_SHIFT, PrimitiveFlag
 from ..structs.materials import MATERIAL, MaterialFlag
 from ..structs.paths import SORT_KEYS
+from ..textures.upload import upload_textures
 from .shade_modules import group_into_modules, in_order
 
 MAX_MATERIALS = (1 << 32 - MATERIAL_SHIFT) - 1
@@ -96,7 +96,7 @@ class MaterialSet:
         found[placed.triangle_counts == 0] &= ~np.uint32(PrimitiveFlag.BOUNDARY)
         return found
 
-    def upload(self, device: Device, globals_: NDArray[np.void], parts: UploadCache, monitor: Monitor) -> None:
+    def upload(self, device: Device, globals_: NDArray[np.void], cache: UploadCache, monitor: Monitor) -> None:
         records = MATERIAL.zeros(len(self.materials))
         slots: dict[AttributeKey | Texture, int] = {key: slot for slot, key in enumerate(self.attributes)}
         slots |= {texture: slot for slot, texture in enumerate(self.textures)}
@@ -116,8 +116,9 @@ class MaterialSet:
         arrays = {
             "materials": records,
             "values": np.concatenate(values),
-            "textures": self._upload_textures(device, parts, monitor),
+            "textures": upload_textures(device, self.textures, cache, monitor),
         }
+        globals_["material_count"] = len(records)
         for field, array in arrays.items():
             globals_[field] = device.upload(array, Category.MATERIALS, field).address
 
@@ -130,15 +131,6 @@ class MaterialSet:
             | MaterialFlag.BUMP_CORRECTION * material.bump_correction
             | MaterialFlag.ONLY_SCATTERS * (program.emission is None and program.transparency is None)
         )
-
-    def _upload_textures(self, device: Device, parts: UploadCache, monitor: Monitor) -> NDArray[np.void]:
-        records = np.zeros(len(self.textures), TEXTURE.dtype)
-        for slot, texture in enumerate(self.textures):
-            monitor.raise_if_cancelled()
-            image = texture.image
-            stored = parts.get(image, partial(device.upload_pixels, image.pixels, Category.TEXTURES, image.name))
-            records[slot] = parts.get(texture, partial(device.texture, stored, texture.extension, texture.bilinear))[0]
-        return records
 
 
 @once_per_mesh

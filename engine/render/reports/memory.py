@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from ...device.base import Device
 from ...device.ledger import Category
 from ...device.resources import kernel_resources
-from ...scene.geometry import Domain
 from ..codegen.analysis import Analysis
 from ..codegen.plan import Plan
 from ..film.film import film_bytes_per_pixel
@@ -18,21 +17,10 @@ from ..geometry.motion import motion_bytes
 from ..integrator.scheduler import path_state_bytes
 from ..monitor import Monitor
 from ..report import Consumer, MemoryReport
-from ..structs.geometry import BINARY_NODE, BVH_NODE, COLLAPSE_COSTS, INSTANCE, PRIMITIVE, SEGMENT, TRIANGLE_SHADING
+from ..structs.geometry import INSTANCE
+from ..upload.mesh_store import primitives_in_bvh, stored_bytes
 
 LARGEST_SHOWN = 10
-LEAVES_PER_NODE = 6  # in a typical 8-wide tree
-INDEX_BYTES = 12  # a triangle's points, or its corners; each is kept only if an attribute is on them
-OTHER_SCRATCH_BYTES = 28  # for each leaf, beside its binary nodes and their costs
-
-
-def primitives_in_bvh(analysis: Analysis) -> NDArray[np.int64]:
-    """For each mesh. One whose instances were flattened is there once for each."""
-    placed = analysis.placed
-    meshes, count = placed.instances.meshes, len(placed.meshes)
-    copies = np.bincount(meshes[~placed.instanced], minlength=count)
-    has_tree = np.bincount(meshes[placed.instanced], minlength=count) > 0
-    return placed.primitive_counts * (copies + has_tree)
 
 
 def grid_bytes(analysis: Analysis) -> dict[int, int]:
@@ -54,7 +42,7 @@ def largest_consumers(
 ) -> tuple[Consumer, ...]:
     """Meshes share their buffers, so each is charged for its part of the primitives."""
     placed = analysis.placed
-    stored, in_bvh = placed.primitive_counts, primitives_in_bvh(analysis)
+    stored, in_bvh = placed.primitive_counts, primitives_in_bvh(placed)
     of_meshes = sizes.get(Category.GEOMETRY, 0) * (stored / max(int(stored.sum()), 1))
     of_meshes += sizes.get(Category.BVH, 0) * (in_bvh / max(int(in_bvh.sum()), 1))
     for index, size in grid_bytes(analysis).items():
@@ -94,33 +82,12 @@ def memory_report(device: Device, analysis: Analysis, limit: int, measures: Sequ
 
 
 def _scene_sizes(analysis: Analysis, device: Device) -> Counter[Category]:
-    placed, keys = analysis.placed, analysis.materials.attributes
-    primitives = int(primitives_in_bvh(analysis).sum())
-    leaves = primitives + int(placed.instanced.sum())
-    read = [(mesh, mesh.attributes[key]) for mesh in placed.meshes for key in keys if key in mesh.attributes]
-    indexed = {attribute.domain for mesh, attribute in read if not mesh.curves} & {Domain.POINT, Domain.CORNER}
-    indexed |= {domain for mesh in placed.meshes if not mesh.curves for domain in mesh.deformed_domains}
-    attributes = [attribute.values for _, attribute in read]
-    attributes += [placed.instances.attributes[key] for key in keys if key in placed.instances.attributes]
-    images = {texture.image for texture in analysis.materials.textures}
-    segments = sum(len(mesh.curves.segment_points) for mesh in placed.meshes if mesh.curves)
-    geometry = (
-        int(placed.triangle_counts.sum()) * (TRIANGLE_SHADING.dtype.itemsize + INDEX_BYTES * len(indexed))
-        + segments * SEGMENT.dtype.itemsize * any(mesh.curves for mesh, _ in read)
-        + len(placed.instanced) * INSTANCE.dtype.itemsize
-        + motion_bytes(placed)
-        + sum(np.size(values) * 4 for values in attributes)
-    )
-    return Counter(
-        {
-            Category.BVH: primitives * PRIMITIVE.dtype.itemsize + leaves * BVH_NODE.dtype.itemsize // LEAVES_PER_NODE,
-            Category.GEOMETRY: geometry,
-            Category.TEXTURES: sum(device.pixels_footprint(image.pixels) for image in images),
-            Category.VOLUMES: sum(grid_bytes(analysis).values()),
-            Category.SCRATCH: leaves
-            * (2 * BINARY_NODE.dtype.itemsize + COLLAPSE_COSTS.dtype.itemsize + OTHER_SCRATCH_BYTES),
-        }
-    )
+    placed, images = analysis.placed, {texture.image for texture in analysis.materials.textures}
+    sizes = stored_bytes(placed, analysis.materials.attributes)
+    sizes[Category.GEOMETRY] += len(placed.instanced) * INSTANCE.dtype.itemsize + motion_bytes(placed)
+    sizes[Category.TEXTURES] = sum(device.pixels_footprint(image.pixels) for image in images)
+    sizes[Category.VOLUMES] = sum(grid_bytes(analysis).values())
+    return sizes
 
 
 def estimate_memory(plan: Plan, device: Device, monitor: Monitor) -> MemoryReport:

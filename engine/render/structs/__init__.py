@@ -1,5 +1,6 @@
 """Every struct and constant that Python and the kernels share, a module for each subject."""
 
+from ...device.base import FAILED_CHECK
 from ...device.layout import Struct, declare_constants
 from . import closures, film, geometry, lights, materials, paths, volumes
 
@@ -13,4 +14,8 @@ def declarations() -> str:
         each for subject in _SUBJECTS for each in vars(subject).values() if isinstance(each, Struct)
     )
     constants = "".join(declare_constants(subject.CONSTANTS) for subject in _SUBJECTS)
-    return '#include "util/platform.cuh"\n' + constants + "".join(each.declaration() for each in (*structs, GLOBALS))
+    return (
+        '#include "util/platform.cuh"\n'
+        + constants
+        + "".join(each.declaration() for each in (*structs, GLOBALS, FAILED_CHECK))
+    )

@@ -111,6 +111,9 @@ BUILD_INPUT = Struct(
 GLOBAL_FIELDS: dict[str, Type | Struct] = {
     "nodes": pointer(BVH_NODE),
     "primitives": pointer(PRIMITIVE),
+    "node_count": UINT,  # the counts are for run-time checks
+    "primitive_count": UINT,
+    "instance_count": UINT,
     "boundary_root": UINT,
     "instances": pointer(INSTANCE),
     "triangle_shading": pointer(TRIANGLE_SHADING),

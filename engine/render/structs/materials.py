@@ -31,6 +31,7 @@ MATERIAL = Struct(
 
 GLOBAL_FIELDS: dict[str, Type | Struct] = {
     "materials": pointer(MATERIAL),
+    "material_count": UINT,
     "values": pointer(FLOAT),
     "textures": pointer(TEXTURE),
 }

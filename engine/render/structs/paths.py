@@ -122,6 +122,8 @@ POOL_COUNTS = Struct(
     fresh=UINT,
     first_fresh=UINT,
     walks=UINT,
+    capacity=UINT,
+    shadow_capacity=UINT,
     # Its output.
     survivors=UINT,
     branch_roots=UINT,

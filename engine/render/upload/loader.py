@@ -5,26 +5,28 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...device.base import Device, Module
+from ...device.base import Arena, Device, Module
 from ...device.compiler import Unit
 from ...device.errors import OutOfMemoryError
 from ...scene.scene import Scene
 from ..codegen.plan import Built, Plan, Target, plan_render
 from ..monitor import Monitor
 from ..options import Options
-from .geometry import PersistentScene
 from .memory_budget import set_budget, upload_within_budget
-from .scene import DeviceScene, upload_scene
+from .scene import DeviceScene, PersistentScene, upload_scene
 
 MAX_STALE_MODULES = 32  # a device unloads modules only as it closes
 
 
 @dataclass(frozen=True)
 class LoadedScene:
+    """A scene on a device, with its kernels."""
+
     plan: Plan
     uploaded: DeviceScene
     helpers: list[Built]
     integrator: list[Built]
+    arena: Arena  # freed when the next scene is loaded, and so the parent of its films and pools
 
     def stages(self) -> dict[str, list[Module]]:
         """The integrator's modules, by the names of their units."""
@@ -32,16 +34,17 @@ class LoadedScene:
 
 
 class SceneLoader:
-    """Loads each module once, however many scenes use it. Modules have one set of globals, so only the scene that
-    was loaded last can be sampled.
+    """Puts one scene after another on a device, and loads each module once however many of them use it.
 
-    One that `persistent` has the device to itself, and uploads only what differs from its last scene.
+    Modules have one set of globals, so only the last scene can be sampled. A persistent loader owns the device until
+    that is closed, and uploads only what differs from its last scene.
     """
 
     def __init__(self, device: Device, persistent: bool = False) -> None:
         self.device, self._persistent = device, persistent
         self.loaded: dict[tuple[str, Unit], Built] = {}
-        self._kept: PersistentScene | None = None
+        self._arena, self._persistent_arena = device.arena(), device.arena()
+        self._scene: PersistentScene | None = None
         self._has_room = persistent
         self._modules_in_use = 0
 
@@ -52,7 +55,9 @@ class SceneLoader:
 
     def unload(self) -> None:
         """Frees all that the next scene cannot use."""
-        self.device.free_all_but(self._kept.parts.entries if self._kept else set())
+        self._arena.free()
+        if not self._scene:
+            self._persistent_arena.free()
         self.device.ledger.forget_peaks()
 
     def load(self, scene: Scene, monitor: Monitor, options: Options) -> LoadedScene:
@@ -66,27 +71,28 @@ class SceneLoader:
         helpers, integrator = built[: len(helper_units)], built[len(helper_units) :]
         set_budget(device, _modules(built), options.memory_limit)
         builder, measure = _modules(helpers, "BVH build")[0], next(iter(_modules(helpers, "measure")), None)
-        uploaded = self._upload(partial(upload_scene, device, plan.analysis, builder, measure, monitor))
+        uploaded = self._upload(partial(upload_scene, device, plan.analysis, builder, measure, monitor), monitor)
         if uploaded.stack_depth > plan.writer.stack_depth:
             plan = replace(plan, writer=replace(plan.writer, stack_depth=1 << (uploaded.stack_depth - 1).bit_length()))
             integrator = self._build(plan, plan.integrator_units(), monitor)
             set_budget(device, _modules(integrator), options.memory_limit)
         self._modules_in_use = len(built)
-        return LoadedScene(plan, uploaded, helpers, integrator)
+        return LoadedScene(plan, uploaded, helpers, integrator, self._arena)
 
-    def _upload(self, upload: Callable[[PersistentScene | None], DeviceScene]) -> DeviceScene:
+    def _upload(self, upload: Callable[[PersistentScene | None], DeviceScene], monitor: Monitor) -> DeviceScene:
         """Keeping takes memory, so it is given up for good once that is short."""
         if self._has_room:
-            kept, self._kept = self._kept, None  # an upload that fails leaves it in no state to go on from
-            with suppress(OutOfMemoryError):
-                kept = kept or PersistentScene(self.device)
-                uploaded = upload(kept)
+            scene, self._scene = self._scene, None  # an upload that fails leaves it in no state to go on from
+            with suppress(OutOfMemoryError), self._arena:
+                scene = scene or PersistentScene(self.device, self._persistent_arena)
+                uploaded = upload(scene)
                 if not any(self.device.ledger.on_host.values()):
-                    self._kept = kept
+                    self._scene = scene
                     return uploaded
             self._has_room = False
+            monitor.inform("Memory is short, so the scene is not kept on the device: each change uploads all of it")
             self.unload()
-        return upload_within_budget(self.device, partial(upload, None))
+        return upload_within_budget(self.device, self._arena, partial(upload, None))
 
     def _build(self, plan: Plan, units: Sequence[Unit], monitor: Monitor) -> list[Built]:
         compiler = plan.compiler.identity

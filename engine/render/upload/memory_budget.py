@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from ...device.base import Device, Module
+from ...device.base import Arena, Device, Module
 from ...device.errors import OutOfMemoryError
 from ...device.ledger import MIB, MOVABLE, Budget, Category, Ledger, size_text
 from ...scene.settings import Film
@@ -41,16 +41,18 @@ def set_budget(device: Device, modules: Sequence[Module], limit: int) -> None:
     device.ledger.budget = Budget(allowed, int(min(WORKING_RESERVE, allowed / 4)))
 
 
-def upload_within_budget(device: Device, upload: Callable[[], Uploaded]) -> Uploaded:
+def upload_within_budget(device: Device, arena: Arena, upload: Callable[[], Uploaded]) -> Uploaded:
     """What comes too late to fit goes to host memory. If that was not what kernels read least, start again."""
-    ledger, before = device.ledger, set(device.ledger.entries)
-    uploaded = upload()
+    ledger = device.ledger
+    with arena:
+        uploaded = upload()
     if not any(ledger.on_host[category] for category in MOVABLE[1:]):
         return uploaded
     budget, shares = ledger.budget, _shares(ledger)
-    device.free_all_but(before)
+    arena.free()
     ledger.budget = replace(budget, shares=shares)
-    uploaded = upload()
+    with arena:
+        uploaded = upload()
     ledger.budget = budget
     return uploaded
 

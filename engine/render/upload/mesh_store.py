@@ -1,20 +1,22 @@
-"""Keeps meshes on the device, with their attributes and trees, while the scene around them changes.
+"""The layout of meshes, their attributes and their trees in the device's joined arrays.
 
-Indices into the joined arrays must stay valid, so nothing moves: new meshes are appended as a batch, and those that
-are gone leave holes. The last batches are dropped, and their meshes appended again, once they are half holes.
+A persistent store outlives changes to the scene. Indices into the arrays must stay valid, so nothing moves: new meshes
+are appended as a batch, and those that are gone leave holes. The last batches are dropped, and their meshes appended
+again, once they are half holes. A transient store holds one batch, and frees whatever only a later build would read.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...device.base import Buffer, Module
+from ...device.base import Arena, Buffer, Device, Module
 from ...device.ledger import Category
 from ...scene.geometry import AttributeKey, Domain, Mesh
-from ..accel.bvh import BvhBuilder, TreeSelection, mesh_trees
-from ..device_cache import PersistentUploadCache
+from ..accel.bvh import SCRATCH_BYTES_PER_LEAF, BvhBuilder, TreeSelection, mesh_trees
 from ..geometry.attributes import AttributeValues, Layout
 from ..geometry.buffers import MeshOffsets, stretched_alone, upload_segments, upload_triangles
 from ..geometry.instancing import SceneInstances
@@ -22,8 +24,11 @@ from ..geometry.motion import upload_sweeps
 from ..materials.materials import MaterialSet
 from ..monitor import Monitor
 from ..structs.geometry import BUILD_INPUT, BVH_NODE, CURVE_SET, NONE, PRIMITIVE, SEGMENT, TRIANGLE_SHADING
+from .growing_array import GrowingArray
 
 POINT_BYTES = 12
+INDEX_BYTES = 12  # of a triangle's points, or of its corners
+LEAVES_PER_NODE = 6  # in a typical 8-wide tree
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class MeshKey:
 
     mesh: Mesh
     tags: bytes  # of its materials
-    keys: frozenset[AttributeKey]
+    attributes: frozenset[AttributeKey]
     has_tree: bool
     stretched: bool
     swept: bool
@@ -54,6 +59,8 @@ class MeshAllocation:
 
 @dataclass
 class _Batch:
+    """Meshes that were appended together."""
+
     sizes: dict[MeshKey, int]  # in primitives
     ends: list[int]  # of the arrays
     subsegments: int  # of hair, up to its end
@@ -61,68 +68,134 @@ class _Batch:
 
 
 class StoredOffsets(MeshOffsets):
-    """They need not rise from one mesh to the next."""
+    """Where each mesh's elements begin in a store. The offsets need not rise from one mesh to the next."""
 
-    def __init__(self, meshes: Sequence[Mesh], slots: Sequence[MeshAllocation], triangles: int) -> None:
-        self.triangles = np.array([*(slot.triangle for slot in slots), triangles], np.int64)
-        self.first_primitives = np.array([slot.primitive for slot in slots], np.int64)
-        self.first_bounds = np.array([slot.bounds for slot in slots], np.int64)
+    def __init__(self, meshes: Sequence[Mesh], allocations: Sequence[MeshAllocation], triangles: int) -> None:
+        self.triangles = np.array([*(allocation.triangle for allocation in allocations), triangles], np.int64)
+        self.first_primitives = np.array([allocation.primitive for allocation in allocations], np.int64)
+        self.first_bounds = np.array([allocation.bounds for allocation in allocations], np.int64)
         self.point_counts = np.array([len(mesh.positions) for mesh in meshes], np.int64)
         self.domains = {
-            domain: np.array([slot.firsts[domain] for slot in slots], np.int64)
+            domain: np.array([allocation.firsts[domain] for allocation in allocations], np.int64)
             for domain in (Domain.POINT, Domain.CORNER, Domain.FACE)
         }
 
 
 class MeshStore:
-    """Past the last batch, the nodes, primitives and values are the scene's own. Node 0 is left for its root."""
+    """The joined arrays of all meshes. With an arena it is persistent, and without one transient.
 
-    def __init__(self, parts: PersistentUploadCache) -> None:
-        self.device = parts.device
-        self.shading = parts.array(TRIANGLE_SHADING.dtype, Category.GEOMETRY, "normals")
-        self.points = parts.array(np.uint32, Category.GEOMETRY, "triangle points")
-        self.corners = parts.array(np.int32, Category.GEOMETRY, "triangle corners")
-        self.tags = parts.array(np.uint32, Category.GEOMETRY, "triangle tags")
-        self.positions = parts.array(np.float32, Category.GEOMETRY, "positions")
-        self.segments = parts.array(SEGMENT.dtype, Category.GEOMETRY, "hair segments")
-        self.radii = parts.array(np.float32, Category.GEOMETRY, "hair")
-        self.curve_tags = parts.array(np.uint32, Category.GEOMETRY, "hair")
-        self.values = parts.array(np.float32, Category.GEOMETRY, "attributes")
-        self.nodes = parts.array(BVH_NODE.dtype, Category.BVH, "nodes")
-        self.primitives = parts.array(PRIMITIVE.dtype, Category.BVH, "primitives")
-        self.nodes.append(BVH_NODE.zeros(1))
+    Past the last batch, the nodes, primitives and values are the scene's own. Node 0 is the root of the scene's tree.
+    """
+
+    def __init__(self, device: Device, arena: Arena | None = None) -> None:
+        self.device, self.persistent = device, arena is not None
+        array = partial(GrowingArray, device, arena)
+        self.shading = array(TRIANGLE_SHADING.dtype, Category.GEOMETRY, "normals")
+        self.points = array(np.uint32, Category.GEOMETRY, "triangle points")
+        self.corners = array(np.int32, Category.GEOMETRY, "triangle corners")
+        self.tags = array(np.uint32, Category.GEOMETRY, "triangle tags")
+        self.positions = array(np.float32, Category.GEOMETRY, "positions")
+        self.segments = array(SEGMENT.dtype, Category.GEOMETRY, "hair segments")
+        self.radii = array(np.float32, Category.GEOMETRY, "hair")
+        self.curve_tags = array(np.uint32, Category.GEOMETRY, "hair")
+        self.values = array(np.float32, Category.GEOMETRY, "attributes")
+        self.nodes = array(BVH_NODE.dtype, Category.BVH, "nodes")
+        self.primitives = array(PRIMITIVE.dtype, Category.BVH, "primitives")
+        if self.persistent:
+            self.nodes.append(BVH_NODE.zeros(1))
         self._arrays = (
             *(self.shading, self.points, self.corners, self.tags, self.positions, self.values),
             *(self.segments, self.radii, self.curve_tags, self.nodes, self.primitives),
         )
         self._batches = [_Batch({}, [array.count for array in self._arrays], 0)]
-        self._slots: dict[MeshKey, MeshAllocation] = {}
+        self._allocations: dict[MeshKey, MeshAllocation] = {}
+        self._host_values = AttributeValues()  # a transient store's wait here, to keep the build's peak low
         self.version = 0  # changes whenever what lay past the last batch is lost
 
     def hold(
         self, builder: Module, placed: SceneInstances, materials: MaterialSet, monitor: Monitor
     ) -> list[MeshAllocation]:
-        forms = _forms(placed, materials)
-        self._drop_holes(set(forms))
-        if new := {form: index for index, form in enumerate(forms) if form not in self._slots}:
+        """Appends the meshes that are new, and returns where all are."""
+        keys = _mesh_keys(placed, materials)
+        if not self.persistent:  # its trees are built with the scene's, in one go
+            allocations, _ = self._append_meshes(builder, placed, keys, materials.primitive_tags())
+            if Domain.CORNER not in _indexed_domains(placed, materials.attributes, of_curves=False):
+                self.device.free(self.corners.buffer)
+            return allocations
+        self._drop_holes(set(keys))
+        if new := {key: index for index, key in enumerate(keys) if key not in self._allocations}:
             chosen = list(new.values())
-            batch = placed.first_instances(chosen, [form.mesh for form in new])
-            batch = replace(batch, instanced=np.array([form.has_tree for form in new]), blurs=placed.blurs)
+            batch = placed.first_instances(chosen, [key.mesh for key in new])
+            batch = replace(batch, instanced=np.array([key.has_tree for key in new]), blurs=placed.blurs)
             self._append(builder, batch, list(new), materials, monitor)
-        return [self._slots[form] for form in forms]
+        return [self._allocations[key] for key in keys]
 
-    def cut(self) -> None:
+    def roots(self, placed: SceneInstances, allocations: Sequence[MeshAllocation]) -> NDArray[np.int64]:
+        """The root node of each mesh's tree."""
+        return np.array([each.root for each in allocations], np.int64) if self.persistent else mesh_trees(placed)
+
+    def build_scene_trees(
+        self,
+        builder: BvhBuilder,
+        placed: SceneInstances,
+        allocations: Sequence[MeshAllocation],
+        instances: Buffer,
+        mesh_tags: NDArray[np.uint32],
+    ) -> tuple[int, int]:
+        """Replaces all that lies past the last batch. Returns the root of the volumes' tree, and the stack depth."""
+        selection = None
+        if self.persistent:
+            self._cut()
+            boundaries = mesh_trees(placed).max(initial=0) + 1
+            selection = TreeSelection(np.array([0, boundaries]), self.nodes.count, self.primitives.count)
+        offsets = StoredOffsets(placed.meshes, allocations, self.shading.count)
+        with self.device.scratch():
+            sweeps = upload_sweeps(self.device, placed, of_points=not self.persistent)
+            build_input = self._build_input(allocations, instances=instances.address, **sweeps)
+            bvh = builder.build(placed, offsets, build_input, instances, mesh_tags, selection)
+        if self.persistent:
+            self.device.copy(self.nodes.buffer, bvh.nodes, 1)
+        self.nodes.append(bvh.nodes)
+        self.primitives.append(bvh.primitives)
+        return bvh.boundary_root, bvh.stack_depth + max((each.levels for each in allocations), default=0)
+
+    def trim(self, placed: SceneInstances, attributes: Sequence[AttributeKey]) -> None:
+        """Once the trees are built, a transient store keeps indices only if something is looked up through them."""
+        if self.persistent:
+            return
+        unread = [self.positions, self.tags, self.radii, self.curve_tags]
+        unread += [] if Domain.POINT in _indexed_domains(placed, attributes, of_curves=False) else [self.points]
+        unread += [] if _indexed_domains(placed, attributes, of_curves=True) else [self.segments]
+        self.device.free(*(array.buffer for array in unread))
+
+    def pending_values(self) -> AttributeValues:
+        """Gathers the attribute values that are to be appended next."""
+        return AttributeValues(self.values.count) if self.persistent else self._host_values
+
+    def set_globals(self, globals_: NDArray[np.void]) -> None:
+        for array in self._arrays:
+            array.shrink()
+        arrays = {
+            "nodes": self.nodes,
+            "primitives": self.primitives,
+            "triangle_shading": self.shading,
+            "triangle_points": self.points,
+            "triangle_corners": self.corners,
+            "segments": self.segments,
+            "attribute_values": self.values,
+        }
+        for field, array in arrays.items():
+            globals_[field] = array.buffer.address
+        globals_["node_count"], globals_["primitive_count"] = self.nodes.count, self.primitives.count
+
+    def _cut(self) -> None:
         """Forgets what lies past the last batch."""
         for array, end in zip(self._arrays, self._batches[-1].ends, strict=True):
             array.count = end
 
-    def shrink(self) -> None:
-        for array in self._arrays:
-            array.shrink()
-
-    def build_input(self, slots: Sequence[MeshAllocation], **addresses: int) -> Buffer:
+    def _build_input(self, allocations: Sequence[MeshAllocation], **addresses: int) -> Buffer:
         """As scratch. It lasts until the meshes' arrays grow."""
-        hairy = curve_sets([slot for slot in slots if slot.curve_set is not None])
+        hairy = curve_sets([allocation for allocation in allocations if allocation.curve_set is not None])
         record = BUILD_INPUT(
             positions=self.positions.buffer.address,
             triangle_points=self.points.buffer.address,
@@ -141,9 +214,9 @@ class MeshStore:
 
     def _drop_holes(self, wanted: set[MeshKey]) -> None:
         for batch in self._batches:
-            for form in batch.sizes.keys() - wanted:
-                del self._slots[form]
-                batch.holes += batch.sizes.pop(form)
+            for key in batch.sizes.keys() - wanted:
+                del self._allocations[key]
+                batch.holes += batch.sizes.pop(key)
         surplus, kept = 0, len(self._batches)
         for index in range(kept - 1, 0, -1):
             surplus += sum(self._batches[index].sizes.values()) - self._batches[index].holes
@@ -151,28 +224,30 @@ class MeshStore:
                 surplus, kept = 0, index
         while len(self._batches) > kept:
             self.version += 1
-            for form in self._batches.pop().sizes:
-                del self._slots[form]
+            for key in self._batches.pop().sizes:
+                del self._allocations[key]
 
     def _append(
-        self, builder: Module, batch: SceneInstances, forms: list[MeshKey], materials: MaterialSet, monitor: Monitor
+        self, builder: Module, batch: SceneInstances, keys: list[MeshKey], materials: MaterialSet, monitor: Monitor
     ) -> None:
-        self.cut()
+        self._cut()
         self.version += 1
-        slots, subsegments = self._append_meshes(builder, batch, forms, materials.primitive_tags())
+        allocations, subsegments = self._append_meshes(builder, batch, keys, materials.primitive_tags())
         if batch.instanced.any():
-            slots = self._append_trees(builder, batch, slots, monitor)
-        self._slots |= dict(zip(forms, slots, strict=True))
-        sizes = dict(zip(forms, batch.primitive_counts.tolist(), strict=True))
+            allocations = self._append_trees(builder, batch, allocations, monitor)
+        self._allocations |= dict(zip(keys, allocations, strict=True))
+        sizes = dict(zip(keys, batch.primitive_counts.tolist(), strict=True))
         self._batches.append(_Batch(sizes, [array.count for array in self._arrays], subsegments))
 
     def _append_meshes(
-        self, builder: Module, batch: SceneInstances, forms: list[MeshKey], tags: NDArray[np.uint32]
+        self, builder: Module, batch: SceneInstances, keys: list[MeshKey], tags: NDArray[np.uint32]
     ) -> tuple[list[MeshAllocation], int]:
         """Also returns the number of subsegments of hair that the store then holds."""
         device, first_triangle, first_subsegment = self.device, self.shading.count, self._batches[-1].subsegments
         offsets = MeshOffsets(batch, first_point=self.positions.count // 3)
-        triangles = upload_triangles(device, builder, batch, offsets, tags, np.array([f.stretched for f in forms]))
+        triangles = upload_triangles(
+            device, builder, batch, offsets, tags, np.array([each.stretched for each in keys], bool)
+        )
         segments = upload_segments(device, batch, offsets, tags)
         hairy = [mesh.curves is not None for mesh in batch.meshes]
         sets = device.download(segments.sets)
@@ -181,8 +256,8 @@ class MeshStore:
         for field, array in shifts.items():
             sets[field] += np.uint32(array.count)
         sets["first_subsegment"] += np.uint32(first_subsegment)
-        values = AttributeValues(self.values.count)
-        slots = [
+        values = self.pending_values()
+        allocations = [
             MeshAllocation(
                 triangle=first_triangle + offsets.triangles[index],
                 primitive=offsets.first_primitives[index] + (first_subsegment if hairy[index] else first_triangle),
@@ -191,60 +266,101 @@ class MeshStore:
                 root=0,
                 levels=0,
                 curve_set=sets[index] if hairy[index] else None,
-                layouts={key: values.add_of_mesh(form.mesh.attributes[key], offsets, index) for key in form.keys},
+                layouts={
+                    each: values.add_of_mesh(key.mesh.attributes[each], offsets, index) for each in key.attributes
+                },
             )
-            for index, form in enumerate(forms)
+            for index, key in enumerate(keys)
         ]
         self.shading.append(triangles.shading)
         self.points.append(triangles.points)
         self.corners.append(triangles.corners)
         self.tags.append(triangles.tags)
         self.positions.append(triangles.positions)
-        self.values.append(values.joined())
         self.radii.append(segments.radii)
         self.curve_tags.append(segments.tags)
         self.segments.append(segments.records)
-        self.segments.append(SEGMENT(face=NONE))  # or the next batch's first curve could seem to continue this one's
-        return slots, first_subsegment + int(offsets.subsegments[-1])
+        if self.persistent:
+            self.values.append(values.joined())
+            self.segments.append(SEGMENT(face=NONE))  # or the next batch's first curve could seem to continue this one
+        return allocations, first_subsegment + int(offsets.subsegments[-1])
 
     def _append_trees(
-        self, builder: Module, batch: SceneInstances, slots: list[MeshAllocation], monitor: Monitor
+        self, builder: Module, batch: SceneInstances, allocations: list[MeshAllocation], monitor: Monitor
     ) -> list[MeshAllocation]:
         device, trees = self.device, mesh_trees(batch)
-        subset = TreeSelection(trees[trees > 0], self.nodes.count, self.primitives.count)
-        offsets = StoredOffsets(batch.meshes, slots, self.shading.count)
+        selection = TreeSelection(trees[trees > 0], self.nodes.count, self.primitives.count)
+        offsets = StoredOffsets(batch.meshes, allocations, self.shading.count)
         with device.scratch():
             sweeps = upload_sweeps(device, batch)
             if "point_sweeps" in sweeps:  # they begin at this batch's first point
-                sweeps["point_sweeps"] -= 2 * POINT_BYTES * int(slots[0].firsts[Domain.POINT])
-            build_input = self.build_input(slots, **sweeps)
-            no_instances, no_tags = device.empty(np.uint8, 0, Category.SCRATCH, "BVH"), np.zeros(len(slots), np.uint32)
-            bvh = BvhBuilder(device, builder, monitor).build(batch, offsets, build_input, no_instances, no_tags, subset)
+                sweeps["point_sweeps"] -= 2 * POINT_BYTES * int(allocations[0].firsts[Domain.POINT])
+            build_input = self._build_input(allocations, **sweeps)
+            no_instances, no_tags = (
+                device.empty(np.uint8, 0, Category.SCRATCH, "BVH"),
+                np.zeros(len(allocations), np.uint32),
+            )
+            bvh = BvhBuilder(device, builder, monitor).build(
+                batch, offsets, build_input, no_instances, no_tags, selection
+            )
         self.nodes.append(bvh.nodes)
         self.primitives.append(bvh.primitives)
         return [
-            replace(slot, root=subset.first_node + tree - 1, levels=bvh.stack_depth) if tree else slot
-            for slot, tree in zip(slots, trees.tolist(), strict=True)
+            replace(allocation, root=selection.first_node + tree - 1, levels=bvh.stack_depth) if tree else allocation
+            for allocation, tree in zip(allocations, trees.tolist(), strict=True)
         ]
 
 
-def curve_sets(slots: Sequence[MeshAllocation]) -> NDArray[np.void]:
-    """A row for each slot."""
-    sets = CURVE_SET.zeros(len(slots))
-    for index, slot in enumerate(slots):
-        if slot.curve_set is not None:
-            sets[index] = slot.curve_set
+def curve_sets(allocations: Sequence[MeshAllocation]) -> NDArray[np.void]:
+    """A row for each allocation, or none if no mesh has curves."""
+    sets = CURVE_SET.zeros(len(allocations) * any(each.curve_set is not None for each in allocations))
+    for index, allocation in enumerate(allocations):
+        if allocation.curve_set is not None:
+            sets[index] = allocation.curve_set
     return sets
 
 
-def _forms(placed: SceneInstances, materials: MaterialSet) -> list[MeshKey]:
-    tags, keys = materials.primitive_tags(), frozenset(materials.attributes)
+def primitives_in_bvh(placed: SceneInstances) -> NDArray[np.int64]:
+    """For each mesh. One whose instances were flattened is there once for each."""
+    meshes, count = placed.instances.meshes, len(placed.meshes)
+    copies = np.bincount(meshes[~placed.instanced], minlength=count)
+    return placed.primitive_counts * (copies + (mesh_trees(placed) > 0))
+
+
+def stored_bytes(placed: SceneInstances, attributes: Sequence[AttributeKey]) -> Counter[Category]:
+    """What a transient store will hold, and the scratch that building its trees will take."""
+    primitives = int(primitives_in_bvh(placed).sum())
+    leaves = primitives + int(placed.instanced.sum())
+    indices = _indexed_domains(placed, attributes, of_curves=False) & {Domain.POINT, Domain.CORNER}
+    segments = sum(len(mesh.curves.segment_points) for mesh in placed.meshes if mesh.curves)
+    values = [mesh.attributes[key].values for mesh in placed.meshes for key in attributes if key in mesh.attributes]
+    values += [placed.instances.attributes[key] for key in attributes if key in placed.instances.attributes]
+    geometry = (
+        int(placed.triangle_counts.sum()) * (TRIANGLE_SHADING.dtype.itemsize + INDEX_BYTES * len(indices))
+        + segments * SEGMENT.dtype.itemsize * bool(_indexed_domains(placed, attributes, of_curves=True))
+        + sum(4 * each.size for each in values)
+    )
+    trees = primitives * PRIMITIVE.dtype.itemsize + leaves * BVH_NODE.dtype.itemsize // LEAVES_PER_NODE
+    return Counter(
+        {Category.BVH: trees, Category.GEOMETRY: geometry, Category.SCRATCH: leaves * SCRATCH_BYTES_PER_LEAF}
+    )
+
+
+def _indexed_domains(placed: SceneInstances, attributes: Sequence[AttributeKey], of_curves: bool) -> set[Domain]:
+    """The domains on which kernels look something up, for triangles or for curves."""
+    read, meshes = set(attributes), [mesh for mesh in placed.meshes if (mesh.curves is not None) == of_curves]
+    found = {attribute.domain for mesh in meshes for key, attribute in mesh.attributes.items() if key in read}
+    return found.union(*(mesh.deformed_domains for mesh in meshes))
+
+
+def _mesh_keys(placed: SceneInstances, materials: MaterialSet) -> list[MeshKey]:
+    tags, read = materials.primitive_tags(), frozenset(materials.attributes)
     rows = zip(placed.meshes, materials.of_meshes, mesh_trees(placed), stretched_alone(placed), strict=True)
     return [
         MeshKey(
             mesh,
             tags[used].tobytes(),
-            keys.intersection(mesh.attributes),
+            read.intersection(mesh.attributes),
             bool(tree),
             bool(stretched and mesh.normals),
             placed.blurs and mesh.deformation is not None,

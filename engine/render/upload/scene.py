@@ -7,29 +7,39 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ...device.base import Device, Module
+from ...device.base import Arena, Device, Module
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
-from ..device_cache import UploadCache
+from ..device_cache import PersistentUploadCache, UploadCache
 from ..film.requirements import ids_record
 from ..geometry.instancing import SceneInstances
 from ..lights.builder import LightBuilder
 from ..lights.linking import upload_links
 from ..materials.closure_tables import upload_closure_tables
 from ..monitor import Monitor
-from ..structs import GLOBALS
+from ..structs import GLOBALS, closures, lights, volumes
 from ..tessellation.displacement import displace
 from ..volumes.table import upload_volumes
 from .cache_keys import displacement_inputs, light_inputs, volume_inputs
 from .camera import camera_and_shutter
-from .geometry import PersistentScene, upload_geometry
+from .geometry import upload_geometry
+from .mesh_store import MeshStore
 from .sampler_tables import path_limits, sampler_record
 
 
 @dataclass(frozen=True)
 class DeviceScene:
+    """A scene as the kernels see it."""
+
     globals: NDArray[np.void]  # all but the film
     stack_depth: int
+
+
+class PersistentScene:
+    """What stays on the device between edits or frames: the meshes, and each part whose inputs do not change."""
+
+    def __init__(self, device: Device, arena: Arena) -> None:
+        self.cache, self.store = PersistentUploadCache(arena), MeshStore(device, arena)
 
 
 def upload_scene(
@@ -38,9 +48,9 @@ def upload_scene(
     builder: Module,
     measure: Module | None,
     monitor: Monitor,
-    kept: PersistentScene | None = None,
+    persistent: PersistentScene | None = None,
 ) -> DeviceScene:
-    """With `kept`, only what differs from its last upload is made again."""
+    """With `persistent`, only what differs from its last upload is made again."""
     scene, placed, materials = analysis.scene, analysis.placed, analysis.materials
     globals_ = GLOBALS(
         **camera_and_shutter(device, scene),
@@ -48,44 +58,45 @@ def upload_scene(
         limits=path_limits(scene.light_paths),
         ids=ids_record(device, scene, materials.attributes),
     )
-    parts, monitor = (kept.parts, kept.parts.begin(globals_, monitor)) if kept else (UploadCache(), monitor)
+    cache, store = (persistent.cache, persistent.store) if persistent else (UploadCache(), MeshStore(device))
+    monitor = cache.begin(globals_, monitor)
     monitor.stage("Uploading materials")
-    parts.get("tables", lambda: upload_closure_tables(device, globals_))
-    materials.upload(device, globals_, parts, monitor)
+    cache.get("tables", lambda: upload_closure_tables(device, globals_), fields=closures.GLOBAL_FIELDS)
+    materials.upload(device, globals_, cache, monitor)
     if materials.displacing and measure:
         monitor.stage("Displacing")
         work = partial(displace, device, builder, measure, placed, materials, globals_, monitor)
-        placed = _displaced(analysis, parts, work)
+        placed = _displaced(analysis, cache, work)
     monitor.stage("Building the BVH")
-    place_geometry = kept.upload_geometry if kept else partial(upload_geometry, device)
-    geometry = place_geometry(builder, placed, materials, globals_, monitor)
+    geometry = upload_geometry(store, cache, builder, placed, materials, globals_, monitor)
     if materials.with_volume:
         monitor.stage("Bounding the volumes")
-        parts.get(
+        cache.get(
             "volumes",
             lambda: upload_volumes(device, scene, placed, analysis.volumes, geometry.instances, measure, globals_),
             lambda: volume_inputs(scene, placed, materials, analysis.volumes),
+            volumes.GLOBAL_FIELDS,
         )
     monitor.stage("Building the light tree")
-    lights, mirrored = LightBuilder(device, measure, globals_, monitor), geometry.instances["mirrored"]
-    parts.get(
+    light_builder, mirrored = LightBuilder(device, measure, globals_, monitor), geometry.instances["mirrored"]
+    cache.get(
         "lights",
-        lambda: lights.build(scene, materials, analysis.features, geometry.emitters, mirrored),
+        lambda: light_builder.build(scene, materials, analysis.features, geometry.emitters, mirrored),
         lambda: (analysis.features, light_inputs(scene, placed, materials, geometry.emitters)),
+        lights.GLOBAL_FIELDS,
     )
     if Feature.LINKING in analysis.features:
         upload_links(device, placed.instances, globals_)
-    if kept:
-        kept.parts.end()
+    cache.end()
     device.release_stacks()
     return DeviceScene(globals_, geometry.stack_depth)
 
 
-def _displaced(analysis: Analysis, parts: UploadCache, work: Callable[[], SceneInstances]) -> SceneInstances:
+def _displaced(analysis: Analysis, cache: UploadCache, work: Callable[[], SceneInstances]) -> SceneInstances:
     placed, materials = analysis.placed, analysis.materials
     displacing = set(materials.displacing)
     chosen = {index for index, used in enumerate(materials.of_meshes) if not displacing.isdisjoint(used.tolist())}
-    done = parts.get(
+    done = cache.get(
         "displacement", work, lambda: displacement_inputs(analysis.scene, placed, materials, sorted(chosen))
     )
     if done.instances is placed.instances:

@@ -12,7 +12,7 @@ from ...scene.scene import Scene
 from ...scene.settings import Film, Region
 from ..film.film import DeviceFilm, check_film
 from ..film.requirements import film_features
-from ..integrator.batches import run_rows
+from ..integrator.batches import BatchRunner, Pacer, SampleQueue
 from ..integrator.scheduler import Scheduler
 from ..monitor import Monitor
 from ..upload.camera import camera_record
@@ -47,15 +47,15 @@ class Step:
 
 
 class ProgressiveRenderer:
-    """All that it allocates is freed with the scene."""
+    """Renders a loaded scene from one view after another. All that it allocates is freed with the scene."""
 
     def __init__(self, device: Device, loaded_scene: LoadedScene, monitor: Monitor) -> None:
         self._device, self._loaded_scene, self._monitor = device, loaded_scene, monitor
         self._scene = loaded_scene.plan.analysis.scene
-        self._scene_entries = set(device.ledger.entries)
-        self._lasting_entries = self._scene_entries
+        self._film_arena, self._pool_arena = loaded_scene.arena.child(), loaded_scene.arena.child()
         self._scheduler: Scheduler | None = None
-        self._batch_paths = MIN_BATCH_PATHS[device.is_gpu]
+        paths, samples = MIN_BATCH_PATHS[device.is_gpu], loaded_scene.plan.options.tuning.batch_samples
+        self._pacer = Pacer(BATCH_SECONDS, paths, samples, min_paths=paths, max_growth=MAX_GROWTH, doubling=True)
 
     def serves(self, view: View) -> bool:
         """A panorama has kernels of its own, and the grid that bounds a world's volume spans the camera."""
@@ -71,7 +71,7 @@ class ProgressiveRenderer:
         check_film(scene.film)
         self._loaded_scene.uploaded.globals["camera"] = camera_record(view.camera)
         region = scene.film.region
-        excess = region.width * region.height / min(self._batch_paths, MAX_FIRST_PIXELS)
+        excess = region.width * region.height / min(self._pacer.paths, MAX_FIRST_PIXELS)
         for level in range(math.ceil(math.log(excess, 4)), 0, -1):
             for step in self._fill(scene, _coarser(scene.film, 1 << level), 1):
                 yield replace(step, samples=0)
@@ -79,40 +79,29 @@ class ProgressiveRenderer:
 
     def _fill(self, scene: Scene, settings: Film, total: int) -> Iterator[Step]:
         film, scheduler = self._prepare(scene, settings)
-        done, most = 0, self._loaded_scene.plan.options.tuning.batch_samples
-        while done < total:
-            count = max(1, min(self._batch_paths // film.pixels, most, total - done, done))
-            samples, place = range(done, done + count), 0
-            while place < film.pixels:
-                ran = run_rows(scheduler, film, range(place, film.pixels), samples, self._batch_paths)
-                self._pace(ran.paths, ran.seconds)
-                place = ran.end
-                done = samples.stop if place == film.pixels else done
-                yield Step(film, done, place == film.pixels)
-
-    def _pace(self, paths: int, seconds: float) -> None:
-        fitting = int(paths * min(BATCH_SECONDS / seconds, MAX_GROWTH))
-        # A small batch that was quick enough, such as the rest of a film, says nothing against larger ones.
-        least = self._batch_paths if seconds < BATCH_SECONDS else MIN_BATCH_PATHS[self._device.is_gpu]
-        self._batch_paths = max(fitting, least)
+        queue = SampleQueue(range(total))
+        runner = BatchRunner(scheduler, film, queue, self._pacer)
+        while not runner.finished:
+            runner.run(0)
+            yield Step(film, queue.left.start - len(runner.in_flight), not runner.in_flight)
 
     def _prepare(self, scene: Scene, settings: Film) -> tuple[DeviceFilm, Scheduler]:
         """The pools of paths are kept for as long as the view keeps its size."""
         device, plan, globals_ = self._device, self._loaded_scene.plan, self._loaded_scene.uploaded.globals
         if self._scheduler and self._scheduler.scene.film.region != scene.film.region:
-            self._scheduler, self._lasting_entries = None, self._scene_entries
-        device.free_all_but(self._lasting_entries)
-        film = DeviceFilm(device, settings)
+            self._scheduler = None
+            self._pool_arena.free()
+        self._film_arena.free()
+        with self._film_arena:
+            film = DeviceFilm(device, settings)
         globals_["film"] = film.record()
         if self._scheduler:
             for module in self._scheduler.modules:
                 module.set_global("globals", globals_)
         else:
-            before, analysis = set(device.ledger.entries), replace(plan.analysis, scene=scene)
-            self._scheduler = Scheduler(
-                device, self._loaded_scene.stages(), analysis, globals_, plan.options, film, self._monitor
-            )
-            self._lasting_entries = self._scene_entries | (set(device.ledger.entries) - before)
+            analysis, stages = replace(plan.analysis, scene=scene), self._loaded_scene.stages()
+            with self._pool_arena:
+                self._scheduler = Scheduler(device, stages, analysis, globals_, plan.options, film, self._monitor)
         return film, self._scheduler
 
 

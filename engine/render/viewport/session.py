@@ -66,7 +66,7 @@ class ViewportSession(Monitor):
         self._request = self._attempted = request
         self._closed = self._admitted = False
         self._wake = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="warpath-live", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="warpath-viewport", daemon=True)
         self._thread.start()
 
     @property
@@ -91,6 +91,9 @@ class ViewportSession(Monitor):
     def warn(self, message: str) -> None:
         if message not in self.state.notes:
             self.state = replace(self.state, notes=(*self.state.notes, message))
+
+    def inform(self, message: str) -> None:
+        self.warn(message)
 
     def cancelled(self) -> bool:
         return self._closed or (self._admitted and device_lock.must_release)
@@ -121,25 +124,25 @@ class ViewportSession(Monitor):
 
     def _serve(self, device: Device, choice: str) -> None:
         """Returns when the device must be opened anew."""
-        loader, sampler, loaded = SceneLoader(device, persistent=True), None, self._request
+        loader, renderer, loaded = SceneLoader(device, persistent=True), None, self._request
         while (request := self._request).device == choice:
             self._attempted = request
             unchanged = request.scene is loaded.scene and request.options == loaded.options
-            if not (sampler and unchanged and sampler.serves(request.view)):
+            if not (renderer and unchanged and renderer.serves(request.view)):
                 if loader.is_cluttered:
                     return
                 self.state = replace(self.state, notes=(device.note,) if device.note else ())
                 scene = replace(request.view.of(request.scene), branching=Branching("PATH"))
                 tuning = replace(request.options.tuning, flatten_in_all=FLATTEN_IN_ALL)
                 loaded_scene = loader.load(scene, self, replace(request.options, tuning=tuning))
-                sampler, loaded = ProgressiveRenderer(device, loaded_scene, self), request
-            self._refine(sampler, request)
+                renderer, loaded = ProgressiveRenderer(device, loaded_scene, self), request
+            self._refine(renderer, request)
             self._await_change(request)
 
-    def _refine(self, sampler: ProgressiveRenderer, request: Request) -> None:
+    def _refine(self, renderer: ProgressiveRenderer, request: Request) -> None:
         """Even a request that is out of date gets its first picture, or a drag would show nothing until it ends."""
         total, start, due, shown = request.scene.sampling.samples, time.monotonic(), 0.0, False
-        for step in sampler.steps(request.view):
+        for step in renderer.steps(request.view):
             self.raise_if_cancelled()
             if shown and request is not self._request:
                 return

@@ -3,6 +3,14 @@
 
 #include "integrator/path.cuh"
 
+DEVICE uint reserve(uint* queue_length, [[maybe_unused]] uint capacity) {
+  const uint place = atomic_add(queue_length, 1);
+#if KERNEL_CHECKS
+  if (place >= capacity) atomic_add(queue_length, ~0u);  // or the next kernel would read past the end
+#endif
+  return CHECKED_INDEX(place, capacity);
+}
+
 struct QueueOutput {
   PoolCounts* counts;
   Ray* rays;
@@ -13,12 +21,14 @@ struct QueueOutput {
   DEVICE bool is_first_branch() const { return true; }
   DEVICE void set_branch_count(uint) const {}
   DEVICE bool runs_branch(uint) const { return true; }
-  DEVICE void push_shadow_ray(const Shadow& shadow) const { shadows[atomic_add(&counts->shadows, 1)] = shadow; }
+  DEVICE void push_shadow_ray(const Shadow& shadow) const {
+    shadows[reserve(&counts->shadows, counts->shadow_capacity)] = shadow;
+  }
 
   DEVICE uint push_ray(const Ray& ray, const PathState& path) const {
     if ((HAS_TRANSPARENCY || HAS_VOLUMES) && ray.flags & RAY_CAMERA && globals.branches.on)
       atomic_add(&counts->branch_roots, 1);
-    const uint place = atomic_add(&counts->survivors, 1);
+    const uint place = reserve(&counts->survivors, counts->capacity);
     rays[place] = ray;
     paths[place] = path;
     return place;
@@ -26,6 +36,6 @@ struct QueueOutput {
 
   DEVICE void push_subsurface(const Ray& ray, const PathState& path, SubsurfaceEntry entry) const {
     entry.path = push_ray(ray, path);
-    entries[atomic_add(&counts->next_walks, 1)] = entry;
+    entries[reserve(&counts->next_walks, counts->capacity)] = entry;
   }
 };

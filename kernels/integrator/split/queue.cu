@@ -9,12 +9,14 @@ KERNEL plan(Batch* batch, uint capacity, uint shadow_capacity, PoolCounts* count
   if (block_index() || thread_in_block()) return;
   const Branches& branches = globals.branches;
   const uint survivors = counts->survivors, branch_roots = counts->branch_roots, others = survivors - branch_roots;
+  CHECK(survivors <= capacity && counts->branch_roots <= survivors);
   const uint room = min((capacity - others) / branches.max_paths,
                         (shadow_capacity - others * branches.later_shadows) / branches.first_shadows) -
                     branch_roots;
   const uint first = batch->started < batch->paths ? atomic_add(&batch->started, room) : batch->paths;
   const uint fresh = min(room, batch->paths - min(first, batch->paths));
-  *counts = {survivors + fresh, fresh, first, counts->next_walks};
+  CHECK(survivors + fresh <= capacity);
+  *counts = {survivors + fresh, fresh, first, counts->next_walks, capacity, shadow_capacity};
 }
 
 KERNEL generate(const Batch* batch, const PoolCounts* counts, Ray* rays, PathState* paths) {
@@ -39,7 +41,7 @@ KERNEL sort(const PoolCounts* counts, const Ray* rays, const uint2* owners, uint
     const uint index = owners[path].y;
     if (index >= PATH_PAUSED) return {0, index == PATH_ENDED ? NONE : pilot * BRANCHED_MODULES};
     const uint is_root = pilot || (branches && rays[path].flags & RAY_CAMERA);
-    const Material& material = globals.materials[index];
+    const Material& material = globals.materials[CHECKED_INDEX(index, globals.material_count)];
     return {read_only(material.sort_key) + is_root * SORT_KEYS,
             read_only(material.module) + is_root * BRANCHED_MODULES};
   };

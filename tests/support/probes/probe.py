@@ -9,7 +9,7 @@ from warpath.engine.device.compiler import Unit
 from warpath.engine.device.ledger import Category
 from warpath.engine.render.codegen.analysis import Analysis
 from warpath.engine.render.codegen.features import Feature
-from warpath.engine.render.codegen.modules import ModuleWriter, builder_unit, feature_header, traversal_constants
+from warpath.engine.render.codegen.modules import ModuleWriter, builder_unit, feature_headers, traversal_constants
 from warpath.engine.render.film.film import DeviceFilm
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
@@ -24,9 +24,9 @@ EVERY_FEATURE = frozenset({*Feature, *Scattering} - NEEDING_A_SHUTTER)
 
 @functools.cache
 def probe_unit(name, features=EVERY_FEATURE, stack_depth=None):
-    constants = {"MAX_LOBES": 1, **traversal_constants(Options())}
+    constants = {"MAX_LOBES": 1, "VOLUME_DEPTH": 1, **traversal_constants(Options())}
     constants["STACK_DEPTH"] = max(constants["STACK_DEPTH"], stack_depth or 0)
-    headers = {"generated/features.cuh": feature_header(features, constants)}
+    headers = feature_headers(features, constants)
     headers["rows.cuh"] = (KERNELS / "rows.cuh").read_text().replace("#pragma once", "")
     text = '#include "generated/features.cuh"\n' + (KERNELS / f"{name}.cu").read_text()
     return Unit(name, assemble(text, headers))
