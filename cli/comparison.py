@@ -23,6 +23,8 @@ Figures = dict[str, int]
 
 @dataclass(frozen=True)
 class Baseline:
+    """A saved kernel report, to compare another with."""
+
     title: str
     kernels: dict[str, Figures]
     functions: dict[tuple[str, str], tuple[str, Figures]]  # by kernel and symbol, with the name

@@ -17,7 +17,7 @@ from .errors import CommandError, warn
 
 
 class ConsoleMonitor(Monitor):
-    """Writes to standard error, which leaves standard output to the result."""
+    """A monitor that writes to standard error, which leaves standard output to the result."""
 
     def __init__(self) -> None:
         self._warned: set[str] = set()

@@ -4,7 +4,7 @@ import sys
 
 
 class CommandError(Exception):
-    """Ends the command. The message is for the user, and is printed without a traceback."""
+    """An error that ends the command. Its message is for the user, and is printed without a traceback."""
 
 
 def warn(message: str) -> None:

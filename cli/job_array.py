@@ -18,12 +18,16 @@ RESULT_SECONDS = 5  # for a result to show on a shared file system after its job
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    """One command that Slurm is to run."""
+
     name: str
     command: Sequence[str]  # what follows `warpath`
     after: tuple["Task", ...] = ()
 
 
 class JobArrays:
+    """The Slurm job arrays of one submission."""
+
     def __init__(self, sbatch_options: Mapping[str, str | bool], retries: int) -> None:
         try:
             import submitit

@@ -19,6 +19,8 @@ NOT_A_PART = (
 
 
 class PartFile:
+    """An EXR file that holds a part of a frame."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._open() as file:

@@ -33,6 +33,8 @@ OFFICIAL_BUILD = "The builds from blender.org have it"
 
 @dataclass(frozen=True)
 class Check:
+    """The result of one check of this machine."""
+
     name: str
     passed: bool
     text: str

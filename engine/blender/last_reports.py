@@ -10,6 +10,8 @@ from ..scene.branching import Branching
 
 @dataclass
 class LastReports:
+    """The reports and warnings of a scene's last render, estimate or tuning."""
+
     kernels: KernelReport | None = None
     memory: MemoryReport | None = None
     branching: Branching | None = None  # that AUTO chose

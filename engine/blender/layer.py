@@ -40,6 +40,8 @@ def pass_sockets(scene: Any, view_layer: Any) -> dict[str, tuple[str, str]]:
 
 
 class LayerRender:
+    """The render of one view layer."""
+
     def __init__(self, engine: Any, depsgraph: Any, reported: set[str]) -> None:
         self._engine, self._depsgraph = engine, depsgraph
         self._name, self._view = depsgraph.view_layer.name, ""

@@ -29,7 +29,10 @@ def clock_text(seconds: float) -> str:
 
 
 class BlenderMonitor(Monitor):
-    """Monitors one view layer. `reported` holds the messages that the user has seen already."""
+    """A monitor that shows one view layer's progress in Blender.
+
+    `reported` holds the messages that the user has seen already.
+    """
 
     def __init__(
         self, engine: Any, layer_name: str, reported: set[str], show: Callable[[Floats], None], scene_name: str

@@ -11,6 +11,8 @@ from .export.libraries import Libraries
 
 
 class PersistentData:
+    """The exported scene and the device that a final render keeps between frames or views."""
+
     def __init__(self) -> None:
         self.libraries = Libraries()
         self._keeps_device = False

@@ -17,7 +17,10 @@ ENGINE_ID = "WARPATH"
 
 
 class WarpathEngine(bpy.types.RenderEngine):
-    """One instance serves a 3D view, or all view layers of a frame, and all frames if Persistent Data is on."""
+    """The render engine that Blender calls.
+
+    One instance serves a 3D view, or all view layers of a frame, and all frames if Persistent Data is on.
+    """
 
     bl_idname = ENGINE_ID
     bl_label = "Warpath"

@@ -21,6 +21,8 @@ class Merged:
 
 @dataclass(frozen=True)
 class RenderRequest:
+    """What the command or a script asks of a render, beyond the scene's settings."""
+
     subset: range | None = None  # in place of the scene's
     checkpoints: CheckpointFolder | None = None
     merged: Callable[[str, str], Merged] | None = None  # from the names of the view layer and the view

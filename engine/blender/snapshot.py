@@ -18,6 +18,8 @@ SNAPSHOT_ENGINE_ID = "WARPATH_SNAPSHOT"
 
 
 class _NamingOriginal(CancelOnlyMonitor):
+    """A monitor that names the user's scene in place of its copy."""
+
     def __init__(self, monitor: Monitor, copy_name: str, name: str) -> None:
         super().__init__(monitor)
         self._names = (f'Scene "{copy_name}"', f'Scene "{name}"')

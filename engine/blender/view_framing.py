@@ -18,6 +18,8 @@ _WHOLE = np.array([[0.0, 0.0], [1.0, 1.0]])
 
 @dataclass(frozen=True, eq=False)
 class Framing:
+    """A 3D view's camera, and the part of its region that shows the picture."""
+
     view: View
     place: Region  # in the pixels of the 3D view's region
 

@@ -24,6 +24,8 @@ viewports: set["Viewport"] = set()
 
 
 class _Warnings(Monitor):
+    """A monitor that collects the warnings of a view's export."""
+
     def __init__(self) -> None:
         self.messages: list[str] = []
 
@@ -32,6 +34,8 @@ class _Warnings(Monitor):
 
 
 class Viewport:
+    """Rendered shading in one 3D view."""
+
     def __init__(self, engine: Any) -> None:
         self.session: ViewportSession | None = None
         self.request: Request | None = None

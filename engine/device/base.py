@@ -33,6 +33,8 @@ FAILED_CHECK = Struct("FailedCheck", line=UINT, text=CHAR[124])  # see kernels/u
 
 @dataclass(frozen=True, eq=False)
 class Buffer:
+    """A typed range of device memory."""
+
     address: int
     dtype: np.dtype[Any]
     count: int

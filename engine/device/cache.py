@@ -17,6 +17,8 @@ TIME_HEADING = "\nSeconds taken: "  # may follow the log
 
 @dataclass(frozen=True)
 class Binary:
+    """A compiled module, with the compiler's log."""
+
     code: bytes
     log: str
     seconds: float | None = field(default=None, compare=False)  # that it took to compile
@@ -61,7 +63,7 @@ def _usage(folder: Path, _changed: int) -> tuple[int, int]:
 
 
 class KernelCache:
-    """A damaged entry is a miss, and a folder that cannot be written only costs time."""
+    """The compiled kernels on disk. A damaged entry is a miss, and a folder that cannot be written only costs time."""
 
     def __init__(self) -> None:
         self.folder = cache_folder() / f"kernels-{FORMAT_VERSION}"

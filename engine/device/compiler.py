@@ -38,6 +38,8 @@ def checks_wanted() -> bool:
 
 
 class Compiler(ABC):
+    """A program that turns a module's source into a binary."""
+
     name: str
     version = ""  # by which the user chooses among several
     identity: str  # changes whenever the same source and options could give another binary
@@ -79,6 +81,8 @@ class Compiler(ABC):
 
 
 class _Job:
+    """One running compiler process."""
+
     def __init__(self, compiler: Compiler, unit: Unit) -> None:
         self.name, self.start = unit.name, time.perf_counter()
         self.folder = tempfile.TemporaryDirectory(prefix="warpath-", ignore_cleanup_errors=True)

@@ -24,6 +24,8 @@ ITEMS_WORTH_A_THREAD = 256
 
 
 class CpuModule(Module):
+    """A shared library of kernels."""
+
     def __init__(self, path: Path, pool: ThreadPoolExecutor) -> None:
         self.library = ctypes.CDLL(str(path))
         self.pool = pool
@@ -65,7 +67,10 @@ def _convert(argument: Argument) -> object:
 
 
 class CpuDevice(Device):
-    """It keeps to a budget as a GPU does, though what it moves to host memory only changes accounts."""
+    """The CPU, as a device.
+
+    It keeps to a budget as a GPU does, though what it moves to host memory only changes accounts.
+    """
 
     name = "CPU"
     is_gpu = False

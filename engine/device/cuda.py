@@ -69,12 +69,16 @@ def gpu_count() -> int:
 
 @dataclass
 class _Image:
+    """The storage of an image, and the texture objects that read it."""
+
     resource: Any
     host_address: int = 0  # of its allocation, if it is in host memory
     textures: list[Any] = field(default_factory=list)
 
 
 class CudaDevice(Device):
+    """An NVIDIA GPU."""
+
     is_gpu = True
 
     def __init__(self, index: int = 0) -> None:

@@ -18,6 +18,8 @@ ALWAYS_TIMED = 16  # launches of each kernel
 
 
 class CudaModule(Module):
+    """A cubin or PTX that is loaded on a GPU."""
+
     def __init__(self, binary: Binary, streams: dict[int, Any], multiprocessors: int, timing_stride: int) -> None:
         self.binary = binary
         self.module = cupy.cuda.Module()

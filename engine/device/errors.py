@@ -2,8 +2,8 @@
 
 
 class DeviceError(Exception):
-    """The message is for the user, and says what to do where that is known."""
+    """A failure of a device or its compiler. The message is for the user, and says what to do where that is known."""
 
 
 class OutOfMemoryError(DeviceError):
-    """Something did not fit. The device still works."""
+    """An allocation that did not fit. The device still works."""

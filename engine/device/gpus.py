@@ -9,6 +9,8 @@ from .nvrtc import FIRST_DRIVERS, driver_needed
 
 @dataclass(frozen=True)
 class Gpu:
+    """A GPU, as the driver lists it."""
+
     name: str
     architecture: int
     memory: int  # bytes

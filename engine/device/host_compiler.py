@@ -46,6 +46,8 @@ def _identify(command: tuple[str, ...]) -> str:
 
 
 class HostCompiler(Compiler):
+    """The C++ compiler of the CPU back end."""
+
     name = "the C++ compiler"
 
     def __init__(self) -> None:

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Type:
+    """A C++ type with its NumPy dtype."""
+
     name: str  # in C++
     dtype: np.dtype[Any]
     alignment: int

@@ -10,6 +10,8 @@ MIB = 1 << 20
 
 
 class Category(Enum):
+    """What an allocation is for, as the memory report groups it."""
+
     CONTEXT = "CUDA context"
     STACK = "stack reservation"
     CODE = "kernel code"
@@ -39,6 +41,8 @@ def size_text(size: float) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Entry:
+    """One allocation in the ledger."""
+
     category: Category
     owner: str
     size: int  # bytes, with the allocator's padding
@@ -47,7 +51,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Budget:
-    """In bytes of allocations. What the driver keeps for itself is not counted."""
+    """The memory that a render may allocate, in bytes. What the driver keeps for itself is not counted."""
 
     limit: float = math.inf
     reserve: int = 0  # of the limit, that movable data must leave for the film and the paths
@@ -55,6 +59,8 @@ class Budget:
 
 
 class Ledger:
+    """The account of a device's allocations."""
+
     def __init__(self) -> None:
         self.budget = Budget()
         self.entries: set[Entry] = set()

@@ -23,6 +23,8 @@ OLDEST_ARCHITECTURES = {12: 50, 13: 75}
 
 @dataclass(frozen=True)
 class Library:
+    """An installed copy of NVRTC."""
+
     path: Path
     major: int
     minor: int
@@ -89,6 +91,8 @@ def driver_needed(major: int, driver_version: int) -> str:
 
 
 class Nvrtc(Compiler):
+    """A copy of NVRTC, set up for one architecture."""
+
     def __init__(self, architecture: int, library: Library | None = None) -> None:
         """`architecture` is 90 for sm_90. A GPU that is newer than the compiler gets PTX."""
         self.library: Library = library or usable_compilers(architecture)[0].library

@@ -17,6 +17,8 @@ KIB = 1024
 
 @dataclass(frozen=True)
 class Architecture:
+    """The limits of one multiprocessor."""
+
     threads: int
     blocks: int
     shared_kib: int
@@ -51,6 +53,8 @@ ARCHITECTURES = {
 
 @dataclass(frozen=True)
 class Occupancy:
+    """How full a kernel keeps a multiprocessor, and what limits that."""
+
     blocks: int  # on one multiprocessor
     fraction: float  # of the threads that it could hold
     bound_by: str  # "threads", "registers", "shared memory" or "blocks"

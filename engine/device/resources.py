@@ -8,7 +8,7 @@ from .cache import Binary
 
 @dataclass(frozen=True)
 class FunctionResources:
-    """Of a function that was not inlined. It shares its caller's registers."""
+    """The stack and spills of a function that was not inlined. It shares its caller's registers."""
 
     name: str
     symbol: str
@@ -19,6 +19,8 @@ class FunctionResources:
 
 @dataclass(frozen=True)
 class KernelResources:
+    """The registers, stack and shared memory that a kernel uses."""
+
     registers: int
     stack_bytes: int  # with the frames of the functions that it calls
     spill_store_bytes: int | None  # summed over its own instructions, however often they run; None if not known

@@ -43,7 +43,7 @@ def branching_of(scene: Scene) -> Branching:
 
 @dataclass(frozen=True)
 class BranchLimits:
-    """The most that one round can make of a path."""
+    """The most paths and shadow rays that one round can make of a path."""
 
     paths: int  # of a branch root
     first_shadows: int  # of a branch root, or of all its branches in the next round

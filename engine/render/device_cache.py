@@ -41,6 +41,8 @@ class UploadCache:
 
 @dataclass(frozen=True)
 class _Part:
+    """One cached part, with the inputs that it was made from."""
+
     inputs: Any
     value: Any
     arena: Arena

@@ -19,15 +19,17 @@ Value = TypeVar("Value")
 
 
 class Cancelled(Exception):
-    """The render was stopped before it had a picture."""
+    """The error of a render that was stopped before it had a picture."""
 
 
 class RenderError(Exception):
-    """The scene cannot be rendered. The message names the cause in the user's terms."""
+    """The error of a scene that cannot be rendered. The message names the cause in the user's terms."""
 
 
 @dataclass(frozen=True)
 class Progress:
+    """How far a render has come."""
+
     samples_done: int
     samples: int
     seconds_left: float
@@ -36,7 +38,7 @@ class Progress:
 
 
 class Monitor:
-    """Ignores every report and never cancels. Subclasses override what they care for."""
+    """The receiver of a render's progress and warnings. This one ignores them all, and never cancels."""
 
     def stage(self, description: str) -> None:
         """A new step of the set-up begins."""
@@ -65,7 +67,7 @@ class Monitor:
 
 
 class CancelOnlyMonitor(Monitor):
-    """Hears nothing, but stops when another monitor does."""
+    """A monitor that drops progress and warnings, and passes on cancellation."""
 
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
@@ -75,7 +77,7 @@ class CancelOnlyMonitor(Monitor):
 
 
 class WarningRecorder(CancelOnlyMonitor):
-    """Passes stages and warnings on, and notes the warnings of work whose result is kept, to repeat them with it."""
+    """A monitor that records the warnings of cached work, so that they can be repeated with its result."""
 
     def __init__(self, monitor: Monitor) -> None:
         super().__init__(monitor)

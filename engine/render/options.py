@@ -40,6 +40,8 @@ class LaunchConfig:
 
 @dataclass(frozen=True)
 class SchedulerParameters:
+    """The sizes and thresholds of the schedulers and of traversal."""
+
     registers: Mapping[str, int] = field(default_factory=lambda: DEFAULT_REGISTERS)
     pools: int = 2  # of the split scheduler: one's kernels fill the GPU while the other's wind down
     pool_paths: int = 9 << 16
@@ -53,6 +55,8 @@ class SchedulerParameters:
 
 @dataclass(frozen=True)
 class Options:
+    """How a render's kernels are compiled and run, and within which limits."""
+
     scheduler: str = "AUTO"  # or MEGAKERNEL or SPLIT
     register_limit: int = 0  # overrides the limit of every kernel
     closure_limit: int = 16  # lobes at one point

@@ -10,7 +10,7 @@ FORMAT_VERSION = 1  # of the JSON
 
 @dataclass(frozen=True)
 class KernelFigures:
-    """Figures that only the assembler or a GPU can give are None without them."""
+    """One kernel's resources and time. Figures that only the assembler or a GPU can give are None without them."""
 
     name: str  # unique in its report
     module: str
@@ -34,6 +34,8 @@ class KernelFigures:
 
 @dataclass(frozen=True)
 class KernelReport:
+    """The kernels of a render, and the features that chose them."""
+
     architecture: str  # "sm_90", or "CPU"
     compiler: str
     scheduler: str
@@ -45,6 +47,8 @@ class KernelReport:
 
 @dataclass(frozen=True)
 class Consumer:
+    """An object or an image, with the memory that it takes."""
+
     name: str
     kind: str  # "object" or "image"
     bytes: int
@@ -52,7 +56,7 @@ class Consumer:
 
 @dataclass(frozen=True)
 class MemoryReport:
-    """In bytes, while the last samples are taken. Build scratch has been freed by then."""
+    """A render's memory in bytes, while the last samples are taken. Build scratch has been freed by then."""
 
     device: str
     estimated: bool
@@ -73,12 +77,16 @@ class MemoryReport:
 
 @dataclass(frozen=True)
 class Report:
+    """The kernel and memory reports of one render."""
+
     kernels: KernelReport
     memory: MemoryReport
 
 
 @dataclass(frozen=True)
 class Timing:
+    """One kernel's time under one launch configuration."""
+
     kernel: str
     compiler: str
     bounds: LaunchConfig
@@ -89,6 +97,8 @@ class Timing:
 
 @dataclass(frozen=True)
 class TuningReport:
+    """What the tuner tried, and what that gained."""
+
     timings: tuple[Timing, ...]
     compiler: str
     default_seconds: float  # of sampling, as a render runs it

@@ -32,11 +32,15 @@ WORTHWHILE = 0.98  # of the time to beat; a smaller gain may be noise
 
 @dataclass(frozen=True)
 class Trial:
+    """The times of one render."""
+
     seconds: float
     kernels: tuple[KernelFigures, ...]
 
 
 class _Stopwatch(CancelOnlyMonitor):
+    """A monitor that times each render's sampling."""
+
     def __init__(self, outer: Monitor) -> None:
         super().__init__(outer)
         self.start = 0.0
@@ -50,6 +54,8 @@ class _Stopwatch(CancelOnlyMonitor):
 
 
 class Tuner:
+    """The search for a scene's fastest launch configurations."""
+
     def __init__(self, scene: Scene, open_device: Callable[[], Device], monitor: Monitor, options: Options) -> None:
         self.open_device, self.monitor = open_device, monitor
         with open_device() as device:

@@ -8,7 +8,7 @@ MAX_BRANCHES = 64  # for each count
 
 @dataclass(frozen=True)
 class Branching:
-    """The counts apply to BRANCHED_PATH. Lamps and the world carry their own."""
+    """The integrator and its branch counts. The counts apply to BRANCHED_PATH. Lamps and the world carry their own."""
 
     integrator: Literal["AUTO", "PATH", "BRANCHED_PATH"] = "PATH"
     diffuse: int = 1

@@ -8,7 +8,7 @@ from .arrays import Floats
 
 
 class Projection(IntEnum):
-    """Beside each, the unit of the camera's window."""
+    """The kinds of camera. Beside each is the unit of its window."""
 
     FLAT = 0
     EQUIRECTANGULAR = 1  # longitude and latitude
@@ -31,10 +31,10 @@ class Eye:
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """Looks along its local -Z, with +Y up.
+    """A camera, which looks along its local -Z, with +Y up.
 
-    `window` is the (left, bottom, right, top) of the whole frame in camera space: on the plane one
-    unit ahead, or in scene units if orthographic. Shift and pixel aspect are part of it.
+    `window` is the (left, bottom, right, top) of the whole frame in camera space: on the plane one unit ahead, or in
+    scene units if orthographic. Shift and pixel aspect are part of it.
     """
 
     transform: Floats  # (3, 4), camera to world, without scale

@@ -23,6 +23,8 @@ class Visibility(IntFlag):
 
 
 class Domain(IntEnum):
+    """The elements on which an attribute has its values."""
+
     POINT = 1
     CORNER = 2
     FACE = 3
@@ -31,6 +33,8 @@ class Domain(IntEnum):
 
 
 class AttributeKind(Enum):
+    """What an attribute holds."""
+
     # Of a mesh. An empty name means the layer that is active for rendering.
     UV = auto()
     TANGENT = auto()  # of the named UV map: MikkTSpace xyz in object space, and the sign in w
@@ -66,6 +70,8 @@ class AttributeKind(Enum):
 
 @dataclass(frozen=True)
 class AttributeKey:
+    """The kind and the name by which a graph asks for an attribute."""
+
     kind: AttributeKind
     name: str = ""
 
@@ -75,11 +81,15 @@ FLOW = AttributeKey(AttributeKind.FLOW)
 
 @dataclass(frozen=True, eq=False)
 class Attribute:
+    """Values on the elements of a mesh."""
+
     domain: Domain
     values: Floats  # (elements, 1 to 4)
 
 
 class Shape(IntEnum):
+    """The shapes of curves and points."""
+
     RIBBON = 0
     ROUND = 1
     LINEAR = 2

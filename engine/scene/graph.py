@@ -7,6 +7,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Link:
+    """The output of a node that feeds an input."""
+
     node: int  # index into Graph.nodes
     socket: str  # the output's identifier
 

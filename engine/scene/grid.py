@@ -16,7 +16,10 @@ _STEPS = np.iinfo(np.uint16).max
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """A value is its brick's lowest plus a 16-bit number of steps. Brick 0 holds only the background."""
+    """A sparse voxel grid, in bricks.
+
+    A value is its brick's lowest plus a 16-bit number of steps. Brick 0 holds only the background.
+    """
 
     to_voxels: Floats  # (3, 4), from object space; voxel centres are at whole numbers
     bricks: Ints  # (x, y, z): the brick of each block of voxels

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class Image:
-    """`pixels` is (height, width, 1 or 4), bottom row first, of uint8, uint16 or float32.
+    """The pixels of an image.
 
-    Integers stand for 0 to 1, and one channel for opaque grey. Values are scene linear or data,
-    unless `srgb` says that the sRGB curve is to be removed after filtering. `premultiplied` says
-    that the colour was multiplied by alpha, which a graph that uses the alpha must undo.
+    `pixels` is (height, width, 1 or 4), bottom row first, of uint8, uint16 or float32.
+
+    Integers stand for 0 to 1, and one channel for opaque grey. Values are scene linear or data, unless `srgb` says that
+    the sRGB curve is to be removed after filtering. `premultiplied` says that the colour was multiplied by alpha, which
+    a graph that uses the alpha must undo.
     """
 
     name: str
@@ -23,6 +25,8 @@ class Image:
 
 
 class Extension(IntEnum):
+    """What a texture shows beyond its edges."""
+
     REPEAT = 0
     EXTEND = 1
     CLIP = 2

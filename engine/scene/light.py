@@ -14,6 +14,8 @@ LINKS = AttributeKey(AttributeKind.LINKS)
 
 
 class LampKind(IntEnum):
+    """The kinds of lamp."""
+
     POINT = 0
     SPOT = 1
     AREA = 2
@@ -23,7 +25,7 @@ class LampKind(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Lamp:
-    """A lamp shines along its local -Z. Angles are full angles in radians."""
+    """A lamp, which shines along its local -Z. Angles are full angles in radians."""
 
     name: str
     kind: LampKind
@@ -49,6 +51,8 @@ class Lamp:
 
 @dataclass(frozen=True)
 class World:
+    """The background, as a shader and as a light."""
+
     material: int  # into Scene.materials
     visibility: Visibility = Visibility.ALL
     sampled: bool = True  # as a light, if it varies with direction

@@ -8,6 +8,8 @@ from .graph import Graph
 
 
 class EmissionSampling(IntEnum):
+    """The sides of a mesh light that light samples are taken on."""
+
     NONE = 0
     FRONT = 1
     BACK = 2

@@ -5,6 +5,8 @@ from enum import IntEnum, auto
 
 
 class PassKind(IntEnum):
+    """The kinds of render pass. Their names are stored in parts and checkpoints."""
+
     # Each indirect pass follows its direct one.
     DIFFUSE_DIRECT = 0
     DIFFUSE_INDIRECT = auto()
@@ -64,15 +66,21 @@ _SCALARS = frozenset(
 
 @dataclass(frozen=True)
 class Pass:
-    """Light groups, AOVs and Cryptomattes can have several passes of a kind: its layers, in their order."""
+    """One render pass.
+
+    Light groups, AOVs and Cryptomattes can have several passes of a kind: its layers, in their order.
+    """
 
     kind: PassKind
     name: str
 
 
 class Role(IntEnum):
-    """The first value of an instance's ROLES. The others are its light group, counted from 1, and the Cryptomatte ids
-    of its object and its asset."""
+    """What an instance is to the film.
+
+    The first value of an instance's ROLES. The others are its light group, counted from 1, and the Cryptomatte ids of
+    its object and its asset.
+    """
 
     ORDINARY = 0
     HOLDOUT = 1

@@ -13,6 +13,8 @@ from .shutter import Shutter
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """All that one view layer of one frame needs."""
+
     camera: Camera
     film: Film
     sampling: Sampling

@@ -26,6 +26,8 @@ class Adaptive:
 
 @dataclass(frozen=True)
 class Denoising:
+    """The denoiser's settings."""
+
     guides: Literal["RGB", "RGB_ALBEDO", "RGB_ALBEDO_NORMAL"] = "RGB_ALBEDO_NORMAL"
     prefilter: Literal["NONE", "FAST", "ACCURATE"] = "ACCURATE"
     quality: Literal["HIGH", "BALANCED", "FAST"] = "HIGH"
@@ -33,6 +35,8 @@ class Denoising:
 
 @dataclass(frozen=True)
 class Mist:
+    """The range and the falloff of the Mist pass."""
+
     start: float = 5.0
     depth: float = 25.0
     exponent: float = 2.0
@@ -50,6 +54,8 @@ class Occlusion:
 
 @dataclass(frozen=True)
 class Film:
+    """The size, the filter and the passes of the picture."""
+
     width: int
     height: int
     border: Region | None = None
@@ -91,6 +97,8 @@ class Film:
 
 @dataclass(frozen=True)
 class Sampling:
+    """The samples to take."""
+
     samples: int = 64
     seed: int = 0
     time_limit: float = 0.0  # seconds of sampling; 0 for none
@@ -104,6 +112,8 @@ class Sampling:
 
 @dataclass(frozen=True)
 class LightPaths:
+    """The limits on bounces, the clamps and the caustics."""
+
     max_bounces: int = 12
     diffuse_bounces: int = 4
     glossy_bounces: int = 4

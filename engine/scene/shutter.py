@@ -9,7 +9,10 @@ from .arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Shutter:
-    """The camera's changes are relative to the scene's camera, so they hold for each eye of a stereo pair."""
+    """The shutter, and the camera's motion while it is open.
+
+    The camera's changes are relative to the scene's camera, so they hold for each eye of a stereo pair.
+    """
 
     openness: Floats  # at even steps from opening to closing
     row_exposure: float  # the share of that time for which one row is exposed; under 1 for a rolling shutter

@@ -8,6 +8,8 @@ from .value import BLACK, ONE, Value, scalar, vector
 
 
 class Role(Enum):
+    """What a term of a closure does."""
+
     LOBE = auto()
     EMISSION = auto()
     TRANSPARENCY = auto()
@@ -43,6 +45,8 @@ class Scattering(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Term:
+    """One lobe, scatterer or colour of a closure."""
+
     role: Role
     value: Value  # a Lobe, a Scatterer, or a colour
     scattering: frozenset[Scattering] = frozenset()
@@ -50,7 +54,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Closure:
-    """A term that arrives by several routes is kept once, with the sum of its weights."""
+    """A weighted sum of terms. A term that arrives by several routes is kept once, with the sum of its weights."""
 
     weights: Mapping[Term, Value] = field(default_factory=dict)
 

@@ -14,10 +14,12 @@ Outputs = Mapping[str, Value | Closure]
 
 @dataclass(frozen=True)
 class NodeContext:
-    """Gives a node's inputs by identifier.
+    """A node, as its lowering sees it.
 
-    `default` stands in for an input that Cycles fills in when unlinked, or that this version of
-    Blender lacks. An unsupported node's outputs read as zero.
+    Gives a node's inputs by identifier.
+
+    `default` stands in for an input that Cycles fills in when unlinked, or that this version of Blender lacks. An
+    unsupported node's outputs read as zero.
     """
 
     node: Node

@@ -11,8 +11,11 @@ LOBE_TYPES = {"void", "Lobe", "Layer", "Microfacets", "Pane", "SubsurfaceLobes"}
 
 @dataclass(frozen=True)
 class Function:
-    """Equal for all graphs of one topology. A surface's `body` only sets the `variables`, and its `ending` makes lobes
-    of them. Many topologies share an ending, and a module compiles it once."""
+    """The C++ of one shader, which is equal for all graphs of one topology.
+
+    A surface's `body` only sets the `variables`, and its `ending` makes lobes of them. Many topologies share an ending,
+    and a module compiles it once.
+    """
 
     body: str
     lobes: int = 0

@@ -16,6 +16,8 @@ _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 @dataclass(frozen=True, eq=False)
 class Photometry:
+    """The intensities of an IES profile."""
+
     azimuths: Array  # degrees, ascending
     polar_angles: Array  # degrees from straight down, ascending
     values: Array  # (azimuths, polar angles)

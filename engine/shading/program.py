@@ -26,7 +26,10 @@ class Shader:
 
 @dataclass(frozen=True)
 class Program:
-    """Shadow rays and light samples need only part of a graph, so those parts are compiled apart."""
+    """A compiled material.
+
+    Shadow rays and light samples need only part of a graph, so those parts are compiled apart.
+    """
 
     surface: Shader
     transparency: Shader | None

@@ -18,6 +18,8 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class _Made(Generic[Item]):
+    """One entry of an export cache."""
+
     item: Item
     warnings: list[str]
 
@@ -60,7 +62,7 @@ def uid_of(block: Any) -> int:
 
 @dataclass(frozen=True)
 class ImageUse:
-    """Of an image by a graph: the whole of it, or its tiles."""
+    """A graph's use of an image: the whole of it, or its tiles."""
 
     uid: int
     exported: Image | dict[int, Image] | None  # None if it depends on the frame
@@ -68,6 +70,8 @@ class ImageUse:
 
 @dataclass(frozen=True)
 class FlatGraph:
+    """A flattened graph, with what it was made from."""
+
     graph: Graph
     uses: list[ImageUse]
     reads_scene: bool

@@ -28,6 +28,8 @@ _STILL_SOURCES = ("FILE", "GENERATED", "TILED")
 
 
 class _Geometries(GeometryLibrary):
+    """A geometry library that reuses the meshes of the last export."""
+
     def __init__(self, kept: ExportCache[Mesh], recorder: WarningRecorder, dices: bool, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._kept, self._recorder, self._dices = kept, recorder, dices
@@ -44,6 +46,8 @@ class _Geometries(GeometryLibrary):
 
 
 class _Images(ImageLibrary):
+    """An image library that reuses the images of the last export."""
+
     def __init__(self, kept: ExportCache[Image], recorder: WarningRecorder, depsgraph: Any, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._kept, self._recorder = kept, recorder
@@ -98,6 +102,8 @@ class _Images(ImageLibrary):
 
 
 class _Flattener(Flattener):
+    """A flattener that reuses the graphs of the last export."""
+
     def __init__(
         self, kept: ExportCache[FlatGraph], images: _Images, layer_owners: Sequence[Any], recorder: WarningRecorder
     ) -> None:
@@ -125,7 +131,10 @@ def _reads_scene(node: Node) -> bool:
 
 
 class _Materials(MaterialLibrary):
-    """A material whose graph was kept stays the same object, which is then not compiled again."""
+    """A material library that reuses the materials of the last export.
+
+    A material whose graph was kept stays the same object, which is then not compiled again.
+    """
 
     def __init__(self, last: dict[str, Material], *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -137,7 +146,10 @@ class _Materials(MaterialLibrary):
 
 
 class IncrementalLibraries(Libraries):
-    """They must serve every export from one depsgraph, since Blender clears its flags after each."""
+    """Libraries that read again only what Blender has flagged.
+
+    They must serve every export from one depsgraph, since Blender clears its flags after each.
+    """
 
     def __init__(self, dices: bool = True) -> None:
         """Adaptive subdivision follows the camera, so if it `dices`, every export does that again."""

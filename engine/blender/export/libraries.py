@@ -14,7 +14,7 @@ from .shaders.library import MaterialLibrary
 
 
 class Libraries:
-    """These read everything afresh."""
+    """The source of an export's geometry, image and material libraries. These read everything afresh."""
 
     def begin(self, depsgraph: Any, monitor: Monitor) -> Monitor:
         """Returns the monitor that the export is to use."""

@@ -25,6 +25,8 @@ _NO_CAMERA = Camera(np.eye(3, 4, dtype=np.float32), (-1, -1, 1, 1))
 
 
 class ViewportExport:
+    """The scene of one 3D view, exported again after each edit."""
+
     def __init__(self) -> None:
         self._libraries = IncrementalLibraries(dices=False)
         self._scene: Scene | None = None

@@ -26,6 +26,8 @@ MAX_BOUNDING_POINTS, MAX_BOUNDING_WORK = 1 << 16, 1 << 26
 
 @dataclass(frozen=True)
 class Bvh:
+    """The buffers of built trees."""
+
     nodes: Buffer
     primitives: Buffer
     boundary_root: int
@@ -48,6 +50,8 @@ def mesh_trees(placed: SceneInstances) -> NDArray[np.int64]:
 
 
 class BvhBuilder:
+    """Builds the 8-wide BVH on the device."""
+
     def __init__(self, device: Device, kernels: Module, monitor: Monitor) -> None:
         self.device, self.kernels, self.monitor = device, kernels, monitor
 

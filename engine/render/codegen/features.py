@@ -16,6 +16,8 @@ from ..volumes.table import VolumeSet
 
 
 class Feature(Enum):
+    """A flag that compiles a part of the kernels in. The names are in reports, and key the tuner's results."""
+
     INSTANCING = auto()
     CURVES = auto()
     ROUND_CURVES = auto()

@@ -2,7 +2,7 @@
 outlives changes to the rest of the scene."""
 
 import itertools
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...device.compiler import Unit
@@ -12,6 +12,7 @@ from ..options import Options
 from ..source import assemble, node_includes
 from .analysis import Analysis
 from .features import Feature
+from .limits import max_lobes, volume_depth
 from .path_state import path_state, shadow_state
 
 DEFAULT_STACK_DEPTH = 24  # entries; a deeper tree compiles a deeper stack
@@ -108,23 +109,10 @@ def builder_unit() -> Unit:
     return Unit("BVH build", assemble('#include "bvh/build.cu"', {}))
 
 
-def volume_depth(analysis: Analysis, options: Options) -> int:
-    return min(analysis.volumes.overlap, options.volume_stack_limit)
-
-
-def cap_warnings(analysis: Analysis, options: Options) -> Iterator[str]:
-    materials = analysis.materials
-    for index in materials.on_surfaces:
-        if (lobes := materials.programs[index].surface.function.lobes) > options.closure_limit:
-            name = materials.materials[index].name
-            yield f'"{name}" has {lobes} closures: any past the cap of {options.closure_limit} are dropped'
-    if (overlap := analysis.volumes.overlap) > options.volume_stack_limit:
-        cap = options.volume_stack_limit
-        yield f"Up to {overlap} volumes may overlap: any past the cap of {cap} at one point are ignored"
-
-
 @dataclass(frozen=True)
 class ModuleWriter:
+    """Writes the source of a scene's modules."""
+
     analysis: Analysis
     options: Options
     stack_depth: int = DEFAULT_STACK_DEPTH
@@ -215,7 +203,7 @@ class ModuleWriter:
     ) -> Unit:
         features = self.analysis.features & relevant
         constants = traversal_constants(self.options, self.stack_depth) | {
-            "MAX_LOBES": min(max([1, *(function.lobes for function in surfaces)]), self.options.closure_limit),
+            "MAX_LOBES": max_lobes(surfaces, self.options),
             "VOLUME_DEPTH": volume_depth(self.analysis, self.options) if Feature.VOLUMES in features else 0,
         }
         scattering = {part for function in surfaces for part in function.scattering}

@@ -48,6 +48,8 @@ class Built:
 
 @dataclass(frozen=True)
 class Plan:
+    """The kernels that a scene gets, and their compiler."""
+
     analysis: Analysis
     target: Target
     compiler: Compiler

@@ -16,6 +16,8 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class TuningKey:
+    """What a tuning result holds for. Its repr names the file, so the names here must stay."""
+
     gpu: str
     architecture: int
     driver: str
@@ -30,6 +32,8 @@ class TuningKey:
 
 @dataclass(frozen=True)
 class Winners:
+    """The fastest launch configuration of each kernel."""
+
     kernels: Mapping[str, LaunchConfig]
     fastest_compiler: bool  # of those that were timed together
 

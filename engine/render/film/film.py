@@ -49,6 +49,8 @@ def filter_table(film: Film) -> Floats:
 
 
 class DeviceFilm:
+    """The render buffers of one film, on the device."""
+
     def __init__(self, device: Device, film: Film) -> None:
         self.device, self.film, self.region = device, film, film.region
         self.pixels = self.region.width * self.region.height

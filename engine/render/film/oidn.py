@@ -40,7 +40,7 @@ _SIGNATURES: Mapping[str, tuple[Any, ...]] = {  # the result, and then the argum
 
 
 class DenoiserError(Exception):
-    """The library is absent, or could not do what was asked."""
+    """The error of a denoiser that is absent, or could not do what was asked."""
 
 
 @functools.cache

@@ -46,6 +46,8 @@ def stored_floats(kind: PassKind) -> int:
 
 
 class DevicePasses:
+    """The buffers of a film's passes, on the device."""
+
     def __init__(self, device: Device, film: Film) -> None:
         self.device, self.film, self.layers = device, film, stored_layers(film)
         pixels = film.region.width * film.region.height

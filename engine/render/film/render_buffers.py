@@ -15,7 +15,9 @@ _READ_TWICE = frozenset({*DIVISORS.values(), PassKind.ENVIRONMENT})
 
 @dataclass(frozen=True, eq=False)
 class RenderBuffers:
-    """Every array is (layers, height, width, floats) over the film's region, bottom row first.
+    """A film's sums of samples, on the host.
+
+    Every array is (layers, height, width, floats) over the film's region, bottom row first.
 
     Depth and the indices come from sample 0 alone, and are zero in the sums of all others.
     """

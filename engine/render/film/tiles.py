@@ -11,6 +11,8 @@ BANDS_PER_DEVICE = 3  # more balance the load better, and each costs its margins
 
 @dataclass(frozen=True)
 class Tile:
+    """A band of a film's rows."""
+
     film: Film  # with the rows to render as its border
     kept: Region  # those without the margins
 

@@ -21,6 +21,8 @@ from .worker import BATCH_SECONDS, Worker
 
 
 class Frame:
+    """The sampling of one frame, in tiles, by one device or several."""
+
     def __init__(self, workers: Sequence[Worker], monitor: Monitor, checkpoints: Checkpoints | None) -> None:
         self._workers, self._monitor, self._checkpoints = workers, monitor, checkpoints
         self._scene = workers[0].plan.analysis.scene

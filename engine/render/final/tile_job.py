@@ -12,6 +12,8 @@ from .worker import Worker
 
 
 class TileJob:
+    """The sampling of one tile."""
+
     def __init__(
         self, tile: Tile, samples: range, workers: Sequence[Worker], choice: Branching | None, time_limit: float
     ) -> None:

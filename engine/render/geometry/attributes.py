@@ -24,7 +24,7 @@ Layout = tuple[int, int, int, int]  # the fields of an ATTRIBUTE_LAYOUT
 
 
 class AttributeValues:
-    """Gathers values that are to follow `first` others in the device's array."""
+    """Attribute values on the host, which are to follow `first` others in the device's array."""
 
     def __init__(self, first: int = 0) -> None:
         self._parts: list[Floats] = []

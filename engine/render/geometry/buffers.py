@@ -70,6 +70,8 @@ class MeshOffsets:
 
 @dataclass(frozen=True)
 class Triangles:
+    """The device buffers of a batch of triangle meshes."""
+
     shading: Buffer
     points: Buffer
     corners: Buffer
@@ -79,6 +81,8 @@ class Triangles:
 
 @dataclass(frozen=True)
 class Segments:
+    """The device buffers of a batch of curves and points."""
+
     sets: Buffer
     records: Buffer
     radii: Buffer  # scratch

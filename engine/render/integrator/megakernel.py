@@ -13,6 +13,8 @@ MAX_GROWTH = 4
 
 
 class Megakernel:
+    """The scheduler that runs all stages in one kernel."""
+
     def __init__(self, device: Device, module: Module, block: int, rays_per_path: int) -> None:
         self.device, self.module, self.block = device, module, block
         self.launch_paths = -(-FIRST_LAUNCH_RAYS // rays_per_path)

@@ -33,6 +33,8 @@ BLOCK = 4  # watched pixels a side, over which brightness is averaged
 
 
 class Pilot:
+    """The measurements from which the AUTO integrator chooses its counts."""
+
     def __init__(self, device: Device, region: Region) -> None:
         self.device = device
         self.corner = (region.x // 2, region.y // 2)

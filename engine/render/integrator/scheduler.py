@@ -11,7 +11,7 @@ from ...scene.branching import Branching
 from ..branching import PILOT, BranchLimits, branches_record, branching_of
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
-from ..codegen.modules import cap_warnings
+from ..codegen.limits import cap_warnings
 from ..film.film import DeviceFilm
 from ..monitor import Monitor
 from ..options import Options
@@ -26,7 +26,10 @@ def path_state_bytes(analysis: Analysis, options: Options, megakernel: bool, is_
 
 
 class Scheduler:
-    """`modules` go by the names of their units, and `globals_` has the film in it."""
+    """Runs batches on the megakernel or the split kernels.
+
+    `modules` go by the names of their units, and `globals_` has the film in it.
+    """
 
     frame_choice: Branching | None = None  # set where the film is a tile, whose own pilot sees too little
 

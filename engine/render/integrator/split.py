@@ -11,7 +11,7 @@ from ...device.ledger import Category
 from ..branching import BranchLimits, branching_of
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
-from ..codegen.modules import volume_depth
+from ..codegen.limits import volume_depth
 from ..codegen.path_state import path_state, shadow_state
 from ..options import Options
 from ..structs.paths import (
@@ -31,6 +31,8 @@ SORT_BLOCK = 512
 
 @dataclass(frozen=True)
 class PoolShape:
+    """The number and the sizes of the split scheduler's pools."""
+
     pools: int
     paths: int
     shadows: int
@@ -68,6 +70,8 @@ class PoolShape:
 
 
 class Split:
+    """The scheduler that runs a kernel for each stage."""
+
     def __init__(
         self, device: Device, modules: Mapping[str, Sequence[Module]], shape: PoolShape, options: Options
     ) -> None:

@@ -21,7 +21,7 @@ from .world import prepare_world_sampling, world_bounds, world_record
 
 
 class LightBuilder:
-    """Fills in the `lights` and `world` of the globals."""
+    """Uploads a scene's lights and their tree, into the `lights` and `world` of the globals."""
 
     def __init__(self, device: Device, measure: Module | None, globals_: NDArray[np.void], monitor: Monitor) -> None:
         self.meter, self._monitor = LightMeter(device, measure, globals_), monitor

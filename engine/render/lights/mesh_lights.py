@@ -23,6 +23,8 @@ DIMMEST_SHARE = 0.05  # of its material's mean, for a triangle whose probes may 
 
 @dataclass(frozen=True)
 class Emitters:
+    """The emissive triangles of a scene."""
+
     records: NDArray[np.void]
     ranks: NDArray[np.uint32]  # of each triangle among the emitters of its mesh
     firsts: NDArray[np.uint32]  # each instance's first emitter, or NONE

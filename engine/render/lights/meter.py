@@ -12,6 +12,8 @@ from ...device.ledger import Category
 
 @dataclass(frozen=True)
 class LightMeter:
+    """Measures how bright the graphs of lights are, on the device."""
+
     device: Device
     module: Module | None  # None if no light has a graph
     globals: NDArray[np.void]  # as they are at each launch

@@ -25,7 +25,7 @@ NARROWEST_CONE = 0.15  # radians from the axis: the margin widens any cone to th
 
 @dataclass(frozen=True)
 class LightBounds:
-    """One row a light. A distant light's sphere is around its direction."""
+    """The bounds of lights, one row each. A distant light's sphere is around its direction."""
 
     center: Array
     radius: Array
@@ -47,6 +47,8 @@ class LightBounds:
 
 @dataclass(frozen=True)
 class LightTree:
+    """The nodes of a built light tree."""
+
     nodes: NDArray[np.void]
     parents: NDArray[np.uint32]  # of each group of siblings
     leaves: NDArray[np.uint32]  # the node of each light, or NONE for a dark one

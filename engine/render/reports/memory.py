@@ -1,4 +1,4 @@
-"""Says where a render's memory went, or where it will go."""
+"""Says where a render's memory went, or foretells it from the exported scene."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -33,6 +33,8 @@ class PassFlag(IntFlag):
 
 
 class CatcherLayer(IntEnum):
+    """The layers of the shadow catcher's buffer."""
+
     MATTE = 0  # the paths that met no catcher
     UNSHADOWED = 1
 

@@ -18,6 +18,8 @@ POINT_CURVE = 1 << 13  # of a shading point's flags
 
 
 class PrimitiveFlag(IntFlag):
+    """The bits of a primitive's tag, above its visibility."""
+
     TRANSPARENT_SHADOW = 1 << 5
     BOUNDARY = 1 << 6  # of a volume
 

@@ -11,6 +11,8 @@ LINK_TAG_BITS = 8
 
 
 class LampFlag(IntFlag):
+    """The switches of a lamp."""
+
     SPHERE = 1
     ELLIPSE = 2
     CASTS_SHADOW = 4

@@ -8,6 +8,8 @@ from ...scene.image import Extension
 
 
 class MaterialFlag(IntFlag):
+    """What the kernels know of a material without running it."""
+
     HAS_EMITTERS = 1  # its triangles are candidates for the light tree
     BUMP_CORRECTION = 2
     ONLY_SCATTERS = 4  # neither emits nor is transparent

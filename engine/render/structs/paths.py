@@ -13,7 +13,7 @@ BRANCH_SHIFT = 24
 
 
 class RayFlag(IntFlag):
-    """Beside the Visibility bits, which say what kind of ray this is."""
+    """The bits of a ray's flags, beside the Visibility bits that say what kind of ray it is."""
 
     SINGULAR = 1 << 5
     REFLECTION = 1 << 6
@@ -29,6 +29,8 @@ class RayFlag(IntFlag):
 
 
 class PointFlag(IntFlag):
+    """The bits that a shading point adds to its ray's flags."""
+
     BACKFACING = 1 << 14
     SMOOTH = 1 << 15
     WORLD = 1 << 16

@@ -1,4 +1,4 @@
-"""The camera, as the kernels read it."""
+"""The camera and its shutter, as the kernels read them."""
 
 from dataclasses import replace
 from typing import Any

@@ -45,7 +45,7 @@ class MeshKey:
 
 @dataclass(frozen=True)
 class MeshAllocation:
-    """Where a mesh is. Its corners and faces are counted from the start of its batch."""
+    """A mesh's place in the store. Its corners and faces are counted from the start of its batch."""
 
     triangle: int
     primitive: int

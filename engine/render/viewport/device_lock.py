@@ -1,4 +1,4 @@
-"""Who may use the device: one render at a time, and live views whenever no render needs all of it."""
+"""Who may use the device: one render at a time, and viewports whenever no render needs all of it."""
 
 import threading
 import time
@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from ..monitor import Monitor
 
 POLL_SECONDS = 0.01
-QUIET_SECONDS = 1.0  # after a render, so that live views do not load their scenes between the frames of an animation
+QUIET_SECONDS = 1.0  # after a render, so that viewports do not load their scenes between the frames of an animation
 
 
 class DeviceLock:
+    """A lock that one final render holds exclusively, or viewports share."""
+
     def __init__(self) -> None:
         self._render = threading.Lock()
         self._entrance = threading.Lock()
@@ -24,7 +26,7 @@ class DeviceLock:
 
     @contextmanager
     def exclusive(self, monitor: Monitor, small: bool = False) -> Iterator[None]:
-        """Wait for other renders to end and, unless this one is small, for live views to free their memory."""
+        """Wait for other renders to end and, unless this one is small, for viewports to free their memory."""
         while not self._render.acquire(timeout=POLL_SECONDS):
             monitor.raise_if_cancelled()
         try:

@@ -27,6 +27,8 @@ MAX_FIRST_PIXELS = 1 << 19  # more take longer to download and show than to trac
 
 @dataclass(frozen=True, eq=False)
 class View:
+    """The camera and the size of a 3D view."""
+
     camera: Camera
     width: int
     height: int

@@ -30,8 +30,11 @@ FLATTEN_IN_ALL = 1 << 17
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """The device is updated only if the scene is another object, or the options differ. The view replaces its camera
-    and the size of its film."""
+    """What a view is to show.
+
+    The device is updated only if the scene is another object, or the options differ. The view replaces its camera and
+    the size of its film.
+    """
 
     scene: Scene
     view: View
@@ -41,6 +44,8 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Picture:
+    """One picture of a view."""
+
     pixels: Floats  # (height, width, 4) of the view's region, premultiplied, bottom row first; smaller while coarse
     samples: int  # 0 while coarse
     request: Request
@@ -52,6 +57,8 @@ class Picture:
 
 @dataclass(frozen=True)
 class State:
+    """What a view has to draw."""
+
     status: str = "Starting"
     picture: Picture | None = None
     notes: tuple[str, ...] = ()  # warnings about the scene or the device
@@ -59,7 +66,10 @@ class State:
 
 
 class ViewportSession(Monitor):
-    """`state` is replaced as a whole, so any thread may read it."""
+    """The progressive render of one view, on a thread of its own.
+
+    `state` is replaced as a whole, so any thread may read it.
+    """
 
     def __init__(self, request: Request) -> None:
         self.state = State()
@@ -179,7 +189,7 @@ def _progress_text(samples: int, total: int) -> str:
 
 
 class _Denoising(Monitor):
-    """Unlike loading, denoising is given up as soon as there is a newer request."""
+    """A monitor that cancels denoising as soon as there is a newer request."""
 
     def __init__(self, session: ViewportSession, request: Request) -> None:
         self._session, self._request = session, request

@@ -29,7 +29,10 @@ MAX_COMPARED = 2048  # volumes whose overlaps are counted pair by pair
 
 @dataclass(frozen=True, eq=False)
 class VolumeSet:
-    """One row for each material with a volume in each instance, in that order; then the world's, with NONE."""
+    """The volumes of a scene.
+
+    One row for each material with a volume in each instance, in that order; then the world's, with NONE.
+    """
 
     instances: Indices
     materials: Indices

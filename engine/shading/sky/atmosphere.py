@@ -15,6 +15,8 @@ MARCHED_AZIMUTHS = np.linspace(0, np.pi, 25)
 
 @dataclass(frozen=True)
 class Atmosphere:
+    """The densities of a sky's air, dust and ozone."""
+
     altitude: float  # of the viewer
     air: float  # these three scale the usual densities
     aerosols: float

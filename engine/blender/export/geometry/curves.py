@@ -21,6 +21,8 @@ _CURVE_RADIUS, _POINT_RADIUS = 0.005, 0.01  # where there is no such attribute
 
 @dataclass(frozen=True)
 class HairStyle:
+    """The scene's shape and subdivision of curves."""
+
     shape: Shape
     subdivisions: int
 
@@ -32,6 +34,8 @@ class HairStyle:
 
 @dataclass(frozen=True, eq=False)
 class Polylines:
+    """The control points of curves, as Blender gives them."""
+
     positions: Floats
     starts: Ints  # each curve's first point, and then the number of points
 

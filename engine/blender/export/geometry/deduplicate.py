@@ -21,6 +21,8 @@ _LAYOUTS = LAYOUTS | {"INT32_2D": ("value", np.int32, 2)}
 
 
 class MeshDeduplicator:
+    """Finds objects that subdivide to the same mesh, so that only one is subdivided."""
+
     def __init__(self, depsgraph: Any) -> None:
         self._depsgraph = depsgraph
         self._first: dict[Hashable, Any] = {}

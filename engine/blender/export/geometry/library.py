@@ -20,7 +20,9 @@ from .volumes import VolumeShader, export_smoke, export_volume, smoke_domain
 
 
 class GeometryLibrary:
-    """The `add` methods return an index into the meshes that `export` gives, or None if there is nothing to render.
+    """The meshes of one export.
+
+    The `add` methods return an index into the meshes that `export` gives, or None if there is nothing to render.
 
     `shown` may be the depsgraph's temporary for an instance; `source` is the object that lasts.
     """

@@ -19,6 +19,8 @@ _HAIRS_PER_CHECKPOINT = 2048
 
 @dataclass(frozen=True)
 class _System:
+    """One hair particle system of an object."""
+
     modifier: Any
     hairs: range  # the children, if there are any, and else the parents
     points: int  # on each hair

@@ -29,6 +29,8 @@ Matrix = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class VolumeShader:
+    """What the export of a volume needs to know of its material."""
+
     material: int
     keys: list[AttributeKey]
     cubic: bool

@@ -16,7 +16,7 @@ from ..util.bundled import bundled_module
 
 @dataclass(frozen=True)
 class Encoding:
-    """With no field set, the values are scene linear already, or data."""
+    """How an image's values become scene linear. With no field set, the values are scene linear already, or data."""
 
     srgb: bool = False  # scene linear under the sRGB curve
     to_linear: Callable[[Floats], None] | None = None  # converts contiguous (n, 3) colours in place

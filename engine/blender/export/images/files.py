@@ -12,6 +12,8 @@ from ..util.bundled import bundled_module
 
 @dataclass(frozen=True)
 class ImageFile:
+    """An image file whose header has been read."""
+
     path: Path
     shape: tuple[int, int, int]  # height, width, and 1 to 4 channels
     dtype: np.dtype[Any]

@@ -30,7 +30,7 @@ _MAX_THREADS = 16  # each holds a decoded copy of its image
 
 
 class ImageLibrary:
-    """The pixels of the images that `add` returns are complete only after `wait`."""
+    """The images of one export. The pixels of the images that `add` returns are complete only after `wait`."""
 
     def __init__(self, monitor: Monitor, limit: TextureLimit) -> None:
         self._monitor, self._limit = monitor, limit

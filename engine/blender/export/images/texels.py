@@ -14,6 +14,8 @@ from .colorspace import Encoding
 
 @dataclass(frozen=True)
 class Conversion:
+    """The steps from an image's decoded pixels to its texels."""
+
     encoding: Encoding
     multiply_alpha: bool  # the pixels have straight alpha, and the texels are to be premultiplied
     premultiplied: bool  # the texels are
@@ -88,6 +90,8 @@ def white_of(pixels: NDArray[Any]) -> int:
 
 @dataclass(frozen=True)
 class TextureLimit:
+    """The limits that the Simplify panel puts on the size of textures."""
+
     scale: float = 1.0
     longest_side: float = math.inf
 

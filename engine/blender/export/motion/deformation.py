@@ -19,7 +19,10 @@ _FARTHEST_SHIFT = 1e9
 
 
 class ShapeWatcher:
-    """Compares an object's data at each step with that at mid-shutter, when it is made."""
+    """The record of how one object deforms.
+
+    It compares the data at each step with that at mid-shutter, when it is made.
+    """
 
     def __init__(self, mesh: Mesh, prototype: Prototype, steps: int, timeline: Timeline, monitor: Monitor) -> None:
         source, data = prototype.source, prototype.data

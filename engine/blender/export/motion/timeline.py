@@ -17,7 +17,10 @@ _MAX_MOTION_STEPS = 7
 
 
 class Timeline:
-    """A time runs from 0 to 1 while the shutter is open; or without blur, from the frame before to the frame after."""
+    """The depsgraph's position in time.
+
+    A time runs from 0 to 1 while the shutter is open; or without blur, from the frame before to the frame after.
+    """
 
     def __init__(self, engine: Any, depsgraph: Any, *, blurs: bool) -> None:
         scene = depsgraph.scene_eval

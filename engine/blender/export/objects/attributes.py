@@ -1,6 +1,6 @@
-"""Attributes that geometry nodes store on instances.
+"""The attributes of instances: those that geometry nodes store, and those of the particles under them.
 
-The depsgraph does not give them. It gives each instance's persistent id, which is the path to it
+The depsgraph does not give the former. It gives each instance's persistent id, which is the path to it
 through the nested geometry, and that leads to the value.
 """
 

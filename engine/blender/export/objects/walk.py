@@ -41,8 +41,11 @@ class Prototype:
 
 @dataclass(frozen=True, eq=False)
 class DepsgraphInstances:
-    """A row for each item of `depsgraph.object_instances`, rendered or not; then one for each coat of particle hair
-    on an item that is itself rendered."""
+    """The depsgraph's objects and instances, as columns.
+
+    A row for each item of `depsgraph.object_instances`, rendered or not; then one for each coat of particle hair on an
+    item that is itself rendered.
+    """
 
     prototypes: list[Prototype]
     prototype_of_row: Ints  # negative if the row is not rendered

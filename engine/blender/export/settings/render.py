@@ -1,4 +1,4 @@
-"""Film, sampling and light-path settings."""
+"""Film, sampling, light-path and branching settings."""
 
 from typing import Any
 

@@ -33,7 +33,10 @@ IGNORED_KINDS = frozenset(
 
 
 class Flattener:
-    """`layer_owners` are the view layer, the scene and the world, in which the Attribute node finds properties."""
+    """Turns a node tree into a flat graph.
+
+    `layer_owners` are the view layer, the scene and the world, in which the Attribute node finds properties.
+    """
 
     def __init__(self, images: ImageLibrary, layer_owners: Sequence[Any], monitor: Monitor) -> None:
         self._images = images

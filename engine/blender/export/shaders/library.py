@@ -1,4 +1,4 @@
-"""The shaders of surfaces, lamps and the world, each exported once."""
+"""The shaders of surfaces, lamps and the world, each exported once, and the graphs that stand in for missing ones."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -19,7 +19,7 @@ _WHITE = (1.0, 1.0, 1.0)
 
 
 class MaterialLibrary:
-    """The `add_` methods return an index into `exported`."""
+    """The materials of one export. The `add_` methods return an index into `exported`."""
 
     def __init__(self, flattener: Flattener, monitor: Monitor) -> None:
         self.exported: list[Material] = []

@@ -16,6 +16,8 @@ Route = tuple[Scope, Any] | Signal | None
 
 @dataclass(frozen=True)
 class Reader:
+    """Follows a socket through zones, closures, bundles and switches to its source."""
+
     signal: Callable[[Scope, Any], Step]  # of an input socket
     number: Callable[[Scope, Any], Step]  # the same as a number, or None
     linked: Callable[[Scope, Any, Any], Step]  # of a node's output

@@ -59,6 +59,8 @@ class Wiring:
 
 @dataclass(eq=False)
 class Scope:
+    """The place in which a socket is read: a use of a group, an iteration of a repeat zone, or a closure's call."""
+
     wiring: Wiring
     caller: Any = None  # the group node, the Evaluate Closure node, or the end of the repeat zone
     outer: "Scope | None" = None  # where the caller is

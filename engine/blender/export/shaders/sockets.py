@@ -30,6 +30,8 @@ _FOLDED_KINDS = frozenset(
 
 @dataclass(frozen=True)
 class Signal:
+    """What a socket carries while a tree is flattened."""
+
     type: str  # one of the values of SOCKET_TYPES
     value: Input
     hidden: bool = False  # the value of an unlinked socket that shows none

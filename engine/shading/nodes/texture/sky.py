@@ -24,6 +24,8 @@ SMALLEST_SUN = 0.0005  # radians across
 
 @dataclass(frozen=True)
 class SunDisc:
+    """The sun of a Sky Texture."""
+
     direction: tuple[float, float, float]
     half_angle: float
 
