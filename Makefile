@@ -21,7 +21,10 @@ python_for = $(if $(filter 4.% 5.0,$(1)),3.11,3.13)
 DEBIAN = build/blenders/debian
 VENV_PY = $(shell $(BIN)/python -c 'import sys; print("3.%d" % sys.version_info.minor)')
 
-.PHONY: help demo test lint format extension benchmark clean environment dev-environment
+# The scenes of benchmarks/production.py that `make stopwatch` times.
+PRODUCTION = forest kitbash gallery terrain shot crowd turntable
+
+.PHONY: help demo test lint format extension benchmark stopwatch clean environment dev-environment
 .PHONY: test-install test-window test-slurm ci ci-suite ci-rest
 .PRECIOUS: build/blenders/bpy-%/ready
 
@@ -34,7 +37,8 @@ help:
 	@echo "make test-install  install the zips into clean profiles and render; BLENDERS='$(BLENDERS)'"
 	@echo "make test-window   test rendered shading in a window of Debian's Blender"
 	@echo "make test-slurm    render through a one-node Slurm; needs its daemons, and root"
-	@echo "make benchmark     race Cycles on an NVIDIA GPU; SCENES='a.blend ...' adds files"
+	@echo "make stopwatch     time the whole wait beside Cycles on an NVIDIA GPU; SCENES='a.blend ...' adds files"
+	@echo "make benchmark     race Cycles to equal noise, in the same way"
 	@echo "make clean         remove what the other targets made, except $(VENV)"
 
 demo:
@@ -97,6 +101,11 @@ test-window: dev-environment $(DEBIAN)/bin/blender
 
 test-slurm: dev-environment
 	$(BIN)/python -m pytest -m slurm tests/cli/test_slurm.py
+
+stopwatch:
+	@$(ENVIRONMENT) --device
+	$(BIN)/python -m benchmarks.production build/production $(PRODUCTION)
+	$(BIN)/python -m benchmarks.stopwatch $(PRODUCTION:%=build/production/%.blend) $(SCENES) --out build/stopwatch
 
 benchmark:
 	@$(ENVIRONMENT) --device

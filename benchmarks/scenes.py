@@ -8,6 +8,7 @@ Each stands for one kind of production work, and keeps Cycles' default bounces a
 import math
 import sys
 from collections.abc import Callable
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -352,7 +353,8 @@ def smoke() -> None:
 
 def build(name: str, folder: Path) -> Path:
     bpy.ops.wm.read_factory_settings(use_empty=True)
-    SCENES[name]()
+    with chdir(folder):  # a scene writes its textures there
+        SCENES[name]()
     render = bpy.context.scene.render
     render.engine, render.resolution_x, render.resolution_y = "CYCLES", 1920, 1080
     path = folder.resolve() / f"{name}.blend"
@@ -360,10 +362,15 @@ def build(name: str, folder: Path) -> Path:
     return path
 
 
-if __name__ == "__main__":
+def main(usage: str) -> None:
+    """Build the scenes that the command line names, or else all that the running script defines."""
     if len(sys.argv) < 2:
-        sys.exit(__doc__)
+        sys.exit(usage)
     out = Path(sys.argv[1])
     out.mkdir(parents=True, exist_ok=True)
-    for scene_name in sys.argv[2:] or SCENES:
-        print(build(scene_name, out))
+    for name in sys.argv[2:] or [name for name, make in SCENES.items() if make.__module__ == "__main__"]:
+        print(build(name, out))
+
+
+if __name__ == "__main__":
+    main(__doc__)

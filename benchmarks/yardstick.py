@@ -100,17 +100,30 @@ def give_up(error: Exception) -> None:
     sys.exit(f"the add-on did not load: {error!r}")
 
 
+def enable_addon(job: dict[str, Any]) -> None:
+    """Load the add-on from the job's folder, whatever that is called, unless the engine is Cycles."""
+    import bpy  # noqa: F401 - it puts addon_utils on the path
+    import addon_utils
+
+    if job["engine"].startswith("WARPATH"):
+        Path(job["work"], "warpath").symlink_to(job["addon"])
+        sys.path.insert(0, job["work"])
+        addon_utils.enable("warpath", default_set=True, persistent=True, handle_error=give_up)
+
+
+def read_picture(bpy: Any, path: str) -> np.ndarray:
+    image = bpy.data.images.load(path)
+    picture = np.empty((image.size[1], image.size[0], 4), np.float32)
+    image.pixels.foreach_get(picture.reshape(-1))
+    return picture
+
+
 def child(job: dict[str, Any]) -> None:
     """Render job["runs"], each from a freshly opened file; save the pictures and the seconds."""
     import bpy
-    import addon_utils
 
-    work = Path(job["result"]).parent
-    if job["engine"].startswith("WARPATH"):
-        (work / "warpath").symlink_to(job["addon"])
-        sys.path.insert(0, str(work))
-        addon_utils.enable("warpath", default_set=True, persistent=True, handle_error=give_up)
-    pictures, seconds = [], []
+    enable_addon(job)
+    pictures, seconds, path = [], [], f"{job['work']}/picture.exr"
     for samples, seed in job["runs"]:
         bpy.ops.wm.open_mainfile(filepath=job["scene"], use_scripts=False, load_ui=False)
         select_engine(bpy, job["engine"])
@@ -118,28 +131,25 @@ def child(job: dict[str, Any]) -> None:
         start = time.perf_counter()
         bpy.ops.render.render()
         seconds.append(time.perf_counter() - start)
-        next(i for i in bpy.data.images if i.type == "RENDER_RESULT").save_render(str(work / "picture.exr"))
-        image = bpy.data.images.load(str(work / "picture.exr"))
-        pictures.append(np.empty((image.size[1], image.size[0], 4), np.float32))
-        image.pixels.foreach_get(pictures[-1].reshape(-1))
-    np.savez(job["result"], pictures=pictures[-2:], seconds=seconds)
+        next(i for i in bpy.data.images if i.type == "RENDER_RESULT").save_render(path)
+        pictures.append(read_picture(bpy, path))
+    np.savez(f"{job['work']}/result.npz", pictures=pictures[-2:], seconds=seconds)
 
 
-def render(
-    args: argparse.Namespace, scene: Path, engine: str, runs: list[tuple[int, int]], **environment: str
+def run_child(
+    program: list[str],
+    args: argparse.Namespace,
+    scene: Path,
+    job: dict[str, Any],
+    environment: dict[str, str],
+    log: Path | None = None,
 ) -> dict[str, np.ndarray]:
+    """Run `python PROGRAM --child JOB`, and return the arrays that it saves as result.npz in job["work"]."""
     with tempfile.TemporaryDirectory() as work:
-        job = {
-            "scene": str(scene.resolve()),
-            "engine": engine,
-            "size": args.size,
-            "runs": runs,
-            "addon": str(args.addon.resolve()),
-            "result": f"{work}/result.npz",
-        }
+        job = job | {"scene": str(scene.resolve()), "size": args.size, "addon": str(args.addon.resolve()), "work": work}
         try:
             done = subprocess.run(
-                [sys.executable, __file__, "--child", json.dumps(job)],
+                [sys.executable, *program, "--child", json.dumps(job)],
                 env=os.environ | environment,
                 capture_output=True,
                 text=True,
@@ -147,11 +157,19 @@ def render(
                 timeout=args.timeout,
             )
         except subprocess.TimeoutExpired:
-            raise RuntimeError(f"{engine}: no picture in {args.timeout} s") from None
-        if not Path(job["result"]).exists():
+            raise RuntimeError(f"{job['engine']}: no picture in {args.timeout} s") from None
+        if log:
+            log.write_text(done.stdout + done.stderr)
+        if not Path(work, "result.npz").exists():
             last = (done.stderr.strip() or done.stdout.strip() or f"exit {done.returncode}").splitlines()[-1]
-            raise RuntimeError(f"{engine}: {last}")
-        return dict(np.load(job["result"]))
+            raise RuntimeError(f"{job['engine']}: {last}")
+        return dict(np.load(Path(work, "result.npz")))
+
+
+def render(
+    args: argparse.Namespace, scene: Path, engine: str, runs: list[tuple[int, int]], **environment: str
+) -> dict[str, np.ndarray]:
+    return run_child([__file__], args, scene, {"engine": engine, "runs": runs}, environment)
 
 
 def blocks(picture: np.ndarray) -> np.ndarray:
