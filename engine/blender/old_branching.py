@@ -2,13 +2,13 @@
 
 import shutil
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ..scene.branching import MAX_BRANCHES
+from .export.util.cycles_settings import stored_group
 
 COUNTS = ("diffuse", "glossy", "transmission", "subsurface", "volume", "mesh_light")
 SWITCHES = ("sample_all_lights_direct", "sample_all_lights_indirect")
@@ -20,17 +20,12 @@ FOUR_AA_SAMPLES_UNTIL = (2, 79, 0)
 FOUR_WORLD_SAMPLES_UNTIL = (2, 76, 9)
 
 
-def _stored(owner: Any) -> Mapping[str, Any]:
-    holder = owner.bl_system_properties_get() if hasattr(owner, "bl_system_properties_get") else owner
-    return (holder.get("cycles") if holder is not None else None) or {}
-
-
 def _file_is_old() -> bool:
     return tuple(bpy.data.version) < BRANCHING_REMOVED
 
 
 def has_old_settings(scene: Any) -> bool:
-    stored = _stored(scene)
+    stored = stored_group(scene)
     return any(name in stored for name in ("progressive", "aa_samples", *(f"{count}_samples" for count in COUNTS)))
 
 
@@ -42,12 +37,12 @@ def _squared_on_disk(scene: Any) -> bool | None:
         copy = shutil.copyfile(bpy.data.filepath, Path(folder, "old.blend"))  # Blender will not link from the open file
         with data.libraries.load(str(copy), link=True) as (present, wanted):
             wanted.scenes = [name for name in present.scenes if name == scene.name]
-        return bool(_stored(wanted.scenes[0]).get("use_square_samples")) if wanted.scenes else None
+        return bool(stored_group(wanted.scenes[0]).get("use_square_samples")) if wanted.scenes else None
 
 
 def take_over(scene: Any) -> list[str]:
     """Fill in the settings of the scene, of its lamps and of its world. Return what the user should know."""
-    stored, version, settings = _stored(scene), tuple(bpy.data.version), scene.warpath
+    stored, version, settings = stored_group(scene), tuple(bpy.data.version), scene.warpath
     notes = []
     squared = bool(stored.get("use_square_samples")) or _squared_on_disk(scene)
     if squared is None and "use_square_samples" in stored:
@@ -67,7 +62,7 @@ def take_over(scene: Any) -> list[str]:
         setattr(settings, name, bool(stored.get(name, True)))
     for owner in _lights_and_world(scene):
         default = 4 if owner == scene.world and version <= FOUR_WORLD_SAMPLES_UNTIL else 1
-        samples = count(f'"{owner.name}"', _stored(owner).get("samples", default))
+        samples = count(f'"{owner.name}"', stored_group(owner).get("samples", default))
         if owner.library is None:
             owner.warpath.samples = samples
         elif samples != owner.warpath.samples:

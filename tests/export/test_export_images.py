@@ -66,7 +66,10 @@ def test_missing_or_damaged_file_is_magenta_and_named(tmp_path, kept_bytes):
         path.write_bytes(path.read_bytes()[:kept_bytes])
     (found,) = exported_images(image, monitor=(recorder := Recorder()))
     assert (found.pixels == (255, 0, 255, 255)).all()
-    assert ['"wood.png"' in warning for warning in recorder.warnings] == [True]
+    (warning,) = recorder.warnings
+    with pytest.raises(OSError, match=r"\w+ \w+") as reason:
+        files.inspect_file(path).decode()
+    assert '"wood.png"' in warning and str(reason.value) in warning
 
 
 def test_texels_that_are_not_finite_become_black(tmp_path):

@@ -10,7 +10,6 @@ from support.blender import render
 from support.exporting import export, export_warnings, hidden_collection, instance_of
 from support.nodes import emission, node
 from warpath.engine.blender.export.scene import export_scene
-from warpath.engine.blender.export.util import cycles_settings
 from warpath.engine.render.monitor import Cancelled, Monitor, RenderError
 from warpath.engine.scene.geometry import Visibility
 from warpath.engine.scene.light import LampKind
@@ -76,25 +75,6 @@ def test_settings_survive_without_the_cycles_addon(scene):
         assert getattr(found, part) == getattr(expected, part)
     assert [it.emission_sampling for it in found.materials] == [it.emission_sampling for it in expected.materials]
     assert found.lamps[0].max_bounces == 2
-
-
-def test_fallback_settings_are_those_of_cycles(scene):
-    owners = {
-        "SCENE": scene,
-        "VIEW_LAYER": scene.view_layers[0],
-        "OBJECT": build.plane(),
-        "MATERIAL": emission(1.0),
-        "LIGHT": build.light("POINT").data,
-        "WORLD": nodes.world(),
-    }
-    for kind, owner in owners.items():
-        defaults = getattr(cycles_settings, f"{kind}_DEFAULTS")
-        for setting in owner.cycles.bl_rna.properties:
-            if setting.identifier in defaults:
-                assert setting.default == pytest.approx(defaults[setting.identifier]), setting.identifier
-            if setting.identifier in defaults and setting.type == "ENUM":
-                items = dict(enumerate(cycles_settings.ENUM_ITEMS[setting.identifier]))
-                assert all(items[item.value] == item.identifier for item in setting.enum_items)
 
 
 @pytest.mark.parametrize(

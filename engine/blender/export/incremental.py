@@ -73,7 +73,7 @@ class _Images(ImageLibrary):
 
     def wait(self) -> None:
         super().wait()
-        damaged = {image for image, decoded in self._decoding if not decoded.result()}
+        damaged = {image for image, decoded in self._decoding if decoded.exception()}
         for made in self._kept.current.values() if damaged else ():
             for key in [key for key, each in made.items() if each.item in damaged]:
                 del made[key]  # so that it warns again

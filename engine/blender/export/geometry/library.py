@@ -18,6 +18,8 @@ from .particle_hair import export_particle_hair, hair_systems
 from .subdivision import adaptive_modifier, diced
 from .volumes import VolumeShader, export_smoke, export_volume, smoke_domain
 
+VOLUME_DEFAULTS = {"volume_interpolation": "LINEAR"}
+
 
 class GeometryLibrary:
     """The meshes of one export.
@@ -87,8 +89,7 @@ class GeometryLibrary:
             index = library.add_default_volume() if default else library.add_surface(material)
             if compile_material(library.exported[index]).volume is None:
                 continue
-            settings = {"volume_interpolation": "LINEAR"}
-            cubic = material is not None and "CUBIC" in cycles_settings(material, settings).values()
+            cubic = material is not None and "CUBIC" in cycles_settings(material, VOLUME_DEFAULTS).values()
             shader = VolumeShader(index, self._keys((index,)), cubic)
             if shown.type == "VOLUME":
                 export = partial(export_volume, source.name, shown.data, shader, self._monitor)

@@ -1,5 +1,6 @@
 """Reads image files through OpenImageIO, which decodes without holding Python's lock."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,22 +19,20 @@ class ImageFile:
     shape: tuple[int, int, int]  # height, width, and 1 to 4 channels
     dtype: np.dtype[Any]
 
-    def decode(self) -> NDArray[Any] | None:
-        """The file's own values, bottom row first, or None if it is damaged."""
+    def decode(self) -> NDArray[Any]:
+        """The file's own values, bottom row first. Raises OSError if it is damaged."""
         reader = _open(self.path)
-        if reader is None:
-            return None
         pixels = reader.read_image(0, 0, 0, self.shape[2], "float" if self.dtype == np.float32 else self.dtype.name)
-        reader.geterror()
+        reason = _last_error(reader)
         reader.close()
-        return pixels[::-1] if pixels is not None and pixels.shape == self.shape else None
+        if pixels is None or pixels.shape != self.shape:
+            raise OSError(reason or "its pixels do not fit its header")
+        return np.asarray(pixels[::-1])
 
 
-def inspect_file(path: Path) -> ImageFile | None:
-    """None if the file or OpenImageIO is missing, or the format is unknown."""
+def inspect_file(path: Path) -> ImageFile:
+    """Raises OSError if the file or OpenImageIO is missing, or the format is unknown."""
     reader = _open(path)
-    if reader is None:
-        return None
     spec = reader.spec()
     dtype = np.dtype(str(spec.format) if str(spec.format) in ("uint8", "uint16") else "float32")
     file = ImageFile(path, (spec.height, spec.width, min(spec.nchannels, 4)), dtype)
@@ -41,12 +40,22 @@ def inspect_file(path: Path) -> ImageFile | None:
     return file
 
 
-def _open(path: Path) -> Any | None:
+def _open(path: Path) -> Any:
     oiio = bundled_module("OpenImageIO")
     if oiio is None:
-        return None
+        raise OSError("Blender cannot read it, and has no Python module for OpenImageIO")
     hints = oiio.ImageSpec()
     hints.attribute("oiio:UnassociatedAlpha", 1)
-    reader = oiio.ImageInput.open(str(path), hints)
-    oiio.geterror()  # an error that is not fetched is printed at exit
+    reader = oiio.ImageInput.open(os.fsencode(path), hints)
+    reason = _last_error(oiio)  # an error that is not fetched is printed at exit
+    if reader is None:
+        raise OSError(reason)
     return reader
+
+
+def _last_error(owner: Any) -> str:
+    try:
+        message = owner.geterror()
+    except UnicodeDecodeError as error:  # it quotes the path, which can be any bytes
+        message = error.object.decode(errors="backslashreplace")
+    return " ".join(message.split()).rstrip(".")

@@ -36,7 +36,7 @@ class ImageLibrary:
         self._monitor, self._limit = monitor, limit
         self._images: dict[tuple[Any, str], Image] = {}
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), "warpath-image")
-        self._decoding: list[tuple[Image, Future[bool]]] = []
+        self._decoding: list[tuple[Image, Future[None]]] = []
         self._unpacked = TemporaryDirectory(prefix="warpath-", ignore_cleanup_errors=True)
 
     def __enter__(self) -> Self:
@@ -69,19 +69,24 @@ class ImageLibrary:
         for image, decoded in self._decoding:
             while wait([decoded], _POLL_SECONDS).not_done:
                 self._monitor.raise_if_cancelled()
-            if not decoded.result():
-                self._monitor.warn(f'Image "{image.name}" is damaged and cannot be read.')
+            try:
+                decoded.result()
+            except OSError as error:
+                self._monitor.warn(f'Image "{image.name}" is damaged and is rendered as magenta: {error}.')
                 image.pixels[...] = _MAGENTA[..., : image.pixels.shape[2]].astype(int) * white_of(image.pixels)
 
     def _export(self, image: Any, path: str) -> Image:
         if image.source == "TILED":
             self._monitor.warn(f'Image "{image.name}": an environment uses only its first UDIM tile.')
-        file = inspect_file(Path(path)) if path else self._unpack(image)
+        try:
+            file, reason = inspect_file(Path(path)) if path else self._unpack(image), "Blender has no pixels for it"
+        except OSError as error:
+            file, reason = None, str(error)
         if file is not None:
             return self._from_file(image, file)
         if (image.source != "SEQUENCE" or Path(path).is_file()) and all(image.size):
             return self._from_blender(image, on_disk=bool(path))
-        return self._missing(image, path)
+        return self._missing(image, path, reason)
 
     def _export_tile(self, image: Any, tile: Any) -> Image:
         """Of tiles that are generated or painted, Blender gives out only the first."""
@@ -93,23 +98,27 @@ class ImageLibrary:
         path = _tile_path(image, tile.number)
         packed = next((each.packed_file for each in image.packed_files if each.tile_number == tile.number), None)
         source = self._written(image, packed) if packed else Path(path)
-        if file := inspect_file(source):
-            return self._from_file(image, file)
+        try:
+            return self._from_file(image, inspect_file(source))
+        except OSError as error:
+            reason = str(error)
         with _copy_of(image, "FILE", str(source)) as copy:  # for a Blender without OpenImageIO's module
-            return self._from_blender(copy, on_disk=True) if all(copy.size) else self._missing(image, path)
+            return self._from_blender(copy, on_disk=True) if all(copy.size) else self._missing(image, path, reason)
 
     def _export_frame(self, movie: Any, frame: int) -> Image:
         """Only scaling makes Blender go to a frame, so that is done to a copy, and to the size that it has."""
         path = str(bpy.path.abspath(movie.filepath, library=movie.library))
         with _copy_of(movie, "MOVIE", path) as copy:
             if not all(copy.size):
-                return self._missing(movie, path)
+                return self._missing(movie, path, "Blender cannot play it")
             copy.scale(*copy.size, frame=frame)
             return self._from_blender(copy, on_disk=False)
 
-    def _missing(self, image: Any, path: str) -> Image:
+    def _missing(self, image: Any, path: str, reason: str) -> Image:
         where = f" ({path})" if path else ""
-        self._monitor.warn(f'Image "{image.name}"{where} is missing or unreadable and is rendered as magenta.')
+        self._monitor.warn(
+            f'Image "{image.name}"{where} is missing or unreadable and is rendered as magenta: {reason}.'
+        )
         return Image(image.name, _MAGENTA * np.uint8(255))
 
     def _written(self, image: Any, packed: Any) -> Path:
@@ -121,8 +130,6 @@ class ImageLibrary:
         if image.source != "FILE" or image.is_dirty:
             return None
         file = inspect_file(self._written(image, image.packed_file))
-        if file is None:
-            return None
         # Cycles takes packed images from Blender, so the file serves only if Blender leaves its values alone.
         opaque = file.shape[2] in (1, 3)
         if file.dtype == np.uint8:
@@ -134,13 +141,7 @@ class ImageLibrary:
         conversion = replace(_conversion(image, self._encoding(image)), divisor=self._limit.divisor(*file.shape[:2]))
         exported = conversion.allocate(image.name, file.shape, file.dtype)
 
-        def decode() -> bool:
-            pixels = file.decode()
-            if pixels is not None:
-                conversion.apply(pixels, exported.pixels)
-            return pixels is not None
-
-        self._decoding.append((exported, self._pool.submit(decode)))
+        self._decoding.append((exported, self._pool.submit(lambda: conversion.apply(file.decode(), exported.pixels))))
         return exported
 
     def _from_blender(self, image: Any, on_disk: bool) -> Image:

@@ -95,7 +95,7 @@ def cycles_settings(owner: Any, defaults: Mapping[str, Any], group: str = "cycle
         return {name: getattr(registered, name, default) for name, default in defaults.items()}
 
     settings = dict(defaults)
-    for name, value in _stored_group(owner, group).items():
+    for name, value in stored_group(owner, group).items():
         if name in ENUM_ITEMS and name in defaults:
             settings[name] = dict(enumerate(ENUM_ITEMS[name])).get(value, defaults[name])
         elif name in defaults:
@@ -103,7 +103,8 @@ def cycles_settings(owner: Any, defaults: Mapping[str, Any], group: str = "cycle
     return settings
 
 
-def _stored_group(owner: Any, group: str) -> Any:
+def stored_group(owner: Any, group: str = "cycles") -> Any:
+    """The values that the file holds, also those of settings that Cycles no longer has."""
     # Blender 5.0 moved add-ons' properties away from the user's own.
     holder = owner.bl_system_properties_get() if hasattr(owner, "bl_system_properties_get") else owner
     return (holder.get(group) if holder is not None else None) or {}
