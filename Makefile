@@ -2,7 +2,6 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 KERNEL_SOURCES = $(shell find kernels tests -name '*.cu' -o -name '*.cuh')
-SUITE = $(BIN)/python -m pytest -n 2 --dist loadfile
 ENVIRONMENT = PYTHON="$(PYTHON)" sh tools/with-python.sh tools/environment.py "$(VENV)"
 # pip is told not to byte-compile, and the tests start many processes.
 unexport PYTHONDONTWRITEBYTECODE
@@ -25,7 +24,7 @@ VENV_PY = $(shell $(BIN)/python -c 'import sys; print("3.%d" % sys.version_info.
 PRODUCTION = forest kitbash gallery terrain shot crowd turntable
 
 .PHONY: help demo test lint format extension benchmark stopwatch clean environment dev-environment
-.PHONY: test-install test-window test-slurm ci ci-suite ci-rest
+.PHONY: test-install test-window test-windows test-slurm
 .PRECIOUS: build/blenders/bpy-%/ready
 
 help:
@@ -36,6 +35,7 @@ help:
 	@echo "make extension     build the Blender extension, dist/*.zip; PLATFORM=linux PY=3.13 builds one"
 	@echo "make test-install  install the zips into clean profiles and render; BLENDERS='$(BLENDERS)'"
 	@echo "make test-window   test rendered shading in a window of Debian's Blender"
+	@echo "make test-windows  install the Windows zip under Wine, compile and render; needs wine and wine64"
 	@echo "make test-slurm    render through a one-node Slurm; needs its daemons, and root"
 	@echo "make stopwatch     time the whole wait beside Cycles on an NVIDIA GPU; SCENES='a.blend ...' adds files"
 	@echo "make benchmark     race Cycles to equal noise, in the same way"
@@ -46,14 +46,7 @@ demo:
 	$(BIN)/python -m tools.demo demo.png
 
 test: lint
-	$(SUITE)
-
-# For two jobs at once. The second runs its targets in turn, since they write the same zip.
-ci: ci-suite ci-rest
-ci-suite: dev-environment
-	$(SUITE)
-ci-rest: dev-environment $(DEBIAN)/bin/blender
-	@MAKEFLAGS= $(MAKE) --no-print-directory --keep-going lint test-install-venv test-install-debian test-window
+	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 lint: dev-environment
 	$(BIN)/ruff check .
@@ -87,6 +80,9 @@ test-install-%: build/blenders/bpy-%/ready
 linux-zip-%: environment
 	$(BIN)/python -m tools.build_extension dist --platform linux --python $* --cuda $(CUDA) --wheels $(WHEELS)
 
+windows-zip-%: environment
+	$(BIN)/python -m tools.build_extension dist --platform windows --python $* --cuda $(CUDA) --wheels $(WHEELS)
+
 build/blenders/bpy-%/ready:
 	PYTHON= PYTHON_VERSIONS=$(call python_for,$*) sh tools/with-python.sh -m venv --clear $(@D)
 	$(@D)/bin/python -m pip install --quiet --no-compile 'bpy==$*.*'
@@ -98,6 +94,9 @@ $(DEBIAN)/bin/blender:
 test-window: dev-environment $(DEBIAN)/bin/blender
 	@command -v xvfb-run >/dev/null || { echo "xvfb-run is missing: apt-get install xvfb xauth" >&2; exit 1; }
 	WARPATH_TEST_BLENDER=$(DEBIAN)/bin/blender $(BIN)/python -m pytest tests/addon/test_viewport_window.py
+
+test-windows: windows-zip-3.13
+	sh tools/test-windows.sh $(BIN)/python
 
 test-slurm: dev-environment
 	$(BIN)/python -m pytest -m slurm tests/cli/test_slurm.py
