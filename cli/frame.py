@@ -1,16 +1,17 @@
 """Has Blender render and save one frame."""
 
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..engine.scene.settings import Region
 from .blender import operator_message
 from .errors import CommandError
-from .output import check_writable, staged, view_paths
+from .image_file import import_oiio
 from .progress import printing_progress
+from .saving import save_picture
 from .signals import interruptible
+from .staging import check_writable
 
 if TYPE_CHECKING:
     from ..engine.blender.request import RenderRequest
@@ -43,30 +44,13 @@ def render_frame(bpy: Any, scene: Any, path: Path, request: "RenderRequest") -> 
     from ..engine.blender.request import requesting
 
     check_writable(path)
+    import_oiio()  # if the check of the saved picture lacks it, no render is wasted
     start = time.perf_counter()
     try:
         with interruptible(), printing_progress(bpy, scene.frame_current), requesting(scene.name, request):
             if bpy.ops.render.render() != {"FINISHED"}:
                 raise CommandError("the render was cancelled")
-        with staged(path) as temporary:
-            _save_result(bpy, scene, temporary)
     except RuntimeError as error:
         raise CommandError(operator_message(error)) from error
+    save_picture(bpy, scene, path)
     print(f"Wrote {path} in {time.perf_counter() - start:.1f} s", flush=True)
-
-
-def _save_result(bpy: Any, scene: Any, path: Path) -> None:
-    result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
-    if scene.render.use_multiview:
-        # The image learns of its views only while it is saved, and until then is saved in the wrong layout.
-        with suppress(RuntimeError):
-            result.save_render(str(path), scene=scene)
-        for written in list(path.parent.iterdir()):
-            written.unlink()
-    try:
-        result.save_render(str(path), scene=scene)
-    except RuntimeError as error:
-        # Blender reports one error even when it has saved every view to a file of its own.
-        views = view_paths(scene, path)
-        if len(views) < 2 or len(str(error).strip().splitlines()) > 1 or not all(view.is_file() for view in views):
-            raise

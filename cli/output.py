@@ -1,13 +1,8 @@
 """Where pictures go, and in which format."""
 
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-from .errors import CommandError
 
 FORMATS = {
     ".bmp": "BMP",
@@ -22,7 +17,6 @@ FORMATS = {
     ".webp": "WEBP",
 }
 DEFAULT_PADDING = "####"
-STAGED_STEM = "picture"
 
 
 def numbered(pattern: Path) -> Path:
@@ -70,25 +64,3 @@ def set_part_format(scene: Any) -> None:
     """The compositor waits for the merge. Run on a part, it could overwrite the files of its File Output nodes."""
     set_multilayer_format(scene)
     scene.render.use_compositing = scene.render.use_sequencer = False
-
-
-def check_writable(path: Path) -> None:
-    """Before any time goes into a render."""
-    with staged(path):
-        pass
-
-
-@contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """Yields a temporary path, whose file takes the place of `path` only if all goes well."""
-    try:
-        if path.is_dir():
-            raise CommandError(f"cannot write {path}: it is a folder")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".warpath-", dir=path.parent) as folder:
-            temporary = Path(folder, f"{STAGED_STEM}{path.suffix}").resolve()
-            yield temporary
-            for written in list(temporary.parent.iterdir()):  # Blender adds each stereo view's suffix to the stem
-                written.replace(path.with_stem(path.stem + written.stem.removeprefix(STAGED_STEM)))
-    except OSError as error:
-        raise CommandError(f"cannot write {path}: {error.strerror or error}") from error

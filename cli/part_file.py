@@ -1,4 +1,4 @@
-"""Reads a part out of a multilayer EXR file, through the OpenImageIO that comes with Blender."""
+"""Reads a part out of a multilayer EXR file."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +11,7 @@ from ..engine.render.film.render_buffers import RenderBuffers
 from ..engine.render.final.partial_frames import HEADER_PREFIX, PartHeader, unpack
 from ..engine.render.monitor import RenderError
 from ..engine.scene.arrays import Floats
+from .image_file import open_image, subimage_specs
 
 NOT_A_PART = (
     "it is not a part. Render it to an .exr with --subset or --border, or save it as OpenEXR MultiLayer with "
@@ -24,7 +25,7 @@ class PartFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._open() as file:
-            header = {each.name: each.value for spec in _specs(file) for each in spec.extra_attribs}
+            header = {each.name: each.value for spec in subimage_specs(file) for each in spec.extra_attribs}
             headers = [PartHeader.parse(text) for key, text in header.items() if key.startswith(HEADER_PREFIX)]
             if not headers:
                 raise RenderError(NOT_A_PART)
@@ -37,7 +38,7 @@ class PartFile:
         with self._open() as file:
             places = {
                 name: (subimage, index)
-                for subimage, spec in enumerate(_specs(file))
+                for subimage, spec in enumerate(subimage_specs(file))
                 for index, name in enumerate(spec.channelnames)
                 if (spec.getattribute("view") or header.view) == header.view
             }
@@ -54,30 +55,13 @@ class PartFile:
 
     @contextmanager
     def _open(self) -> Iterator[Any]:
-        from ..engine.blender.export.util.bundled import bundled_module
-
-        oiio = bundled_module("OpenImageIO")
-        if oiio is None:
-            raise RenderError("merging needs OpenImageIO, which this Blender lacks: pip install OpenImageIO")
-        file = oiio.ImageInput.open(str(self.path)) if self.path.is_file() else None
-        oiio.geterror()  # an error that is not fetched is printed at exit
         try:
-            if file is None:
-                raise RenderError("it is damaged, or not an image" if self.path.is_file() else "no such file")
-            yield file
+            with open_image(self.path) as file:
+                if file is None:
+                    raise RenderError("it is damaged, or not an image" if self.path.is_file() else "no such file")
+                yield file
         except RenderError as error:
             raise RenderError(f"cannot read {self.path}: {error}") from error
-        finally:
-            if file:
-                file.close()
-
-
-def _specs(file: Any) -> Iterator[Any]:
-    """Since Blender 5.0 each pass can be a subimage of its own."""
-    subimage = 0
-    while file.seek_subimage(subimage, 0):
-        yield file.spec(subimage, 0)
-        subimage += 1
 
 
 def _place(places: dict[str, tuple[int, int]], header: PartHeader, name: str, channel: str) -> tuple[int, int]:

@@ -19,7 +19,9 @@ from .arguments import (
 )
 from .blender import blender_with_addon, open_blend
 from .console import write_json
+from .errors import CommandError
 from .frame import render_frame, set_border, set_size, switch_to_warpath
+from .image_file import is_whole_image
 from .output import frame_path, numbered, set_format, set_part_format, view_paths
 
 CHECKPOINT_SECONDS = 60
@@ -41,7 +43,7 @@ def add_parser(parser: argparse.ArgumentParser) -> None:
     add("--samples", type=whole_number(1, MAX_SAMPLES), metavar="N", help="samples per pixel (default: the file's)")
     add("--size", type=parse_size, metavar="WxH", help="size in pixels (default: the file's)")
     add("--frames", type=inclusive_range(MAX_FRAME), metavar="A-B", help="frames (default: the file's current one)")
-    add("--skip-existing", action="store_true", help="leave out frames whose images exist")
+    add("--skip-existing", action="store_true", help="leave out frames whose images exist and are whole")
     add("--run-scripts", action="store_true", help="run the scripts and Python drivers in the file")
     add("--report", type=Path, metavar="F", help="write the memory and kernel figures as JSON; # is as in OUT")
     add("--resume", action="store_true", help="go on from the checkpoint in OUT.checkpoint, if there is one")
@@ -84,10 +86,18 @@ def missing_frames(scene: Any, arguments: argparse.Namespace) -> Iterator[int]:
     """Each is looked for when its turn comes, since another machine may have rendered it meanwhile."""
     for frame in arguments.frames or [scene.frame_current]:
         path = frame_path(arguments.output, frame)
-        if arguments.skip_existing and all(each.is_file() for each in view_paths(scene, path)):
+        if arguments.skip_existing and is_finished(scene, path):
             print(f"Skipped {path}", flush=True)
         else:
             yield frame
+
+
+def is_finished(scene: Any, path: Path) -> bool:
+    """A render that was killed can leave an empty or a cut file."""
+    try:
+        return all(map(is_whole_image, view_paths(scene, path)))
+    except OSError as error:
+        raise CommandError(f"cannot read {error.filename}: {error.strerror}") from error
 
 
 def apply_overrides(scene: Any, arguments: argparse.Namespace) -> range | None:

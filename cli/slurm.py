@@ -12,7 +12,8 @@ from typing import Any
 from .arguments import parse_sbatch_option, whole_number
 from .errors import CommandError
 from .job_array import JobArrays, Task
-from .output import check_writable, frame_path
+from .output import frame_path
+from .staging import check_writable
 
 RETRIES = 2
 

@@ -62,12 +62,11 @@ def test_the_suffix_sets_the_format_even_of_a_movie_project(scene, save, tmp_pat
 def test_only_the_missing_frames_are_rendered(scene, save, tmp_path, suffixes):
     scene.render.use_multiview = len(suffixes) > 1
     save()
+    assert render("-o", "#.png", "--frames", "1-2", "--size", "8x8") == 0
+    (tmp_path / f"2{suffixes[-1]}.png").write_bytes(b"")
+    assert render("-o", "#.png", "--frames", "1-3", "--skip-existing") == 0
     for suffix in suffixes:
-        (tmp_path / f"1{suffix}.png").write_text("done")
-    assert render("-o", "#.png", "--frames", "1-2", "--skip-existing") == 0
-    for suffix in suffixes:
-        assert (tmp_path / f"1{suffix}.png").read_text() == "done"
-        assert (tmp_path / f"2{suffix}.png").read_bytes().startswith(b"\x89PNG")
+        assert [len(blender.read_picture(tmp_path / f"{frame}{suffix}.png")) for frame in (1, 2, 3)] == [8, 32, 32]
 
 
 def test_both_eyes_go_into_one_file_if_the_scene_says_so(scene, save, tmp_path):
