@@ -68,7 +68,7 @@ def _is_whole_png(data: bytes) -> bool:
         end = start + 8 + int.from_bytes(view[start : start + 4])
         if view[end : end + 4] != zlib.crc32(view[start + 4 : end]).to_bytes(4):
             break
-        if view[start + 4 : end] == b"IEND":
+        if data[start + 4 : start + 8] == b"IEND":
             return True
         start = end + 4
     return False
