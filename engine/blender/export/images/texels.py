@@ -1,4 +1,4 @@
-"""DeviceLock decoded pixels into the texels that Cycles would hold. It is safe in any thread."""
+"""Turns decoded pixels into the texels that Cycles would hold. It is safe in any thread."""
 
 import math
 from dataclasses import dataclass, replace
