@@ -1,4 +1,4 @@
-"""Draws the plots of the manual. It needs matplotlib.
+"""Plots the results of a race or of a sweep. It needs matplotlib.
 
 python benchmarks/plot.py race OUT.png RACE.json ...
 python benchmarks/plot.py sweep OUT.png SWEEP.json
