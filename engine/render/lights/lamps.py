@@ -1,4 +1,4 @@
-"""DeviceLock lamps into their records and their bounds. The units are Cycles'."""
+"""Turns lamps into their records and their bounds. The units are Cycles'."""
 
 import math
 from collections.abc import Sequence
