@@ -43,6 +43,11 @@ class PassKind(IntEnum):
     SHADOW_CATCHER = auto()
     SAMPLE_COUNT = auto()
     VECTOR = auto()
+    VOLUME_SCATTER = auto()
+    VOLUME_TRANSMIT = auto()
+    VOLUME_MAJORANT = auto()
+    DENOISING_BACKWARD_MOTION = auto()
+    DENOISING_SPECULAR_MOTION = auto()
 
     @property
     def channels(self) -> int:
@@ -60,6 +65,7 @@ _SCALARS = frozenset(
         PassKind.DENOISING_ROUGHNESS,
         PassKind.DENOISING_DEPTH,
         PassKind.SAMPLE_COUNT,
+        PassKind.VOLUME_MAJORANT,
     }
 )
 

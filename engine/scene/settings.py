@@ -71,6 +71,8 @@ class Film:
     mist: Mist = Mist()
     occlusion: Occlusion = Occlusion()
     shadow_catcher: bool = False  # whether any instance is one
+    follow_reflections: bool = True  # whether the denoiser's features go on through mirrors and glass
+    albedo_by_roughness: bool = True  # whether a lobe's roughness decides which albedo has it, or its kind
 
     @property
     def region(self) -> Region:

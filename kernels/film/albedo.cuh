@@ -31,6 +31,16 @@ DEVICE LobeAlbedo lobe_albedo(const Lobe& lobe, float3 view) {
   return {{}, {}, lobe.weight};
 }
 
+// The share of what lies behind that the passes see. To them a Ray Portal is transparent too.
+DEVICE float3 seen_through(const Surface& surface) {
+  float3 share = surface.transparency;
+  NO_UNROLL for (uint i = 0; HAS_PORTAL && i < surface.count; i++)
+    if (is_portal(surface.lobes[i])) share += surface.lobes[i].weight;
+  return share;
+}
+
+DEVICE float3 opacity_of(const Surface& surface) { return saturate(1 - seen_through(surface)); }
+
 DEVICE float3 lobe_facing(const Lobe& lobe, const ShadingPoint& point) {
   return is_hair(lobe) || is_portal(lobe) ? point.normal : lobe.normal;
 }

@@ -33,14 +33,13 @@ DEVICE void add_to_color_passes(const PathState& path, const ShadingPoint& point
 }
 
 DEVICE bool is_opaque_enough(const Surface& surface) {
-  return average(saturate(1 - surface.transparency)) >= globals.film.pass_alpha_threshold;
+  return average(opacity_of(surface)) >= globals.film.pass_alpha_threshold;
 }
 
 DEVICE void describe_surface(const PathState& path, const ShadingPoint& point, const Surface& surface, uint material) {
   const Film& film = globals.film;
   const float2 material_ids = read_only(globals.ids.materials[material]);
   const float3 seen = transform_point(globals.camera.to_camera, point.position);
-  const float3 opacity = saturate(1 - surface.transparency);
   set_point_passes(path, camera_is_panoramic() ? length(seen) : -seen.z, point.position,
                    instance_values(point.instance, globals.ids.index_slot).x, material_ids.x);
 
@@ -54,9 +53,9 @@ DEVICE void describe_surface(const PathState& path, const ShadingPoint& point, c
 
   const float distance = globals.camera.orthographic ? fabsf(seen.z) : length(seen);
   const float mist = quick_pow(saturate((distance - film.mist_start) * film.mist_scale), film.mist_exponent);
-  add_to_pass(PASS_MIST, path.pixel, (1 - mist) * average(path.throughput * opacity));
+  add_to_pass(PASS_MIST, path.pixel, (1 - mist) * average(path.throughput * opacity_of(surface)));
 
-  const float coverage = average(path.throughput) * (1 - average(surface.transparency));
+  const float coverage = average(path.throughput) * (1 - average(seen_through(surface)));
   if (film.matte_layers && coverage > 0) {
     const float4 roles = instance_values(point.instance, globals.ids.roles_slot);
     add_to_matte(PASS_CRYPTO_OBJECT, path.pixel, roles.z, coverage);

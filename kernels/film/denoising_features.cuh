@@ -7,19 +7,24 @@
 #include "film/pass_weights.cuh"
 
 // Cycles' thresholds.
-constexpr float ROUGH_ALPHA = 0.15f;  // from here a lobe counts as diffuse
-constexpr float ROUGH_SHARE = 0.5f;   // of a surface's albedo, from which the features go no further
+constexpr float ROUGH_ALPHA = 0.15f;     // from here a lobe counts as diffuse
+constexpr float ROUGH_SHARE = 0.5f;      // of a surface's albedo, from which the features go no further
+constexpr float LEAST_DEFERRED = 1e-4f;  // of the albedo, for the next surface to count as a reflection
 
+// Along the ray; or along the camera's axis, if reflections are not followed.
 DEVICE float feature_distance(const Ray& ray, float t) {
   const bool from_camera = ray.flags & RAY_CAMERA && ray.t_min == 0;
-  return t - ray.t_min + (from_camera ? globals.camera.clip_start * clipping_stretch(ray.direction) : 0);
+  const float stretch = clipping_stretch(ray.direction);
+  const float distance = t - ray.t_min + (from_camera ? globals.camera.clip_start * stretch : 0);
+  return HAS_FIRST_SURFACE_FEATURES ? distance / stretch : distance;
 }
 
 // The path's weight makes a branch count for its share.
 DEVICE void write_surface_features(const Ray& ray, PathState& path, const ShadingPoint& point, const Surface& surface) {
   PassWeights pass_weights = pass_weights_of(path);
-  if (!pass_weights.feature_weight) return;
-  float3 normal = {}, rough = {}, sharp = {};
+  if (!pass_weights.feature_weight && !(HAS_DENOISING_MOTION && pass_weights.flags & PASS_FLAG_REFLECTS_SHARPLY))
+    return;
+  float3 normal = {}, rough = {}, sharp = {}, diffuse = {}, glossy = {};
   float roughness = 0;
   NO_UNROLL for (uint i = 0; i < surface.count; i++) {
     const Lobe& lobe = surface.lobes[i];
@@ -27,16 +32,28 @@ DEVICE void write_surface_features(const Ray& ray, PathState& path, const Shadin
     const float alpha = is_portal(lobe) ? 0 : sqrtf(lobe_alpha_squared(lobe)), share = smoothstep(alpha / ROUGH_ALPHA);
     rough += albedo * share;
     sharp += albedo * (1 - share);
+    if (lobe.kind & RAY_DIFFUSE) diffuse += albedo;
+    else if (lobe.kind & RAY_GLOSSY) glossy += albedo;
     normal += lobe_facing(lobe, point) * average(albedo);
     roughness += sqrtf(alpha) * average(albedo);
   }
-  const float total = average(rough + sharp), taken = smoothstep(safe_divide(average(rough), total) / ROUGH_SHARE);
+  const float total = average(rough + sharp), matte = smoothstep(safe_divide(average(rough), total) / ROUGH_SHARE);
+  if (HAS_ALBEDO_BY_LOBE_KIND) {
+    rough = diffuse;
+    sharp = glossy;
+  }
+  const float taken = HAS_FIRST_SURFACE_FEATURES ? 1 : matte;
+  if (HAS_DENOISING_MOTION) {
+    pass_weights.flags &= ~PASS_FLAG_REFLECTS_SHARPLY;
+    if (largest(sharp * (1 - matte) + surface.transparency) > LEAST_DEFERRED)
+      pass_weights.flags |= PASS_FLAG_REFLECTS_SHARPLY;
+  }
   const float3 feature_weight = unpack_shares<FEATURE_WEIGHT_BITS>(pass_weights.feature_weight),
                weight = feature_weight * path.relative_weight;
   pass_weights.feature_weight =
       pack_shares<FEATURE_WEIGHT_BITS>(feature_weight * (sharp * (1 - taken) + surface.transparency));
   set_pass_weights(path, pass_weights);
-  if (!is_recorded(path)) return;
+  if (!is_recorded(path) || (HAS_FIRST_SURFACE_FEATURES && path.bounces)) return;
 
   normal = transform_direction(globals.camera.to_camera, normal) * make_float3(1, 1, -1);
   add_to_pass(PASS_DENOISING_NORMAL, path.pixel,

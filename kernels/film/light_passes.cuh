@@ -1,8 +1,7 @@
 // Sorts the light that reaches the film into Combined and the passes.
 #pragma once
 
-#include "film/passes.cuh"
-#include "film/pass_weights.cuh"
+#include "film/volume_passes.cuh"
 
 // `source` is a path or a shadow ray.
 template <class Source>
@@ -49,6 +48,7 @@ DEVICE void add_sampled_light(const Shadow& shadow, float3 radiance) {
   if (tracing_for(PURPOSE_OCCLUSION_PASS)) return add_to_pass(PASS_OCCLUSION, shadow.pixel, radiance);
   add_to_combined(shadow, radiance);
   const PassWeights pass_weights = pass_weights_of(shadow);
+  add_to_volume_passes(shadow.pixel, pass_weights.flags, pass_weights.flags & PASS_FLAG_SCATTERED, radiance);
   if (tracing_for_a_pass() || pass_weights.flags & PASS_FLAG_CAUGHT) return;
   add_to_light_group(shadow.pixel, radiance, pass_weights.flags / ONE_LIGHT_GROUP);
   add_scattered_light(shadow.pixel, pass_weights, radiance, shadow.bounces);

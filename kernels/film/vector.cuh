@@ -1,15 +1,21 @@
 // The Vector pass: in pixels, the way to where a point was a frame ago, and from where it will be in a frame. Those
-// are the times 0 and 1.
+// are the times 0 and 1. The denoising motion passes have the first of the two.
 #pragma once
 
 #include "camera/panorama.cuh"
 #include "film/passes.cuh"
+#include "geometry/pack.cuh"
 #include "film/pass_weights.cuh"
 
-DEVICE_CALL float2 pixel_at(float3 place, float time) {
-  const Camera& camera = globals.camera;
+// With z as the depth. A place that is `distant` is a direction.
+DEVICE float3 in_camera_space(float3 place, float time, bool distant = false) {
   const Transform to_world = blend_poses(globals.shutter.camera_poses, globals.shutter.camera_pose_count, time);
-  const float3 seen = transform_transposed(to_world, place - translation(to_world)) * make_float3(1, 1, -1);
+  return transform_transposed(to_world, distant ? place : place - translation(to_world)) * make_float3(1, 1, -1);
+}
+
+DEVICE_CALL float2 pixel_at(float3 place, float time, bool distant = false) {
+  const Camera& camera = globals.camera;
+  const float3 seen = in_camera_space(place, time, distant);
   const float2 size = make_float2(globals.film.width, globals.film.height);
   if (HAS_PANORAMA && camera_is_panoramic()) {
     const float3 at = panorama_window(seen);
@@ -48,4 +54,41 @@ DEVICE void add_vector(const PathState& path, const ShadingPoint& point) {
   const float2 back = (pixel(0) - here) * path.relative_weight, on = (here - pixel(1)) * path.relative_weight;
   if (is_finite(on.y)) add_to_pass(PASS_VECTOR, path.pixel, make_float3(back.x, back.y, on.x), 0, on.y);
   add_to_pass(PASS_VECTOR, path.pixel, make_float3(path.relative_weight, 0, 0), 1);
+}
+
+DEVICE float3 position_before(const ShadingPoint& point) {
+  return position_at(point.position, point.instance, point.triangle, point.u, point.v, 0);
+}
+
+DEVICE void add_backward_shift(uint kind, const PathState& path, float3 before, float3 now, float deeper,
+                               bool distant) {
+  const float2 shift = pixel_at(before, 0, distant) - pixel_at(now, MID_SHUTTER, distant);
+  add_to_pass(kind, path.pixel, make_float3(shift.x, shift.y, deeper) * path.relative_weight);
+}
+
+DEVICE void add_backward_motion(const PathState& path, const ShadingPoint& point) {
+  if (path.bounces || pass_weights_of(path).flags & PASS_FLAG_DESCRIBED) return;
+  const float3 before = position_before(point);
+  const float deeper = in_camera_space(before, 0).z - in_camera_space(point.position, MID_SHUTTER).z;
+  add_backward_shift(PASS_DENOISING_BACKWARD_MOTION, path, before, point.position, deeper, false);
+}
+
+constexpr float ORTHOGRAPHIC_WORLD_DISTANCE = 1e4f;  // as in Cycles: parallel rays would all see one direction
+
+DEVICE void add_backward_motion_of_world(const Ray& ray, const PathState& path) {
+  if (path.bounces || pass_weights_of(path).flags & PASS_FLAG_DESCRIBED) return;
+  const bool distant = !globals.camera.orthographic;
+  const float3 place = distant ? ray.direction : ray.origin + ray.direction * ORTHOGRAPHIC_WORLD_DISTANCE;
+  add_backward_shift(PASS_DENOISING_BACKWARD_MOTION, path, place, place, 0, distant);
+}
+
+// Of the image that a flat, still mirror at the ray's origin makes of the point (Ray Tracing Gems, chapter 32).
+DEVICE void add_specular_motion(const Ray& ray, const PathState& path, const ShadingPoint& point) {
+  if (bounce_total(path.bounces) != 1 || !(ray.flags & RAY_REFLECTION) ||
+      !(pass_weights_of(path).flags & PASS_FLAG_REFLECTS_SHARPLY))
+    return;
+  const float3 normal = unpack_direction(path.origin_normal);
+  const auto image = [&](float3 place) { return place - normal * (2 * dot(place - ray.origin, normal)); };
+  add_backward_shift(PASS_DENOISING_SPECULAR_MOTION, path, image(position_before(point)), image(point.position), 0,
+                     false);
 }

@@ -37,10 +37,11 @@ DEVICE void pilot_watch(uint pixel, uint source, float3 radiance) {
   if (pilot_watches(pixel) && !is_zero(radiance)) pilot_add(pixel, source, average(radiance));
 }
 
-// Light that a ray with these flags found. Only Combined takes it here.
+// Light that a ray with these flags found. The light passes have it already.
 DEVICE void film_accumulate(const PathState& path, uint flags, float3 radiance, float transparency = 0) {
   if (tracing_for_occlusion()) return;
   add_to_combined(path, radiance, transparency);
+  add_to_volume_passes(path.pixel, pass_weights_of(path).flags, flags & RAY_VOLUME_SCATTER, radiance + transparency);
   pilot_watch(path.pixel, source_of(path, flags), radiance);
 }
 

@@ -34,6 +34,8 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
   PassWeights pass_weights = pass_weights_of(shadow);
   if (HAS_LIGHT_PASSES && !path.bounces)
     vertex.note(pass_weights, light.direction, light.visibility, response.value, NONE);
+  if (HAS_VOLUME_PASSES && (path.bounces ? ray.flags & RAY_VOLUME_SCATTER : vertex.receiver.in_volume))
+    pass_weights.flags |= PASS_FLAG_SCATTERED;
   if (HAS_LIGHT_GROUPS)
     pass_weights.flags |=
         (light.instance == NONE ? light.group : instance_light_group(light.instance)) * ONE_LIGHT_GROUP;

@@ -1,6 +1,7 @@
 // Ambient occlusion, for its pass and for Fast GI's Add method: a short shadow ray in place of the light sample.
 #pragma once
 
+#include "film/albedo.cuh"
 #include "integrator/vertex.cuh"
 #include "sample/warp.cuh"
 
@@ -17,7 +18,7 @@ DEVICE void sample_occlusion(const SurfaceVertex& vertex, const Ray& ray, const 
     diffuse += lobe.weight;
     normal += lobe.normal * average(lobe.weight);
   }
-  float3 radiance = path.throughput * saturate(1 - surface.transparency);
+  float3 radiance = path.throughput * opacity_of(surface);
   if (tracing_for(PURPOSE_ADDED_OCCLUSION)) radiance *= diffuse * globals.film.added_occlusion;
   if (is_zero(radiance)) return;
 

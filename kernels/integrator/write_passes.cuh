@@ -39,6 +39,10 @@ DEVICE void record_aovs(const PathState& path, uint material, const ShadingPoint
 
 DEVICE void record_surface(const Ray& ray, PathState& path, const ShadingPoint& point, const Surface& surface,
                            uint material) {
+  if (HAS_DENOISING_MOTION && HAS_VECTOR_PASS && is_recorded(path)) {
+    if (is_opaque_enough(surface)) add_backward_motion(path, point);
+    add_specular_motion(ray, path, point);
+  }
   if (HAS_DENOISING_PASSES) write_surface_features(ray, path, point, surface);
   if (!(ray.flags & RAY_SEES_FILM)) return;
   if (is_recorded(path)) {
@@ -53,6 +57,7 @@ DEVICE void record_surface(const Ray& ray, PathState& path, const ShadingPoint& 
 DEVICE void record_miss(const Ray& ray, const PathState& path) {
   if (!is_recorded(path)) return;
   if (HAS_DENOISING_PASSES) write_world_features(ray, path);
+  if (HAS_DENOISING_MOTION && HAS_VECTOR_PASS) add_backward_motion_of_world(ray, path);
   if (!(ray.flags & RAY_SEES_FILM)) return;
   if (HAS_DATA_PASSES) set_point_passes(path, 0, {}, 0, 0);
   const bool shows_environment = HAS_LIGHT_PASSES && has_pass(PASS_ENVIRONMENT);

@@ -65,6 +65,10 @@ class Feature(Enum):
     AOVS = auto()
     PATH_TALLY = auto()
     SHADOW_TALLY = auto()
+    VOLUME_PASSES = auto()
+    DENOISING_MOTION = auto()
+    FIRST_SURFACE_FEATURES = auto()
+    ALBEDO_BY_LOBE_KIND = auto()
 
 
 def scene_features(

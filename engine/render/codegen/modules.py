@@ -49,6 +49,7 @@ SHADOW_FEATURES = PURPOSE_FEATURES | {
     Feature.SHADOW_TALLY,
     Feature.LIGHT_PASSES,
     Feature.LIGHT_GROUPS,
+    Feature.VOLUME_PASSES,
     Feature.TRANSPARENT_SHADOWS,
     Feature.VOLUMES,
     Feature.PILOT,

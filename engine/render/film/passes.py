@@ -1,5 +1,6 @@
 """The passes' sums on the device, and how each becomes a picture."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 
@@ -21,14 +22,16 @@ DIVISORS = {
 }
 _EXPOSED = frozenset(kind for kind in PassKind if kind <= PassKind.LIGHT_GROUP)
 _DERIVED = (PassKind.SAMPLE_COUNT, PassKind.SHADOW_CATCHER)
+_WEIGHTED = (PassKind.VECTOR, PassKind.VOLUME_MAJORANT)  # a second layer has the weight
+_BLURRED = (PassKind.VOLUME_SCATTER, PassKind.VOLUME_TRANSMIT)  # Cycles shows them as they guide its sampling
+BLUR_SIGMA, BLUR_RADIUS = 1.5, 5  # pixels
 _FIRST_SAMPLE_ONLY = frozenset({PassKind.DEPTH, PassKind.POSITION, PassKind.OBJECT_INDEX, PassKind.MATERIAL_INDEX})
 
 
 def stored_layers(film: Film) -> Counter[PassKind]:
     """How many layers of each kind the kernels write."""
     layers = Counter(each.kind for each in film.passes if each.kind not in _DERIVED)
-    if PassKind.VECTOR in layers:
-        layers[PassKind.VECTOR] += 1  # for its weight
+    layers.update(kind for kind in _WEIGHTED if kind in layers)
     if film.shadow_catcher:
         layers[PassKind.SHADOW_CATCHER] = len(CatcherLayer)
         layers |= Counter([PassKind.ENVIRONMENT] * needs_backdrop(film))
@@ -75,6 +78,11 @@ def resolved(kind: PassKind, fetch: Callable[[PassKind], Floats], counts: Floats
     elif kind is PassKind.VECTOR:
         sums, weights = sums[:1], sums[1:, ..., :1]
         sums /= weights.clip(1e-20)
+    elif kind is PassKind.VOLUME_MAJORANT:
+        depths, paths = sums[:1], sums[1:]
+        sums = np.exp(-(depths / paths.clip(1)).clip(0)) * (paths > 0)
+    elif kind in _BLURRED:
+        sums = np.abs(_blurred(_blurred(sums / counts, axis=1), axis=2))
     elif kind in DIVISORS:
         sums = _without_color(sums, fetch(DIVISORS[kind])[..., :3])
     elif kind not in _FIRST_SAMPLE_ONLY:
@@ -86,6 +94,16 @@ def resolved(kind: PassKind, fetch: Callable[[PassKind], Floats], counts: Floats
 
 def _title(kind: PassKind) -> str:
     return f"{kind.name.replace('_', ' ').lower()} pass"
+
+
+def _blurred(layers: Floats, axis: int) -> Floats:
+    """By a Gaussian, integrated over each pixel. Beyond the picture all is black."""
+    edges = (np.arange(-BLUR_RADIUS, BLUR_RADIUS + 2) - 0.5) / (BLUR_SIGMA * math.sqrt(2))
+    weights = np.diff([math.erf(edge) for edge in edges])
+    padded = np.pad(layers, [(BLUR_RADIUS * (each == axis),) * 2 for each in range(layers.ndim)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, len(weights), axis)
+    blurred: Floats = np.einsum("...i,i", windows, (weights / weights.sum()).astype(np.float32))
+    return blurred
 
 
 def _without_color(light: Floats, color: Floats) -> Floats:

@@ -16,16 +16,20 @@ from ..structs.film import IDS
 from ..structs.geometry import NONE
 
 ROLES, OBJECT_INDEX, UV = (AttributeKey(AttributeKind[name]) for name in ("ROLES", "OBJECT_INDEX", "UV"))
+_OF_VOLUMES = (PassKind.VOLUME_SCATTER, PassKind.VOLUME_TRANSMIT, PassKind.VOLUME_MAJORANT)
+_OF_MOTION = (PassKind.DENOISING_BACKWARD_MOTION, PassKind.DENOISING_SPECULAR_MOTION)
 _KINDS_OF_FLAG = {
-    "LIGHT_PASSES": range(PassKind.DIFFUSE_DIRECT, PassKind.ENVIRONMENT + 1),
+    "LIGHT_PASSES": (*range(PassKind.DIFFUSE_DIRECT, PassKind.ENVIRONMENT + 1), *_OF_VOLUMES),
+    "VOLUME_PASSES": _OF_VOLUMES,
     "LIGHT_GROUPS": (PassKind.LIGHT_GROUP,),
     "COLOR_PASSES": (
         *range(PassKind.DIFFUSE_DIRECT, PassKind.TRANSMISSION_INDIRECT + 1),
         *range(PassKind.DIFFUSE_COLOR, PassKind.TRANSMISSION_COLOR + 1),
     ),
-    "DATA_PASSES": (*range(PassKind.DEPTH, PassKind.MATERIAL_INDEX + 1), *CRYPTOMATTES, PassKind.VECTOR),
+    "DATA_PASSES": (*range(PassKind.DEPTH, PassKind.MATERIAL_INDEX + 1), *CRYPTOMATTES, PassKind.VECTOR, *_OF_MOTION),
     "AOVS": (PassKind.AOV_COLOR, PassKind.AOV_VALUE),
     "DENOISING_PASSES": range(PassKind.DENOISING_ALBEDO, PassKind.DENOISING_DEPTH + 1),
+    "DENOISING_MOTION": _OF_MOTION,
 }
 
 
@@ -46,7 +50,10 @@ def film_features(scene: Scene) -> dict[str, str]:
         if flag in reasons:
             reasons["SHADOW_TALLY"] = reasons[flag]
     roles = scene.instances.attributes.get(ROLES)
+    has_features = "DENOISING_PASSES" in reasons
     others = {
+        "FIRST_SURFACE_FEATURES": (has_features and not film.follow_reflections, "the denoising passes"),
+        "ALBEDO_BY_LOBE_KIND": (has_features and not film.albedo_by_roughness, "the denoising passes"),
         "HOLDOUT_OBJECTS": (roles is not None and (roles[:, 0] == Role.HOLDOUT).any(), "a holdout"),
         "OCCLUSION_PASS": (film.has_pass(PassKind.OCCLUSION), "the Ambient Occlusion pass"),
         "ADDED_OCCLUSION": (film.occlusion.added, "Fast GI"),

@@ -30,6 +30,9 @@ class PassFlag(IntFlag):
     VOLUME = 8  # its first bounce was in a volume
     REPLAYED = 16  # its hit is being shaded again for another branch
     MONOCHROME = 32  # dispersion has left it one wavelength
+    CROSSED_VOLUME = 64  # before its first bounce
+    SCATTERED = 128  # of a shadow ray: its light is for the Volume Scatter pass
+    REFLECTS_SHARPLY = 256  # its last surface left some of the denoiser's features to the next
 
 
 class CatcherLayer(IntEnum):
@@ -123,5 +126,5 @@ CONSTANTS = {
     **members("PURPOSE", TracePurpose),
     **members("PASS_FLAG", PassFlag),
     **members("CATCHER", CatcherLayer),
-    "ONE_LIGHT_GROUP": 1 << 8,
+    "ONE_LIGHT_GROUP": 1 << 9,
 }

@@ -8,8 +8,14 @@ struct ShadowQueue : ShadowFilter {
 
   DEVICE void finish(uint index, const Traversal& traversal) const {
     const bool blocked = traversal.hit.primitive != NONE;
-    if (HAS_VOLUMES) shadows[index].radiance *= blocked ? splat(0) : transmittance;
-    else if (!blocked) film_accumulate_shadow(shadows[index], transmittance);
+    if (!HAS_VOLUMES) {
+      if (!blocked) film_accumulate_shadow(shadows[index], transmittance);
+      return;
+    }
+    // The volumes' kernel goes on from here, and needs the rule for blockers too.
+    float3 radiance = shadows[index].radiance * transmittance;
+    radiance.x = with_link_tag(radiance.x, link_tag(shadows[index].radiance.x));
+    shadows[index].radiance = blocked ? splat(0) : radiance;
   }
 };
 

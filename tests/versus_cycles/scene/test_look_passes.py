@@ -15,8 +15,9 @@ from warpath.engine.blender.export.settings.passes import shown_passes
 from warpath.engine.render.film.passes import DIVISORS
 from warpath.engine.scene.passes import CRYPTOMATTES, PassKind
 
-VOLUME_KINDS = (PassKind.VOLUME_DIRECT, PassKind.VOLUME_INDIRECT)
-ELSEWHERE = (*CRYPTOMATTES, *VOLUME_KINDS, PassKind.SHADOW_CATCHER, PassKind.SAMPLE_COUNT, PassKind.VECTOR)
+VOLUME_KINDS = [kind for kind in PassKind if kind.name.startswith("VOLUME")]
+MOTION_KINDS = (PassKind.VECTOR, PassKind.DENOISING_BACKWARD_MOTION, PassKind.DENOISING_SPECULAR_MOTION)
+ELSEWHERE = (*CRYPTOMATTES, *VOLUME_KINDS, *MOTION_KINDS, PassKind.SHADOW_CATCHER, PassKind.SAMPLE_COUNT)
 
 
 def recolored(pairs, passes):

@@ -33,30 +33,27 @@ _SWITCHED = {
     },
     PassKind.VOLUME_DIRECT: ("use_pass_volume_direct", "Volume Direct", "VolumeDir"),
     PassKind.VOLUME_INDIRECT: ("use_pass_volume_indirect", "Volume Indirect", "VolumeInd"),
+    PassKind.VOLUME_SCATTER: ("use_pass_volume_scatter", "Volume Scatter", "Volume Scatter"),
+    PassKind.VOLUME_TRANSMIT: ("use_pass_volume_transmit", "Volume Transmit", "Volume Transmit"),
+    PassKind.VOLUME_MAJORANT: ("use_pass_volume_majorant", "Volume Majorant", "Volume Majorant"),
     PassKind.EMISSION: ("use_pass_emit", "Emission", "Emit"),
     PassKind.ENVIRONMENT: ("use_pass_environment", "Environment", "Env"),
     PassKind.OCCLUSION: ("use_pass_ambient_occlusion", "Ambient Occlusion", "AO"),
     PassKind.SHADOW_CATCHER: ("use_pass_shadow_catcher", "Shadow Catcher", "Shadow Catcher"),
     PassKind.SAMPLE_COUNT: ("pass_debug_sample_count", "Debug Sample Count", "Debug Sample Count"),
 }
-_UNSUPPORTED = {
-    "use_pass_volume_scatter": "Volume Scatter",
-    "use_pass_volume_transmit": "Volume Transmit",
-    "use_pass_volume_majorant": "Volume Majorant",
-    "pass_render_time": "Render Time",
-    "denoising_store_motion_passes": "Denoising Motion",
-}
-_DENOISING_OPTIONS = ("denoising_pass_follow_reflections", "denoising_pass_use_albedo_roughness_weighting")
 _DENOISING_DATA = (PassKind.DENOISING_ALBEDO, PassKind.DENOISING_NORMAL, PassKind.DENOISING_DEPTH)
 _NEWER_DENOISING_DATA = (PassKind.DENOISING_SPECULAR_ALBEDO, PassKind.DENOISING_ROUGHNESS)
+_DENOISING_MOTION = (PassKind.DENOISING_BACKWARD_MOTION, PassKind.DENOISING_SPECULAR_MOTION)
 _VECTORS = {
+    **dict.fromkeys(_DENOISING_MOTION, "XYZ"),
     PassKind.POSITION: "XYZ",
     PassKind.NORMAL: "XYZ",
     PassKind.DENOISING_NORMAL: "XYZ",
     PassKind.UV: "UVA",
     PassKind.VECTOR: "XYZW",
 }
-_DEPTHS = (PassKind.DEPTH, PassKind.MIST, PassKind.DENOISING_DEPTH)
+_DEPTHS = (PassKind.DEPTH, PassKind.MIST, PassKind.DENOISING_DEPTH, PassKind.VOLUME_MAJORANT)
 
 
 def shown_passes(view_layer: Any) -> list[Pass]:
@@ -75,9 +72,17 @@ def shown_passes(view_layer: Any) -> list[Pass]:
     return passes + [Pass(PassKind.LIGHT_GROUP, f"Combined_{group.name}") for group in view_layer.lightgroups]
 
 
-def film_passes(view_layer: Any, denoising: Denoising | None) -> tuple[Pass, ...]:
+def denoising_motion_passes(scene: Any, view_layer: Any) -> list[Pass]:
+    """These are shown too, unless there is motion blur."""
+    blurs = scene.render.use_motion_blur and view_layer.use_motion_blur
+    stored = _is_on(view_layer, "denoising_store_passes") and _is_on(view_layer, "denoising_store_motion_passes")
+    return [_denoising_pass(kind) for kind in _DENOISING_MOTION if stored and not blurs]
+
+
+def film_passes(scene: Any, view_layer: Any, denoising: Denoising | None) -> tuple[Pass, ...]:
     features = feature_passes(denoising).values() if denoising else ()
-    return tuple(dict.fromkeys([*shown_passes(view_layer), *map(_denoising_pass, features)]))
+    shown = shown_passes(view_layer) + denoising_motion_passes(scene, view_layer)
+    return tuple(dict.fromkeys([*shown, *map(_denoising_pass, features)]))
 
 
 def matte_name(kind: PassKind) -> str:
@@ -106,12 +111,8 @@ def socket_of(kind: PassKind) -> tuple[str, str]:
 
 
 def warn_of_passes(view_layer: Any, monitor: Monitor) -> None:
-    for setting, name in _UNSUPPORTED.items():
-        if _is_on(view_layer, setting):
-            monitor.warn(f'View layer "{view_layer.name}": the {name} pass is not supported yet and is left out.')
-    for setting in _DENOISING_OPTIONS:
-        if not cycles_settings(view_layer, {setting: True})[setting]:
-            monitor.warn(f'View layer "{view_layer.name}": switching off {setting} is not supported and is ignored.')
+    if _is_on(view_layer, "pass_render_time"):
+        monitor.warn(f'View layer "{view_layer.name}": the Render Time pass is not supported yet and is left out.')
 
 
 def _denoising_pass(kind: PassKind) -> Pass:

@@ -12,6 +12,10 @@ from ..util.hashing import hash_pair
 from .passes import film_passes
 
 _MIST_EXPONENTS = {"QUADRATIC": 2.0, "LINEAR": 1.0, "INVERSE_QUADRATIC": 0.5}
+_DENOISING_PASS_DEFAULTS = {
+    "denoising_pass_follow_reflections": True,
+    "denoising_pass_use_albedo_roughness_weighting": True,
+}
 
 
 def export_film(scene: Any, view_layer: Any) -> Film:
@@ -23,6 +27,7 @@ def export_film(scene: Any, view_layer: Any) -> Film:
     see_through_glass = render.film_transparent and cycles["film_transparent_glass"]
     adaptive = Adaptive(cycles["adaptive_threshold"], cycles["adaptive_min_samples"])
     denoising = export_denoising(scene, view_layer)
+    follow_reflections, albedo_by_roughness = cycles_settings(view_layer, _DENOISING_PASS_DEFAULTS).values()
     return Film(
         width=width,
         height=height,
@@ -34,10 +39,12 @@ def export_film(scene: Any, view_layer: Any) -> Film:
         transparent_glass_roughness=cycles["film_transparent_roughness"] if see_through_glass else None,
         adaptive=adaptive if cycles["use_adaptive_sampling"] else None,
         denoising=denoising,
-        passes=film_passes(view_layer, denoising),
+        passes=film_passes(scene, view_layer, denoising),
         occlusion=_occlusion(scene.world.light_settings, cycles) if scene.world else Occlusion(),
         pass_alpha_threshold=view_layer.pass_alpha_threshold,
         mist=_mist(scene.world.mist_settings) if scene.world else Mist(0, 100, 1),
+        follow_reflections=follow_reflections,
+        albedo_by_roughness=albedo_by_roughness,
     )
 
 
