@@ -36,6 +36,7 @@ class Program:
     emission: Shader | None
     emission_varies: bool
     volume: Shader | None
+    medium: Closure  # that `volume` evaluates
     volume_varies: bool  # other than through grids
     only_volume: bool  # its faces only bound the volume
     displacement: Shader | None
@@ -95,6 +96,7 @@ def _compile(material: Material) -> Program:
         emission=returning(emission),
         emission_varies=POINT in dependencies([emission]),
         volume=_plain_shader(medium_statements) if medium.weights else None,
+        medium=medium,
         volume_varies=POINT in dependencies(medium_statements),
         only_volume=output.linked("Volume") and not output.linked("Surface"),
         displacement=_plain_shader([moved]) if method in ("DISPLACEMENT", "BOTH") else None,
