@@ -9,6 +9,7 @@ import bpy
 from ..device.ledger import MIB
 from ..render.monitor import RenderError
 from ..render.options import DEFAULT_REGISTERS, LaunchConfig, Options
+from .device_demand import flagged_device, job_holds_gpu
 
 ADDON_MODULE = __name__.removesuffix(".engine.blender.settings")  # differs between a plain module and an extension
 DEVICE_CHOICES = ("auto", "cuda", "cpu")
@@ -26,13 +27,14 @@ def device_override() -> str:
 
 
 def device_choice() -> str:
-    """WARPATH_DEVICE if it is set, else the preference."""
-    if override := device_override():
-        if override.lower() not in DEVICE_CHOICES:
-            raise RenderError(f"WARPATH_DEVICE is {override!r}; it must be one of {', '.join(DEVICE_CHOICES)}")
-        return override.lower()
-    preferences = addon_preferences()
-    return str(preferences.device).lower() if preferences else "auto"
+    """WARPATH_DEVICE, else --cycles-device, else the preference. A job that holds a GPU never falls back on the CPU."""
+    override = device_override()
+    if override and override.lower() not in DEVICE_CHOICES:
+        raise RenderError(f"WARPATH_DEVICE is {override!r}; it must be one of {', '.join(DEVICE_CHOICES)}")
+    choice = override.lower()
+    if choice in ("", "auto"):
+        choice = flagged_device() or choice or str(getattr(addon_preferences(), "device", "auto")).lower()
+    return "cuda" if choice == "auto" and job_holds_gpu() else choice
 
 
 def gpus_override() -> str:
