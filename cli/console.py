@@ -13,7 +13,9 @@ from ..engine.render.monitor import Monitor
 from ..engine.render.options import Options
 from ..engine.scene.scene import Scene
 from .blender import blender_with_addon, open_blend
-from .errors import CommandError, warn
+from .errors import warn
+from .inputs import blend_inputs, check_outputs
+from .staging import staged, writing
 
 
 class ConsoleMonitor(Monitor):
@@ -46,13 +48,17 @@ def _output_to_stderr() -> Iterator[None]:
         os.close(saved)
 
 
-def export_file(path: Path, monitor: Monitor) -> tuple[Scene, Options]:
-    """The first view layer that the file's scene renders, and the options that a render would use."""
+def export_file(path: Path, monitor: Monitor, outputs: Sequence[Path] = ()) -> tuple[Scene, Options]:
+    """The first view layer that the file's scene renders, and the options that a render would use.
+
+    `outputs` are what the command will write, and are refused if the file needs them.
+    """
     with _output_to_stderr(), blender_with_addon() as bpy:
         from ..engine.blender.settings import render_options
         from ..engine.blender.snapshot import snapshot
 
         scene = open_blend(bpy, path)
+        check_outputs(outputs, blend_inputs(bpy))
         layer = next((each for each in scene.view_layers if each.use), scene.view_layers[0])
         return snapshot(scene, layer.name, monitor), render_options(scene)
 
@@ -65,8 +71,10 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def write_json(path: Path, value: Any) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise CommandError(f"cannot write {path}: {error.strerror or error}") from error
+    data = (json.dumps(value, indent=2) + "\n").encode()
+    with writing(path):
+        if path.is_char_device() or path.is_fifo():  # such as /dev/stdout, which is not to be replaced
+            path.write_bytes(data)
+        else:
+            with staged(path.resolve() if path.is_symlink() else path) as draft:
+                draft.write_bytes(data)

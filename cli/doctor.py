@@ -10,7 +10,7 @@ from .errors import CommandError
 def add_parser(parser: argparse.ArgumentParser) -> None:
     parser.description = "List the devices, run a kernel on them, and say what is missing and how to mend it."
     parser.add_argument("--clear-cache", action="store_true", help="first delete the compiled kernels")
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, prints_result=True)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -18,6 +18,7 @@ from ..engine.render.reports.text import kernel_rows
 from .comparison import compare, read_baseline
 from .console import ConsoleMonitor, export_file, print_table, write_json
 from .errors import CommandError
+from .inputs import check_outputs
 
 
 def parse_architecture(text: str) -> int:
@@ -42,7 +43,7 @@ def add_parser(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--compare", type=Path, metavar="F", help="fail if registers, frames or spills have grown since this was saved"
     )
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, prints_result=True)
 
 
 def find_target(architecture: int | None) -> Target:
@@ -62,10 +63,13 @@ def with_compiler(target: Target, version: str) -> Target:
 
 def run(arguments: argparse.Namespace) -> None:
     baseline = read_baseline(arguments.compare) if arguments.compare else None
+    outputs = [arguments.save] if arguments.save else []
+    if arguments.compare:
+        check_outputs(outputs, [arguments.compare])
     target, monitor = find_target(arguments.arch), ConsoleMonitor()
     if arguments.nvrtc:
         target = with_compiler(target, arguments.nvrtc)
-    scene, options = export_file(arguments.file, monitor)
+    scene, options = export_file(arguments.file, monitor, outputs)
     report = compile_report(plan_render(scene, target, monitor, options), monitor)
     if arguments.json:
         print(json.dumps(asdict(report), indent=2))

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from ..engine.device.errors import DeviceError
 from ..engine.render.monitor import RenderError
 from . import doctor, kernels, merge, render, tune
-from .errors import CommandError
+from .errors import CommandError, warn
 from .signals import interruptible
+from .streams import TolerantStream, tolerant_streams
 
 EXIT_FAILED = 1  # argparse exits with 2 on a bad command line
 EXIT_INTERRUPTED = 128 + signal.SIGINT
@@ -17,6 +18,7 @@ EXIT_INTERRUPTED = 128 + signal.SIGINT
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="warpath", description="Render Blender's Cycles scenes with Warpath.")
+    parser.set_defaults(prints_result=False)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     render.add_parser(commands.add_parser("render", help="render a .blend file to images"))
     merge.add_parser(commands.add_parser("merge", help="merge the parts of a frame into its picture"))
@@ -27,14 +29,26 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(command_line: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(command_line)
-    try:
-        with interruptible():
-            arguments.run(arguments)
-    except (CommandError, DeviceError, RenderError) as error:
-        print(f"warpath: error: {error}", file=sys.stderr)
-        return EXIT_FAILED
-    except KeyboardInterrupt:
-        print("warpath: interrupted", file=sys.stderr)
-        return EXIT_INTERRUPTED
+    with tolerant_streams() as output:
+        arguments = build_parser().parse_args(command_line)
+        try:
+            with interruptible():
+                arguments.run(arguments)
+            check_delivered(output, arguments.prints_result)
+        except (CommandError, DeviceError, RenderError) as error:
+            print(f"warpath: error: {error}", file=sys.stderr)
+            return EXIT_FAILED
+        except KeyboardInterrupt:
+            print("warpath: interrupted", file=sys.stderr)
+            return EXIT_INTERRUPTED
     return 0
+
+
+def check_delivered(output: TolerantStream, is_result: bool) -> None:
+    """A command whose result is a file has succeeded even if its log is lost."""
+    output.flush()
+    if output.error:
+        message = f"cannot write to standard output: {output.error.strerror or output.error}"
+        if is_result:
+            raise CommandError(message)
+        warn(message)

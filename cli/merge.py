@@ -14,7 +14,8 @@ from .arguments import parse_output
 from .blender import blender_with_addon, open_blend
 from .errors import CommandError, warn
 from .frame import render_frame, set_border, set_size, switch_to_warpath
-from .output import frame_path, set_format, set_multilayer_format
+from .inputs import blend_inputs, check_outputs
+from .output import frame_path, set_format, set_multilayer_format, view_paths
 from .part_file import PartFile
 
 Key = tuple[str, str]  # the names of a view layer and a view
@@ -62,7 +63,9 @@ def run(arguments: argparse.Namespace) -> None:
             scene = stand_in_scene(bpy, list(films))
         switch_to_warpath(bpy, scene)
         frame_like(scene, films[first.layer, first.view], first)
-        render_frame(bpy, scene, frame_path(arguments.output, first.frame), RenderRequest(merged=merged))
+        path = frame_path(arguments.output, first.frame)
+        check_outputs(view_paths(scene, path), [*arguments.parts, *(blend_inputs(bpy) if arguments.blend else ())])
+        render_frame(bpy, scene, path, RenderRequest(merged=merged))
 
 
 def describe(key: Key) -> str:

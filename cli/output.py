@@ -29,6 +29,10 @@ def frame_path(pattern: Path, frame: int) -> Path:
     return pattern.with_stem(re.sub(r"#+(?=[^#]*$)", lambda run: f"{frame:0{len(run[0])}}", pattern.stem))
 
 
+def checkpoint_path(picture: Path) -> Path:
+    return picture.with_name(f"{picture.name}.checkpoint")
+
+
 def view_paths(scene: Any, path: Path) -> list[Path]:
     """The files of one frame. With several views, each that is saved on its own gets the view's suffix."""
     from ..engine.blender.framing import rendered_views

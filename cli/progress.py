@@ -3,11 +3,11 @@
 import re
 import shutil
 import sys
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-CLEAR_LINE = "\r\x1b[K"
 BAR_WIDTH = 20
 
 
@@ -20,6 +20,17 @@ def terminal_line(frame: int, status: str) -> str:
     return f"Fra: {frame} [{'#' * filled:-<{BAR_WIDTH}}] {match[2]} | {match[1]}"
 
 
+def overwrite_line(text: str) -> None:
+    """With spaces, since Windows' console shows escape sequences as they are unless it is in VT mode."""
+    free, shown = shutil.get_terminal_size().columns - 1, ""
+    for letter in text:
+        if (width := 2 if unicodedata.east_asian_width(letter) in "WF" else 1) > free:
+            break
+        free, shown = free - width, shown + letter
+    # The cursor goes back to the margin, so that a warning starts there.
+    print(f"\r{shown}{' ' * free}", end="\r", flush=True)
+
+
 @contextmanager
 def printing_progress(bpy: Any, frame: int) -> Iterator[None]:
     """A terminal gets one line with a bar, which is rewritten, and a log gets a line for each status."""
@@ -27,9 +38,7 @@ def printing_progress(bpy: Any, frame: int) -> Iterator[None]:
 
     def show(status: str) -> None:
         if sys.stdout.isatty():
-            # The cursor goes back to the margin, so that a warning starts there.
-            line = terminal_line(frame, status)[: shutil.get_terminal_size().columns - 1]
-            print(CLEAR_LINE + line, end="\r", flush=True)
+            overwrite_line(terminal_line(frame, status))
         else:
             print(f"Fra: {frame} | {status}", flush=True)
 
@@ -40,4 +49,4 @@ def printing_progress(bpy: Any, frame: int) -> Iterator[None]:
     finally:
         status_listeners.discard(show)
         if sys.stdout.isatty():
-            print(CLEAR_LINE, end="", flush=True)
+            overwrite_line("")

@@ -22,7 +22,8 @@ from .console import write_json
 from .errors import CommandError
 from .frame import render_frame, set_border, set_size, switch_to_warpath
 from .image_file import is_whole_image
-from .output import frame_path, numbered, set_format, set_part_format, view_paths
+from .inputs import blend_inputs, check_outputs
+from .output import checkpoint_path, frame_path, numbered, set_format, set_part_format, view_paths
 
 CHECKPOINT_SECONDS = 60
 
@@ -71,6 +72,7 @@ def run(arguments: argparse.Namespace) -> None:
         scene = open_blend(bpy, arguments.file, arguments.run_scripts)
         switch_to_warpath(bpy, scene)
         subset = apply_overrides(scene, arguments)
+        check_outputs(all_outputs(scene, arguments), blend_inputs(bpy))
         frames = missing_frames(scene, arguments)
         if arguments.slurm:
             slurm.render_frames(scene, list(frames), arguments)
@@ -80,6 +82,15 @@ def run(arguments: argparse.Namespace) -> None:
             render_with_checkpoints(bpy, scene, frame_path(arguments.output, frame), subset, arguments)
             if arguments.report:
                 write_report(scene, frame_path(arguments.report, frame))
+
+
+def all_outputs(scene: Any, arguments: argparse.Namespace) -> Iterator[Path]:
+    for frame in arguments.frames or [scene.frame_current]:
+        path = frame_path(arguments.output, frame)
+        yield from view_paths(scene, path)
+        yield checkpoint_path(path)
+        if arguments.report:
+            yield frame_path(arguments.report, frame)
 
 
 def missing_frames(scene: Any, arguments: argparse.Namespace) -> Iterator[int]:
@@ -124,7 +135,7 @@ def render_with_checkpoints(
 ) -> None:
     from ..engine.blender.request import RenderRequest
 
-    folder = CheckpointFolder(path.with_name(f"{path.name}.checkpoint"), arguments.checkpoint, arguments.resume)
+    folder = CheckpointFolder(checkpoint_path(path), arguments.checkpoint, arguments.resume)
     render_frame(bpy, scene, path, RenderRequest(subset, folder))
     folder.remove()
 

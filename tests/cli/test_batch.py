@@ -64,6 +64,7 @@ def test_a_log_gets_cycles_lines_and_a_terminal_gets_a_bar(save, capfd, monkeypa
     os.close(screen)
     first_line = shown.decode().split("\n")[0]
     assert f"Fra: 7 [{'#' * 20}] Sample 2/2" in first_line and "Wrote out.exr" in first_line
+    assert "\x1b" not in first_line  # Windows' console would show it
 
 
 def test_scripts_run_when_asked_and_are_missed_aloud_otherwise(scene, save, capfd):

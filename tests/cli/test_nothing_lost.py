@@ -4,6 +4,8 @@ import errno
 import os
 import re
 import resource
+import subprocess
+import sys
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +16,8 @@ import pytest
 from support import blender
 from support.scenes.poster import assert_poster, build_poster, expected_poster
 from warpath.cli import frame
+from warpath.cli.console import write_json
+from warpath.cli.errors import CommandError
 from warpath.cli.main import main
 from warpath.cli.output import set_multilayer_format
 
@@ -130,3 +134,78 @@ def test_blenders_own_reason_for_not_saving_is_passed_on(save, capsys):
     assert render("-o", "wide.webp", "--size=16400x4", "--samples=1") == 1  # the format ends at 16383
     assert "cannot write wide.webp: Could not write image" in capsys.readouterr().err
     assert contents().keys() == {"scene.blend"}
+
+
+def test_no_output_goes_onto_an_input_or_another_output(scene, save, capsys):
+    bpy.data.libraries.write(str(Path("library.blend").resolve()), {bpy.data.materials.new("Linked")})
+    with bpy.data.libraries.load(str(Path("library.blend").resolve()), link=True) as (_, linked):
+        linked.materials = ["Linked"]
+    scene.objects["Red"].data.materials.append(linked.materials[0])
+    for name in ("wood.png", "unused.png", "tile.1001.png", "tile.1002.png", "clip07.png", "clip08.png"):
+        image = bpy.data.images.new(name, 4, 4)
+        image.save(filepath=str(Path(name).resolve()))
+    for name, source in {"wood.png": "FILE", "tile.1001.png": "TILED", "clip07.png": "SEQUENCE"}.items():
+        node = scene.world.node_tree.nodes.new("ShaderNodeTexImage")
+        node.image = bpy.data.images.load(str(Path(name).resolve()))
+        node.image.source = source
+    bpy.data.images.load(str(Path("unused.png").resolve())).use_fake_user = True
+    save()
+    Path("link.json").symlink_to("scene.blend")
+    Path("hard.png").hardlink_to("scene.blend")
+    Path("b.png.checkpoint").symlink_to("scene.blend")
+    Path("saved.json").write_text('{"format_version": 1, "compiler": "", "architecture": "", "kernels": []}')
+    assert render("-o", "part.exr", "--subset=0-1") == 0
+    before = contents()
+
+    for command in (
+        *(f"render scene.blend -o a.png --report {name}" for name in ("scene.blend", "link.json", "library.blend")),
+        *(f"render scene.blend -o {name}.png" for name in ("hard", "wood", "tile.1002", "b")),
+        "render scene.blend -o clip##.png --frames 8-9",
+        "render scene.blend -o a.png --report ../work/a.png",
+        "render scene.blend -o #.png --frames 1-2 --report #.png",
+        "kernels scene.blend --arch sm_90 --save scene.blend",
+        "kernels scene.blend --arch sm_90 --save saved.json --compare saved.json",
+        "merge part.exr -o part.exr",
+        "merge part.exr -o wood.png --blend scene.blend",
+    ):
+        assert main(command.split()) == 1, command
+        assert "it would overwrite" in capsys.readouterr().err, command
+        assert contents() == before, command
+    assert render("-o", "unused.png") == render("-o", "clip_final.png") == 0
+
+
+def test_a_report_is_written_whole_or_not_at_all_and_through_links_and_pipes(save):
+    Path("older.json").write_text("older")
+    with files_limited_to(8), pytest.raises(CommandError, match=f"older.json: {os.strerror(errno.EFBIG)}"):
+        write_json(Path("older.json"), list(range(9)))
+    assert contents() == {"older.json": b"older"}
+
+    Path("link.json").symlink_to("older.json")
+    write_json(Path("link.json"), 1)
+    assert Path("link.json").is_symlink() and Path("older.json").read_text() == "1\n"
+    os.mkfifo("pipe")
+    with os.fdopen(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        write_json(Path("pipe"), 2)
+        assert pipe.read() == "2\n"
+
+
+@pytest.mark.parametrize("log", ["closed pipe", "closed", "cp1252"])
+def test_a_log_that_fails_stops_no_frame(scene, save, log):
+    scene.view_layers[0].name = "背景"
+    save()
+    command = [sys.executable, "-m", "warpath.cli", "render", "scene.blend", "-o", "画#.exr", "--frames=1-2"]
+    reader, writer = os.pipe()
+    os.close(reader)
+    options = {
+        "closed pipe": {"stdout": writer, "stderr": subprocess.PIPE},
+        "closed": {"preexec_fn": lambda: os.closerange(0, 3)},
+        "cp1252": {"capture_output": True, "env": os.environ | {"PYTHONIOENCODING": "cp1252"}},
+    }
+    done = subprocess.run(command, **options[log])
+    os.close(writer)
+    assert done.returncode == 0
+    assert_poster(blender.read_picture(Path("画2.exr").resolve()), expected_poster(32))
+    if log == "closed pipe":
+        assert b"cannot write to standard output: Broken pipe" in done.stderr and b"Traceback" not in done.stderr
+    if log == "cp1252":
+        assert rb"Wrote \u753b" in done.stdout
