@@ -22,6 +22,7 @@ class Feature(Enum):
     CURVES = auto()
     ROUND_CURVES = auto()
     POINTS = auto()
+    FAR_VERTICES = auto()
     GRIDS = auto()
     MOTION = auto()
     DEFORMATION = auto()

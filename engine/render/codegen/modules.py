@@ -24,6 +24,7 @@ PRIMITIVE_FEATURES = {
     Feature.CURVES,
     Feature.ROUND_CURVES,
     Feature.POINTS,
+    Feature.FAR_VERTICES,
 }
 GRAPH_FEATURES = {Feature.VOLUMES, Feature.GRIDS, Feature.CURVES, Feature.POINTS}  # that attribute lookups depend on
 MEASURED_FEATURES = {
