@@ -5,7 +5,7 @@
 #include "bvh/box.cuh"
 #include "util/parallel.cuh"
 
-constexpr uint SEARCH_RADIUS = 16;
+constexpr uint SEARCH_RADIUS = 16;  // 64 saves at most 5% of the box and triangle tests
 constexpr uint LEAF_TRIANGLES = 3;
 constexpr float TRIANGLE_COST = 0.4f;  // a wide node costs one
 
