@@ -87,6 +87,23 @@ def test_cancelling_leaves_the_noisy_picture(library):
     assert not monitor.warnings
 
 
+@pytest.fixture
+def pretended_gpu(library, monkeypatch):
+    """The library's CPU device answers when its GPU is asked for. Returns the kinds that were."""
+    kinds, new_device = [], oidn.library().oidnNewDevice
+    monkeypatch.setattr(oidn.library(), "oidnNewDevice", lambda kind: kinds.append(kind) or new_device(oidn.CPU))
+    return kinds
+
+
+def test_a_gpu_gets_no_callback_and_is_cancelled_between_filters(pretended_gpu, monkeypatch):
+    """CUDA would run it on the stream, where waiting for the GIL can freeze Blender."""
+    callbacks, (picture, film, _) = [], noisy_stripes()
+    monkeypatch.setattr(oidn.library(), "oidnSetFilterProgressMonitorFunction", lambda *given: callbacks.append(given))
+    assert denoised(picture, film, True, Listener()) is not picture
+    assert denoised(picture, film, True, Listener(patience=2)) is picture
+    assert pretended_gpu == [oidn.CUDA] * 2 and not callbacks
+
+
 def test_cpu_stands_in_for_a_gpu_that_cannot_denoise(library, monkeypatch):
     monkeypatch.setattr(oidn, "CUDA", 99)
     (picture, film, truth), monitor = noisy_stripes(), Listener()

@@ -60,7 +60,7 @@ class Denoiser:
 
     def __init__(self, kind: int, width: int, height: int, cancelled: Callable[[], bool]) -> None:
         self._oidn, self._size, self._cancelled = library(), (width, height), cancelled
-        self._cleanup = ExitStack()
+        self._kind, self._cleanup = kind, ExitStack()
         self._device = self._oidn.oidnNewDevice(kind)
         if not self._device:
             self._check()
@@ -90,6 +90,9 @@ class Denoiser:
         return image
 
     def filter(self, images: Mapping[str, int], **settings: bool | int) -> None:
+        """The CPU can be cancelled within a filter, and a GPU only before one."""
+        if self._cancelled():
+            raise Cancelled
         oidn, handle = self._oidn, self._oidn.oidnNewFilter(self._device, b"RT")
         self._check()
         progress = _Progress(lambda user, share: not self._cancelled())
@@ -99,7 +102,10 @@ class Denoiser:
             for name, value in settings.items():
                 setter = oidn.oidnSetFilterBool if isinstance(value, bool) else oidn.oidnSetFilterInt
                 setter(handle, name.encode(), value)
-            oidn.oidnSetFilterProgressMonitorFunction(handle, progress, None)
+            # On a GPU this would be a stream callback that waits for the GIL, which another thread may hold while it
+            # waits for the stream.
+            if self._kind == CPU:
+                oidn.oidnSetFilterProgressMonitorFunction(handle, progress, None)
             oidn.oidnCommitFilter(handle)
             oidn.oidnExecuteFilter(handle)
             self._check()
