@@ -317,10 +317,6 @@ class Device(ABC):
     def clear(self, buffer: Buffer) -> None: ...
 
     @abstractmethod
-    def argsort(self, keys: Buffer) -> Buffer:
-        """The stable order of uint64 keys, as a scratch buffer of int64."""
-
-    @abstractmethod
     def release_stacks(self) -> None:
         """Give back the stack that was reserved for the kernels launched so far."""
 

@@ -17,7 +17,6 @@ from .base import Argument, Buffer, Device, Module, Pixels
 from .cache import Binary
 from .compiler import core_count
 from .host_compiler import HostCompiler
-from .ledger import Category
 
 ALIGNMENT = 64  # a cache line
 ITEMS_WORTH_A_THREAD = 256
@@ -101,9 +100,6 @@ class CpuDevice(Device):
 
     def clear(self, buffer: Buffer) -> None:
         ctypes.memset(buffer.address, 0, buffer.size)
-
-    def argsort(self, keys: Buffer) -> Buffer:
-        return self.upload(np.argsort(self.download(keys), kind="stable"), Category.SCRATCH, "sort")
 
     def release_stacks(self) -> None:
         """Host threads reserve none."""

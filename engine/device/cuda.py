@@ -1,4 +1,4 @@
-"""The CUDA back end. CuPy loads and launches the modules, and sorts; it compiles none of them."""
+"""The CUDA back end. CuPy loads and launches the modules, and compiles nothing."""
 
 import contextlib
 import ctypes
@@ -18,13 +18,12 @@ from .cache import Binary
 from .cuda_module import CudaModule
 from .errors import DeviceError
 from .layout import round_up
-from .ledger import MIB, Category, Entry
+from .ledger import MIB, Category
 from .nvrtc import driver_needed, usable_compilers
 
 CUDA_ERRORS = (runtime.CUDARuntimeError, driver.CUDADriverError)
 OUT_OF_MEMORY = 2  # cudaErrorMemoryAllocation
 INSUFFICIENT_DRIVER = 35  # cudaErrorInsufficientDriver
-SORT_BYTES_PER_KEY = 32  # a copy of the keys, the order, and a second buffer for each
 PAGE = 2 * MIB  # the driver hands out whole pages, except that allocations of up to half a page share one
 SMALLEST_ALLOCATION = 512
 ARRAY_TILE_BYTES, ARRAY_TILE_ROWS = 64, 128  # a texture array is stored in tiles of up to this size
@@ -139,42 +138,6 @@ class CudaDevice(Device):
 
     def clear(self, buffer: Buffer) -> None:
         runtime.memset(buffer.address, 0, buffer.size)
-
-    def argsort(self, keys: Buffer) -> Buffer:
-        order = self.empty(np.int64, keys.count, Category.SCRATCH, "sort")
-        workspace = Entry(Category.SCRATCH, "sort", self.footprint(SORT_BYTES_PER_KEY * keys.count))
-        if not (keys.entry.on_host or order.entry.on_host) and self.ledger.admits(Category.SCRATCH, workspace.size):
-            self.ledger.add(workspace)
-            try:
-                with contextlib.suppress(MemoryError), self._counting_as_context("sorting code"):
-                    self._sort_on_device(keys, order)
-                    return order
-            finally:
-                self.ledger.remove(workspace)
-        self.write(order, np.argsort(self.download(keys), kind="stable"))
-        return order
-
-    def _sort_on_device(self, keys: Buffer, order: Buffer) -> None:
-        pool = cupy.cuda.MemoryPool()
-        try:
-            with cupy.cuda.using_allocator(pool.malloc):
-                result = _as_array(keys.address, keys.dtype, keys.count).argsort()
-                self._copy(order.address, result.data.ptr, order.size)
-                del result
-        finally:
-            pool.free_all_blocks()
-
-    @contextlib.contextmanager
-    def _counting_as_context(self, cause: str) -> Iterator[None]:
-        """For a library that the driver loads on its first use, and never unloads."""
-        if cause in _context_bytes:
-            yield
-            return
-        self.release_stacks()
-        before = runtime.memGetInfo()[0]
-        yield
-        self.release_stacks()
-        _context_bytes[cause] = max(before - runtime.memGetInfo()[0], 0)
 
     def release_stacks(self) -> None:
         # The driver raises the limit again for any kernel that needs it, Cycles' too.

@@ -15,6 +15,7 @@ from ..geometry.buffers import MeshOffsets
 from ..geometry.instancing import SceneInstances
 from ..monitor import Monitor
 from ..structs.geometry import BINARY_NODE, BUILD_RUN, BVH_NODE, COLLAPSE_COSTS, NONE, PRIMITIVE, PrimitiveFlag
+from .sort import sort_keys
 
 CLUSTER = np.dtype((np.void, 8))
 # Two binary nodes, their costs, and 28 bytes of clusters and indices.
@@ -85,7 +86,8 @@ class BvhBuilder:
                 self.kernels.launch(
                     "make_leaves", leaves, leaves, len(runs), tables[0], build_input, tables[1], axis_bits, nodes, keys
                 )
-                self.kernels.launch("make_clusters", leaves, leaves, device.argsort(keys), keys, axis_bits, clusters)
+                order = sort_keys(device, self.kernels, keys)
+                self.kernels.launch("make_clusters", leaves, leaves, order, keys, axis_bits, clusters)
             # A wide node is an instance, a lone leaf's root, or has two children or more.
             most_nodes = leaves + len(runs)
             costs, sources = self._scratch(COLLAPSE_COSTS.dtype, leaves), self._scratch(np.uint32, most_nodes)
