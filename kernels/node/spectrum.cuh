@@ -1,7 +1,7 @@
 // The colours of spectra, in linear Rec. 709. What lies outside its gamut has a negative channel.
 #pragma once
 
-#include "util/math.cuh"
+#include "node/value.cuh"
 
 DEVICE float3 rec709_from_xyz(float3 color) {
   return {dot({3.2409699f, -1.5373832f, -0.4986108f}, color), dot({-0.9692436f, 1.8759675f, 0.0415551f}, color),
@@ -35,7 +35,12 @@ DEVICE float3 observer_response(float nanometres) {
       1.217f * lobe(437.0f, 11.8f, 36.0f) + 0.681f * lobe(459.0f, 26.0f, 13.8f)};
 }
 
-// Blender divides by 2.52 to keep every channel below one.
-DEVICE_CALL float3 wavelength_color(float nanometres) {
-  return rec709_from_xyz(observer_response(nanometres)) * (1 / 2.52f);
+// `responses` has the observer's XYZ every 5 nm from 380 to 780 nm. Blender divides by 2.52 to keep every channel below
+// one.
+DEVICE_CALL float3 wavelength_color(const float* responses, float nanometres) {
+  const float place = (nanometres - 380) / 5;
+  if (!(place > -1 && place < 80)) return splat(0);
+  const int row = int(place);
+  const float3 response = mix(value_vector(responses + 3 * row), value_vector(responses + 3 * row + 3), place - row);
+  return rec709_from_xyz(response) * (1 / 2.52f);
 }

@@ -9,7 +9,7 @@ from .inputs import ABOVE, BELOW, DIVISORS, FACTOR, A, C, U, V, slope
 
 # Published fits stand in for Cycles' tables. Wyman's is good to about 0.015 in XYZ, which the conversion to RGB and
 # Blender's scale turn into 0.02.
-BLACKBODY_TOLERANCE, WAVELENGTH_TOLERANCE = 0.01, 0.02
+BLACKBODY_TOLERANCE = 0.01
 
 
 def colors():
@@ -48,7 +48,9 @@ def _adjustments():
         right, wrong = (node("Blackbody", slope(high - low, 0, (low + high) * share)) for share in (0.5, 0.6))
         yield Cell(f"blackbody from {low}", right, wrong, tolerance=BLACKBODY_TOLERANCE)
     right, wrong = (node("Wavelength", slope(440, 22, middle)) for middle in (580, 590))
-    yield Cell("wavelength", right, wrong, tolerance=WAVELENGTH_TOLERANCE)
+    yield Cell("wavelength", right, wrong)
+    right, wrong = (node("Wavelength", slope(20, 2, middle)) for middle in (705, 708))
+    yield Cell("far red", *(node("VectorMath", each, (60,) * 3, operation="MULTIPLY") for each in (right, wrong)))
 
 
 def _ramp(interpolation):
@@ -95,6 +97,5 @@ def wide_gamut():
         "wavelength",
         node("Wavelength", node("Math", C, 10, 600, operation="MULTIPLY_ADD")),
         BELOW,
-        tolerance=WAVELENGTH_TOLERANCE,
     )
     yield Cell("sky", node("TexSky", node("VectorMath", BELOW, operation="NORMALIZE"), sky_type="PREETHAM"), BELOW)

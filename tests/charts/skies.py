@@ -10,13 +10,13 @@ from support.nodes import node
 from .chart import Cell, options, variants
 from .inputs import field, vector_math
 
-# The spectra of single scattering come from fits, where Cycles has tables.
-TOLERANCES = {"SINGLE_SCATTERING": 0.02, "NISHITA": 0.02, "MULTIPLE_SCATTERING": 0.005}
+TOLERANCES = {"SINGLE_SCATTERING": 0.01, "NISHITA": 0.01, "MULTIPLE_SCATTERING": 0.005}
 AEROSOLS = "aerosol_density" if bpy.app.version >= (5, 0) else "dust_density"
 DAY = {"sun_elevation": 0.6, "sun_rotation": 0.8}
 WEATHERS = {
     "day": DAY,
     "dusk": {"sun_elevation": -0.04, "sun_rotation": 2.0},
+    "ozone": {"sun_elevation": 0.03, "air_density": 2, "ozone_density": 6},
     "hazy": {"sun_elevation": 2.1, "air_density": 2, AEROSOLS: 4, "ozone_density": 3, "altitude": 2000},
 }
 FITTED_WEATHERS = {

@@ -1,7 +1,8 @@
 """Colour adjustments and colour models."""
 
 from ..context import NodeContext, Outputs, lowers
-from ..value import Value, vector
+from ..spectra import OBSERVER
+from ..value import Value, table, vector
 from .convert import combined, separated
 from .expression import call, channelwise, folded, matrix, mode
 
@@ -63,4 +64,6 @@ def blackbody(node: NodeContext) -> Outputs:
 
 @lowers("Wavelength")
 def wavelength(node: NodeContext) -> Outputs:
-    return {"Color": in_working_space(node, call("float3", "wavelength_color", node.scalar("Wavelength")))}
+    return {
+        "Color": in_working_space(node, call("float3", "wavelength_color", table(OBSERVER), node.scalar("Wavelength")))
+    }

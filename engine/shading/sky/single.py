@@ -3,36 +3,30 @@ Atmospheric Scattering"). The numbers of steps are those of Cycles, since they s
 
 import numpy as np
 
+from ..spectra import OBSERVER, OZONE_CROSS_SECTIONS, TABLE_STEP
 from . import atmosphere as shell
 from .atmosphere import Array, Atmosphere
 
 GROUND, TOP = 6360.0, 6420.0
 VIEW_STEPS, SUN_STEPS = 32, 8
 AEROSOL_SCATTERING, AEROSOL_EXTINCTION, AEROSOL_ANISOTROPY = 0.02, 0.0222, 0.76
+OZONE_COLUMN = 300 * 2.687e20  # molecules over a square metre: 300 Dobson units
 WAVELENGTH_STEP = 20  # nm
 WAVELENGTHS = np.arange(380.0, 781.0, WAVELENGTH_STEP)
-
-
-def _bell(peak: float, width_below: float, width_above: float) -> Array:
-    return np.exp(-0.5 * ((WAVELENGTHS - peak) / np.where(peak > WAVELENGTHS, width_below, width_above)) ** 2)
+TABLE_ROWS = slice(None, None, WAVELENGTH_STEP // TABLE_STEP)
 
 
 def _sunlight_colors() -> Array:
-    """(wavelengths, XYZ) in W/m²: a black body at 5778 K, seen by the observer of Wyman et al. 2013."""
+    """(wavelengths, XYZ) in W/m²: a black body at 5778 K, seen by the standard observer."""
     metres = WAVELENGTHS * 1e-9
     radiance = 1.191043e-16 / metres**5 / np.expm1(1.438777e-2 / (metres * 5778)) * 1e-9
     solid_angle = np.pi * (695_500 / 149_600_000) ** 2
-    observer = (
-        1.056 * _bell(599.8, 37.9, 31.0) + 0.362 * _bell(442.0, 16.0, 26.7) - 0.065 * _bell(501.1, 20.4, 26.2),
-        0.821 * _bell(568.8, 46.9, 40.5) + 0.286 * _bell(530.9, 16.3, 31.1),
-        1.217 * _bell(437.0, 11.8, 36.0) + 0.681 * _bell(459.0, 26.0, 13.8),
-    )
-    return np.asarray((np.array(observer) * radiance * solid_angle * WAVELENGTH_STEP).T)
+    return np.asarray(OBSERVER[TABLE_ROWS] * (radiance * solid_angle * WAVELENGTH_STEP)[:, None])
 
 
 SUNLIGHT = _sunlight_colors()
 AIR_SCATTERING = 0.01236144 * (550 / WAVELENGTHS) ** 4
-OZONE_ABSORPTION = 1.796e-3 * _bell(593.3, 64.9, 64.9) + 0.870e-3 * _bell(591.3, 29.7, 29.7)  # the Chappuis band
+OZONE_ABSORPTION = OZONE_CROSS_SECTIONS[TABLE_ROWS] * OZONE_COLUMN / 15  # the layer is 15 km thick at half its peak
 EXTINCTIONS = np.array([AIR_SCATTERING, np.full_like(WAVELENGTHS, AEROSOL_EXTINCTION), OZONE_ABSORPTION])
 
 

@@ -16,7 +16,7 @@ from warpath.engine.device.compiler import Unit
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.nvrtc import Nvrtc
 from warpath.engine.device.resources import kernel_resources
-from warpath.engine.render.codegen.modules import feature_header, traversal_constants
+from warpath.engine.render.codegen.modules import feature_headers, traversal_constants
 from warpath.engine.render.options import Options
 from warpath.engine.render.source import assemble, node_includes
 from warpath.engine.shading.program import compile_material
@@ -74,9 +74,9 @@ def test_every_node_function_compiles_for_the_gpu_without_a_stack():
         f"  colors[thread_in_block()] = shade_{number}(points[thread_in_block()], values);\n}}\n"
         for number, body in enumerate(bodies)
     )
-    features = feature_header((), traversal_constants(Options()))
+    features = feature_headers((), {"VOLUME_DEPTH": 0, **traversal_constants(Options())})
     source = f'#include "generated/features.cuh"\n{source}'
-    (binary,) = compiler.compile([Unit("charts", assemble(source, {"generated/features.cuh": features}))])
+    (binary,) = compiler.compile([Unit("charts", assemble(source, features))])
     kernels = kernel_resources(binary)
     assert len(kernels) == len(bodies)
     assert {name: used.stack_bytes for name, used in kernels.items() if used.stack_bytes} == {}
