@@ -18,6 +18,13 @@ class Role(Enum):
     DISPERSION = auto()
 
 
+class Output(Enum):
+    """The sockets of a graph's output that take closures."""
+
+    SURFACE = auto()
+    VOLUME = auto()
+
+
 class Scattering(Enum):
     """Parts of the lobe code that are compiled only where a material asks for them."""
 
@@ -50,6 +57,7 @@ class Term:
     role: Role
     value: Value  # a Lobe, a Scatterer, or a colour
     scattering: frozenset[Scattering] = frozenset()
+    output: Output | None = Output.SURFACE  # the only one under which it counts; None for both
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,9 @@ class Closure:
             }
         )
 
+    def under(self, output: Output) -> "Closure":
+        return Closure({term: weight for term, weight in self.weights.items() if term.output in (output, None)})
+
     def terms(self, role: Role) -> list[Term]:
         return [term for term in self.weights if term.role is role]
 
@@ -87,8 +98,8 @@ def lobe(value: Value, *scattering: Scattering) -> Closure:
     return Closure({Term(Role.LOBE, value, frozenset(scattering)): ONE})
 
 
-def emission(radiance: Value) -> Closure:
-    return Closure({Term(Role.EMISSION, radiance): ONE})
+def emission(radiance: Value, output: Output | None = None) -> Closure:
+    return Closure({Term(Role.EMISSION, radiance, output=output): ONE})
 
 
 def transparency(color: Value) -> Closure:
@@ -101,8 +112,8 @@ def dispersion(wavelength_color: Value) -> Closure:
 
 
 def absorption(coefficient: Value) -> Closure:
-    return Closure({Term(Role.ABSORPTION, coefficient): ONE})
+    return Closure({Term(Role.ABSORPTION, coefficient, output=Output.VOLUME): ONE})
 
 
 def scatterer(value: Value) -> Closure:
-    return Closure({Term(Role.SCATTERER, value): ONE})
+    return Closure({Term(Role.SCATTERER, value, output=Output.VOLUME): ONE})

@@ -8,7 +8,7 @@ from ..scene.cryptomatte import matte_id
 from ..scene.geometry import AttributeKey, AttributeKind
 from ..scene.graph import Node
 from ..scene.material import Material
-from .closure import Closure, Role
+from .closure import Closure, Output, Role
 from .context import LOWERINGS, NodeContext, Outputs
 from .function import Function, write_body, write_surface
 from .nodes.bump import displaced_normal
@@ -70,7 +70,7 @@ def required_attributes(material: Material) -> frozenset[AttributeKey]:
 def _compile(material: Material) -> Program:
     warnings: list[str] = []
     output = _lower(material, warnings)
-    closure = output.shader("Surface")
+    closure = output.shader("Surface").under(Output.SURFACE)
     method = material.displacement_method if output.linked("Displacement") else None
     normal = displaced_normal(output.vector("Displacement")) if method in ("BUMP", "BOTH") else None
     if normal and method == "BOTH":
@@ -87,7 +87,7 @@ def _compile(material: Material) -> Program:
     lobes = closure.terms(Role.LOBE)
     scattering = frozenset(part for term in closure.weights for part in term.scattering)
     emission = closure.total(Role.EMISSION)
-    medium = output.shader("Volume")
+    medium = output.shader("Volume").under(Output.VOLUME)
     medium_statements = _medium_statements(medium)
     moved = Value("void", "return {0}", (output.vector("Displacement"),))
     return Program(

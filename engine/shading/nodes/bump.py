@@ -6,15 +6,22 @@ from .coordinates import OBJECT_NORMAL
 from .geometry import CENTRE, NORMAL
 
 DEFAULT_FILTER_WIDTH = 0.1  # pixels
+BUMP = "bump_normal({0}, {1}, {2}, {3}, {4}, {5}, {6}, {7})"
 
 
 def _at(point: Value, value: Value) -> Value:
-    """A neighbour keeps the shading normal, but Texture Coordinate's Normal follows the surface's curvature."""
+    """A neighbour keeps the shading normal, but Texture Coordinate's Normal follows the surface's curvature.
+
+    As in Cycles, a Bump node within a height takes its own three heights at this one point, and so tilts nothing.
+    """
     moved = {POINT: point, OBJECT_NORMAL: vector("interpolated_object_normal({0})", point)}
     for each in dependencies([value]):
         if each not in moved and each is not CENTRE and any(argument in moved for argument in each.arguments):
             arguments = tuple(moved.get(argument, argument) for argument in each.arguments)
-            moved[each] = Value(each.type, each.code, arguments)
+            nested = each.code == BUMP
+            moved[each] = (
+                vector("safe_normalize({0})", arguments[1]) if nested else Value(each.type, each.code, arguments)
+            )
     return moved.get(value, value)
 
 
@@ -25,9 +32,7 @@ def _neighbours(value: Value, width: Value) -> list[Value]:
 
 
 def _bumped(normal: Value, heights: list[Value], width: Value, distance: Value, strength: Value) -> Value:
-    return vector(
-        "bump_normal({0}, {1}, {2}, {3}, {4}, {5}, {6}, {7})", POINT, normal, *heights, width, distance, strength
-    )
+    return vector(BUMP, POINT, normal, *heights, width, distance, strength)
 
 
 def displaced_normal(displacement: Value) -> Value:

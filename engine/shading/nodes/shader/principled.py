@@ -1,6 +1,6 @@
 """The Principled BSDF: layers from the top down, each taking its share of the light that reaches it."""
 
-from ...closure import Closure, Scattering, dispersion, emission, lobe, transparency
+from ...closure import Closure, Output, Scattering, dispersion, emission, lobe, transparency
 from ...context import NodeContext, Outputs, lowers
 from ...value import POINT, Value, scalar, vector
 from ..color import from_rec709
@@ -39,7 +39,7 @@ def principled(node: NodeContext) -> Outputs:
     strength = node.scalar("Emission Strength")
     color = node.vector("Emission Color")
     if not strength.equals(0) and not color.equals(0):
-        stack.closure += emission(vector("{0} * {1} * {2}", stack.light, color, strength))
+        stack.closure += emission(vector("{0} * {1} * {2}", stack.light, color, strength), Output.SURFACE)
     _add_base(node, normal, stack)
     alpha = node.scalar("Alpha")
     if alpha.equals(1):

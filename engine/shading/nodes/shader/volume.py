@@ -1,7 +1,7 @@
 """The volume shaders, and the node that reads a smoke simulation's grids."""
 
 from ....scene.geometry import AttributeKind
-from ...closure import Closure, absorption, emission, scatterer
+from ...closure import Closure, Output, absorption, emission, scatterer
 from ...context import NodeContext, Outputs, lowers
 from ...value import GRID_POINT, ONE, Value, scalar, vector
 from ..attribute import slot
@@ -58,7 +58,7 @@ def coefficients(node: NodeContext) -> Outputs:
     if not (scattered := node.vector("Scatter Coefficients")).equals(0):
         closure += _scattering(node, scattered)
     if not (emitted := node.vector("Emission Coefficients")).equals(0):
-        closure += emission(emitted)
+        closure += emission(emitted, Output.VOLUME)
     return {"Volume": closure}
 
 
@@ -73,12 +73,12 @@ def principled_volume(node: NodeContext) -> Outputs:
         vector("unscattered_absorption({0}, {1}) * {2}", color, node.vector("Absorption Color"), density)
     )
     if not (strength := node.scalar("Emission Strength")).equals(0):
-        closure += emission(vector("{0} * max({1}, 0.0f)", node.vector("Emission Color"), strength))
+        closure += emission(vector("{0} * max({1}, 0.0f)", node.vector("Emission Color"), strength), Output.VOLUME)
     if not (intensity := node.scalar("Blackbody Intensity")).equals(0):
         kelvin = _scaled_by_grid(node.scalar("Temperature"), node.get("Temperature Attribute", "temperature"))
         hue = in_working_space(node, vector("blackbody_color({0})", kelvin))
         glow = "{0} * {1} * blackbody_radiance({2}, {3})"
-        closure += emission(vector(glow, node.vector("Blackbody Tint"), hue, kelvin, intensity))
+        closure += emission(vector(glow, node.vector("Blackbody Tint"), hue, kelvin, intensity), Output.VOLUME)
     return {"Volume": closure}
 
 
