@@ -10,7 +10,10 @@ from .geometry import AttributeKey, AttributeKind, Visibility
 
 # Of instances and lamps, in scenes with light or shadow linking. First the masks of the receiver and the blocker
 # collections to which the object is an exception, then its own rules for those two (see kernels/light/linking.cuh).
+# With many collections, further pairs of masks follow. Bit 0 of the blockers' mask marks an object that a collection
+# lists to no effect.
 LINKS = AttributeKey(AttributeKind.LINKS)
+LINK_MASK_BITS = 24  # a float holds as many exactly
 
 
 class LampKind(IntEnum):
@@ -47,6 +50,9 @@ class Lamp:
     samples: int = 1  # when a branched path samples all lights
     light_group: int = 0  # counted from one
     attributes: Mapping[AttributeKey, Floats] = field(default_factory=dict)  # of its object
+    shadow_catcher: bool = (
+        True  # whether it is a light of the footage, which shines on catchers with or without the rest
+    )
 
 
 @dataclass(frozen=True)
@@ -60,3 +66,4 @@ class World:
     max_bounces: int = 1024
     samples: int = 1
     light_group: int = 0
+    casts_shadow: bool = True  # only light samples can do without, as in Cycles

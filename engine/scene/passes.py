@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from .geometry import AttributeKey, AttributeKind
+
+OCCLUSION_DISTANCE = AttributeKey(AttributeKind.ROLES, "occlusion distance")  # of Fast GI; 0 stands for the world's
+
 
 class PassKind(IntEnum):
     """The kinds of render pass. Their names are stored in parts and checkpoints."""

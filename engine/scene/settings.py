@@ -129,3 +129,4 @@ class LightPaths:
     filter_glossy: float = 1.0
     reflective_caustics: bool = True
     refractive_caustics: bool = True
+    light_tree: bool = True  # Cycles' switch, which matters to what the clamps take

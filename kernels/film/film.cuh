@@ -3,10 +3,14 @@
 
 #include "film/pixel.cuh"
 
+DEVICE float clamp_limit(bool indirect) {
+  return indirect ? globals.limits.clamp_indirect : globals.limits.clamp_direct;
+}
+
 // Cycles' clamp, which applies to each contribution on its own.
 DEVICE float3 clamp_light(float3 radiance, bool indirect) {
   const float total = sum(absolute(radiance));
-  const float limit = indirect ? globals.limits.clamp_indirect : globals.limits.clamp_direct;
+  const float limit = clamp_limit(indirect);
   if (!is_finite(total)) return splat(0);
   return total > limit ? radiance * (limit / total) : radiance;
 }

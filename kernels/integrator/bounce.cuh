@@ -12,7 +12,14 @@ DEVICE bool is_short(uint bounces) {
   return HAS_SHORT_RAYS && bounce_total(bounces) - free >= globals.film.occlusion_bounces;
 }
 
-// An purpose's paths end where they can no longer serve it.
+// Gives a short ray the length that the object which it leaves asks for.
+DEVICE void set_short_length(const Ray& ray, Path& path, uint instance) {
+  if (!HAS_OWN_OCCLUSION_DISTANCE || !(ray.flags & RAY_SHORT)) return;
+  const float own = instance_values(instance, globals.ids.occlusion_distance_slot).x;
+  path.lowest_pdf = own > 0 ? own : globals.film.occlusion_distance;
+}
+
+// A purpose's paths end where they can no longer serve it.
 DEVICE bool serves_purpose(const Ray& ray, const PathState& path) {
   if (tracing_for(PURPOSE_OCCLUSION_PASS)) return ray.flags & RAY_CAMERA;
   return !tracing_for(PURPOSE_UNSHADOWED_CATCHER) || ray.flags & RAY_SEES_FILM ||
@@ -108,6 +115,7 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
     const float opacity = surface.importance / vertex.total_importance();
     if (u.z >= opacity) {
       pass_through(ray, path, vertex);
+      set_short_length(ray, path, vertex.point.instance);
       if (survives_roulette(ray, path, u.w)) output.push_ray(ray, path);
       return;
     }
@@ -136,12 +144,12 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
       SubsurfaceEntry entry;
       if (enter_subsurface(next_ray, next, vertex, surface.lobes[chosen], xyz(u), entry))
         output.push_subsurface(next_ray, next, entry);
-    } else if (is_portal(surface.lobes[chosen])) {
-      pass_portal(next_ray, next, vertex, surface.lobes[chosen]);
-      if (survives_roulette(next_ray, next, u.w)) output.push_ray(next_ray, next);
-    } else if (scatter(next_ray, next, vertex, chosen, xyz(u)) && serves_purpose(next_ray, next) &&
-               survives_roulette(next_ray, next, u.w)) {
-      output.push_ray(next_ray, next);
+      continue;
     }
+    if (is_portal(surface.lobes[chosen])) pass_portal(next_ray, next, vertex, surface.lobes[chosen]);
+    else if (!scatter(next_ray, next, vertex, chosen, xyz(u)) || !serves_purpose(next_ray, next)) continue;
+    if (!survives_roulette(next_ray, next, u.w)) continue;
+    set_short_length(next_ray, next, vertex.point.instance);
+    output.push_ray(next_ray, next);
   }
 }

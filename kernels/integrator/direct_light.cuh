@@ -20,12 +20,13 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
       sample_light(choice.link, vertex.receiver.position, u, ray.flags, path.bounces, path_time(path));
   const float pdf = light.pdf * choice.pmf;
   if (is_zero(light.radiance) || !(pdf > 0) || !lights_receiver(light.rules, vertex.link_set())) return;
-  if (tracing_for(PURPOSE_UNSHADOWED_CATCHER) && light.instance != NONE &&
-      instance_role(light.instance) != ROLE_SHADOW_CATCHER)
+  if (tracing_for(PURPOSE_UNSHADOWED_CATCHER) &&
+      (light.instance == NONE ? light.synthetic : instance_role(light.instance) != ROLE_SHADOW_CATCHER))
     return;
   const LightResponse response = vertex.evaluate(light);
   const float balance = is_branch_root(ray, path) ? globals.branches.balance : 1;
-  const float mis = light.hittable ? power_heuristic(pdf, response.pdf * balance) : 1;
+  const bool hittable = light.hittable && !blocker_rule(light.rules);
+  const float mis = hittable ? power_heuristic(pdf, response.pdf * balance) : 1;
 
   const float3 radiance = path.throughput * response.value * light.radiance * (share * mis / pdf);
   if (is_zero(radiance) || !is_finite(radiance)) return;
@@ -46,6 +47,13 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
   shadow.span = light.distant ? light.direction : light.target - shadow.origin;
   pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_SHADOWS : WORK_LATER_SHADOWS);
   output.push_shadow_ray(shadow);
+}
+
+DEVICE uint doubt_of(const Receiver& receiver, const PathState& path, LightChoice choice, float share) {
+  if (receiver.in_volume) return DOUBT_PLACE_IN_VOLUME;
+  if (HAS_FLAT_LIGHT_CHOICE || choice.pmf > SURE_CHOICE) return DOUBT_NONE;
+  tally_artefact(path.pixel, TALLY_CHOICES + bool(path.bounces), path.relative_weight * share);
+  return DOUBT_CHOICE_OF_LIGHT;
 }
 
 // To sample all lights is to take a slot for each lamp, one for the world, and one for all emissive triangles.
@@ -84,13 +92,15 @@ DEVICE void sample_direct_light(const Vertex& vertex, const Ray& ray, const Path
       if (!light.link) choice = choose_light(vertex.receiver, u.z, all ? LINK_TRIANGLES : LINK_FLAGS);
       if (!choice.link) continue;
       float share = 1.0f / samples;
-      if (all) {
-        const float plain_pmf = light_pmf(vertex.receiver, light_node(choice.link));
+      if (all || weighs_by_flat_chances(bounce_total(path.bounces))) {
+        const uint node = light_node(choice.link);
+        const float plain_pmf =
+            nominal_pmf(all ? light_pmf(vertex.receiver, node) : choice.pmf, node, bounce_total(path.bounces));
         share *= plain_pmf / choice.pmf;
         choice.pmf = plain_pmf;
       }
-      const uint source =
-          source_of(path, ray.flags) | (is_root ? SOURCE_FIRST_LIGHT | (branch & 1) * SOURCE_ODD_BRANCH : 0);
+      uint source = source_of(path, ray.flags) | (is_root ? SOURCE_FIRST_LIGHT | (branch & 1) * SOURCE_ODD_BRANCH : 0);
+      if (is_watched_for_artefacts(path.pixel)) source = doubt_of(vertex.receiver, path, choice, share);
       connect(vertex, ray, path, choice, share, {u.x, u.y}, source, output);
     }
   }

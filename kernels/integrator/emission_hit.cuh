@@ -7,15 +7,19 @@
 #include "light/sample.cuh"
 #include "volume/visibility.cuh"
 
-// Weighs radiance against the light sample that the ray's origin took, from the tree's leaf `node` with density
-// `light_pdf` once chosen.
+// The weight of what a ray finds, against the light sample that its origin took: from the tree's leaf `node`, with
+// density `light_pdf` once chosen.
+DEVICE float bounce_share(const Ray& ray, const PathState& path, uint node, float light_pdf) {
+  if (ray.flags & RAY_NO_MIS || node == NONE) return 1;
+  const Receiver origin = {ray.origin, unpack_direction(path.origin_normal), bool(ray.flags & RAY_TWO_SIDED_ORIGIN),
+                           HAS_VOLUMES && ray.flags & RAY_VOLUME_SCATTER};
+  return power_heuristic(path.scatter_pdf,
+                         light_pdf * nominal_pmf(light_pmf(origin, node), node, bounce_total(path.bounces) - 1));
+}
+
 DEVICE float3 arriving_light(const Ray& ray, const PathState& path, float3 radiance, uint node, float light_pdf) {
   if (is_zero(radiance)) return radiance;
-  if (!(ray.flags & RAY_NO_MIS) && node != NONE) {
-    const Receiver origin = {ray.origin, unpack_direction(path.origin_normal), bool(ray.flags & RAY_TWO_SIDED_ORIGIN),
-                             HAS_VOLUMES && ray.flags & RAY_VOLUME_SCATTER};
-    radiance *= power_heuristic(path.scatter_pdf, light_pdf * light_pmf(origin, node));
-  }
+  radiance *= bounce_share(ray, path, node, light_pdf);
   return clamp_weighted(path.throughput * radiance, path.relative_weight, bounce_total(path.bounces) > 1);
 }
 
@@ -45,6 +49,7 @@ DEVICE void lamps_in_view(const Ray& ray, float t_max, Visit visit) {
   lamps_along(ray, t_max, [&](uint index) {
     const Lamp lamp = read_only(globals.lights.lamps[index]);
     if (ray.flags & RAY_CAMERA ? !(lamp.visibility & RAY_CAMERA) : !(lamp.flags & LAMP_MIS)) return;
+    if (tracing_for(PURPOSE_UNSHADOWED_CATCHER) && lamp.flags & LAMP_SYNTHETIC) return;
     const LampView view = local_lamp_intersect(lamp, ray.origin, ray.direction);
     if (view.distance > ray.t_min && view.distance < t_max) visit(lamp, view);
   });
@@ -53,9 +58,14 @@ DEVICE void lamps_in_view(const Ray& ray, float t_max, Visit visit) {
 // Lamps block nothing, but each that a ray crosses counts as a transparent bounce.
 DEVICE float3 light_from_lamps(Ray& ray, const PathState& path, float t_max) {
   float3 light = splat(0);
+  float last_distance = 0;
   lamps_in_view(ray, t_max, [&](const Lamp& lamp, const LampView& view) {
     if (transparent_depth(ray.flags) <= globals.limits.transparent) ray.flags += ONE_TRANSPARENT_BOUNCE;
-    if (shown_to_ray(lamp.visibility, ray.flags)) light += light_from_lamp(ray, path, lamp, view);
+    const float3 found = shown_to_ray(lamp.visibility, ray.flags) ? light_from_lamp(ray, path, lamp, view) : splat(0);
+    light += found;
+    if (fabsf(view.distance - last_distance) <= 0x1p-22f * view.distance)
+      tally_artefact(path.pixel, TALLY_SECOND_LAMP, sum(found));
+    last_distance = view.distance;
   });
   return light;
 }
@@ -69,14 +79,20 @@ DEVICE float3 light_from_world(const Ray& ray, const PathState& path) {
                         sampled ? world_pdf_from(ray.origin, ray.direction) : 0);
 }
 
-DEVICE float3 light_from_afar(const Ray& ray, const PathState& path) {
-  float3 light = splat(0);
+// Calls visit(lamp, view) for each sun that the ray points at.
+template <class Visit>
+DEVICE void suns_in_view(const Ray& ray, Visit visit) {
   for (uint index = 0; HAS_SUN_LAMPS && index < globals.lights.suns; index++) {
     const Lamp lamp = read_only(globals.lights.lamps[index]);
     if (!(lamp.flags & LAMP_MIS) || !shown_to_ray(lamp.visibility, ray.flags)) continue;
     const LampView view = sun_intersect(lamp, ray.direction);
-    if (view.pdf != 0) light += light_from_lamp(ray, path, lamp, view);
+    if (view.pdf != 0) visit(lamp, view);
   }
+}
+
+DEVICE float3 light_from_afar(const Ray& ray, const PathState& path) {
+  float3 light = splat(0);
+  suns_in_view(ray, [&](const Lamp& lamp, const LampView& view) { light += light_from_lamp(ray, path, lamp, view); });
   return light + noted(path, light_from_world(ray, path), globals.world.group, PASS_ENVIRONMENT);
 }
 
@@ -90,8 +106,12 @@ DEVICE float3 light_from_surface(const Ray& ray, const PathState& path, const Hi
   const Triangle triangle = triangle_in_world(primitive, instance, path_time(path));
   const bool sampled =
       HAS_EMITTERS && material_flags & MATERIAL_HAS_EMITTERS && !(ray.flags & RAY_NO_MIS) && is_triangle(primitive);
-  if (HAS_LINKING && !link_lets_arrive(emitter_rules(instance), ray, path, sampled && emitter_node(triangle) != NONE))
-    return splat(0);
+  if (HAS_LINKING) {
+    const bool from_volume = (ray.flags & (RAY_VOLUME_SCATTER | RAY_NO_MIS)) == RAY_VOLUME_SCATTER;
+    const bool connected =
+        from_volume ? sampled && emitter_node(triangle) != NONE : material_flags & MATERIAL_HAS_EMITTERS;
+    if (!link_lets_arrive(emitter_rules(instance), ray, path, connected)) return splat(0);
+  }
   return arriving_light(ray, path, radiance, sampled ? emitter_node(triangle) : NONE,
                         sampled ? EmitterShape(triangle, ray.origin).pdf(ray.direction, hit.t) : 0);
 }

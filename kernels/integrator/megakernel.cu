@@ -64,7 +64,7 @@ struct Lane {
       return segment;
     }
     PathFilter filter;
-    filter.start(ray, path_time(path), traversal);
+    filter.start(ray, path, traversal);
     traversal.run(stack, filter);
     return {ray, path, traversal.hit, traversal.hit_instance, traversal.hit_material};
   }

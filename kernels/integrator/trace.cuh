@@ -10,10 +10,11 @@ struct PathFilter {
   static constexpr bool ANY_HIT = false;
   bool only_catchers;
 
-  DEVICE void start(const Ray& ray, float time, Traversal& traversal) {
+  DEVICE void start(const Ray& ray, const Path& path, Traversal& traversal) {
+    const float time = path_time(path);
     only_catchers = tracing_for(PURPOSE_UNSHADOWED_CATCHER) && !(ray.flags & RAY_SEES_FILM);
     set_time(traversal, time);
-    traversal.start(ray.origin, ray.direction, ray.t_min, ray_t_max(ray, time), ray_kind(ray.flags));
+    traversal.start(ray.origin, ray.direction, ray.t_min, ray_t_max(ray, path, time), ray_kind(ray.flags));
   }
 
   DEVICE bool accepts(const Primitive&, const Hit&, uint instance) const {

@@ -17,6 +17,10 @@ DEVICE float3 world_emission(float3 direction, float spread, uint flags, uint bo
 DEVICE float2 place_on_lamp(const Lamp& lamp, const ShadingPoint& point) {
   if (lamp.kind == LAMP_AREA) {
     const float3 offset = point.position - lamp.position;
+    if (is_skewed(lamp)) {
+      const float2 place = place_on_skewed(lamp, offset);
+      return {saturate(0.5f + place.x), saturate(0.5f + place.y)};
+    }
     return {saturate(0.5f + dot(offset, lamp.axis_u) / length_squared(lamp.axis_u)),
             saturate(0.5f + dot(offset, lamp.axis_v) / length_squared(lamp.axis_v))};
   }

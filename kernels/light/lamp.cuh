@@ -57,6 +57,14 @@ struct RoundLamp {
   }
 };
 
+DEVICE bool is_skewed(const Lamp& lamp) { return HAS_SKEWED_LAMPS && lamp.flags & LAMP_SKEWED; }
+
+// How many of each of its edges lead from a skewed lamp's middle to a point in its plane.
+DEVICE float2 place_on_skewed(const Lamp& lamp, float3 offset) {
+  const float3 across_u = cross(lamp.axis_v, lamp.direction), across_v = cross(lamp.direction, lamp.axis_u);
+  return make_float2(dot(offset, across_u), dot(offset, across_v)) / dot(lamp.axis_u, across_u);
+}
+
 // Sampled by whichever is narrowest and cheap enough: its area, its solid angle, or the cone of its spread.
 struct AreaLamp {
   const Lamp& lamp;
@@ -69,12 +77,13 @@ struct AreaLamp {
         center(lamp.position - from),
         size{length(lamp.axis_u), length(lamp.axis_v)},
         height(-dot(center, lamp.direction)),
-        area(size.x * size.y * (lamp.flags & LAMP_ELLIPSE ? PI / 4 : 1)) {}
+        area((is_skewed(lamp) ? length(cross(lamp.axis_u, lamp.axis_v)) : size.x * size.y) *
+             (lamp.flags & LAMP_ELLIPSE ? PI / 4 : 1)) {}
 
   DEVICE bool by_spread() const { return lamp.edge_scale > 0 && PI * square(height * lamp.tan_spread) < area; }
   DEVICE bool by_solid_angle() const {
     const float3 foot = center + lamp.direction * height;
-    return !(lamp.flags & LAMP_ELLIPSE) && area > SMALL_SOLID_ANGLE * length_squared(center) &&
+    return !(lamp.flags & LAMP_ELLIPSE) && !is_skewed(lamp) && area > SMALL_SOLID_ANGLE * length_squared(center) &&
            1e4f * square(height) > length_squared(foot);
   }
   DEVICE float2 in_plane(float3 offset) const {
@@ -98,7 +107,8 @@ struct AreaLamp {
   DEVICE LampView view(float3 direction) const {
     const float cosine = -dot(direction, lamp.direction);
     if (!(height > 0 && cosine > 0)) return {};
-    const float2 place = in_plane(direction * (height / cosine) - center) / size;
+    const float3 offset = direction * (height / cosine) - center;
+    const float2 place = is_skewed(lamp) ? place_on_skewed(lamp, offset) : in_plane(offset) / size;
     if (lamp.flags & LAMP_ELLIPSE ? dot(place, place) > 0.25f : max(fabsf(place.x), fabsf(place.y)) > 0.5f) return {};
     return seen(direction, by_solid_angle() ? rectangle().area : 0);
   }

@@ -7,7 +7,7 @@
 
 constexpr uint LINK_TAG_MASK = (1 << LINK_TAG_BITS) - 1;
 
-DEVICE bool rule_admits(uint rule, uint exceptions) { return (exceptions >> (rule >> 1) & 1) == (rule & 1); }
+DEVICE bool rule_admits(uint rule, uint64 exceptions) { return !rule || (exceptions >> (rule >> 1) & 1) == (rule & 1); }
 DEVICE uint blocker_rule(uint rules) { return HAS_LINKING ? rules >> LINK_TAG_BITS : 0; }
 
 DEVICE uint emitter_rules(uint instance) {
@@ -33,10 +33,14 @@ DEVICE bool blocks_light(uint instance, const ShadowRay& shadow) {
                                      read_only(globals.lights.instance_links[instance].blocker_exceptions));
 }
 
+DEVICE bool is_listed_blocker(uint instance) {
+  return read_only(globals.lights.instance_links[instance].blocker_exceptions);
+}
+
 // Whether a light counts when a ray finds it. A ray is stopped by more than a light's own blockers, so such a light is
-// left to light samples wherever they can reach it.
-DEVICE bool link_lets_arrive(uint rules, const Ray& ray, const Path& path, bool sampled) {
+// left to shadow rays if they can reach it, which is what `connected` says.
+DEVICE bool link_lets_arrive(uint rules, const Ray& ray, const Path& path, bool connected) {
   if (!HAS_LINKING || ray.flags & RAY_CAMERA) return true;
-  if (blocker_rule(rules) && sampled && !(ray.flags & RAY_NO_MIS)) return false;
+  if (blocker_rule(rules) && connected && !(ray.flags & RAY_NO_MIS)) return false;
   return lights_receiver(rules, ray.flags & RAY_VOLUME_SCATTER ? 0 : link_tag(path.scatter_pdf));
 }

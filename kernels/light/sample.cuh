@@ -13,10 +13,16 @@ struct LightSample {
   float pdf;
   uint visibility;
   bool distant, hittable, casts_shadow;
-  uint group = 0;        // of a lamp or the world
-  uint instance = NONE;  // of an emitter
-  uint rules = 0;        // of light and shadow linking
+  uint group = 0;          // of a lamp or the world
+  uint instance = NONE;    // of an emitter
+  uint rules = 0;          // of light and shadow linking
+  bool synthetic = false;  // of a lamp
 };
+
+// How far across a surface a shadow ray from `origin` may be off where it ends.
+DEVICE float shadow_ray_rounding(float3 normal, float3 origin) {
+  return 0x1p-21f * dot(absolute(normal), absolute(origin));
+}
 
 DEVICE LightSample sample_emitter(uint index, float3 from, float2 u, uint flags, uint bounces, float time) {
   const Emitter emitter = emitter_at(read_only(globals.lights.emitters[index]), time);
@@ -26,9 +32,7 @@ DEVICE LightSample sample_emitter(uint index, float3 from, float2 u, uint flags,
   const float3 offset = shape.first + (emitter.b - emitter.a) * weights.x + (emitter.c - emitter.a) * weights.y;
   const float distance = length(offset);
   const float3 direction = offset / distance, normal = safe_normalize(shape.area);
-  // The shadow ray's own rounding grows with its length.
-  const float ray_offset =
-      triangle_ray_offset(triangle, normal, HAS_INSTANCING) + 0x1p-21f * dot(absolute(normal), absolute(from));
+  const float ray_offset = triangle_ray_offset(triangle, normal, HAS_INSTANCING) + shadow_ray_rounding(normal, from);
   return {emitter_emission(emitter, weights, direction, distance, flags, bounces, time),
           direction,
           from + offset - normal * copysignf(ray_offset, dot(normal, direction)),
@@ -70,7 +74,7 @@ DEVICE LightSample sample_light(uint link, float3 from, float2 u, uint ray_flags
               globals.world.visibility,
               true,
               true,
-              true,
+              !HAS_SHADOWLESS_WORLD,
               globals.world.group};
   } else if (HAS_LAMPS) {
     const Lamp lamp = read_only(globals.lights.lamps[index]);
@@ -86,8 +90,8 @@ DEVICE LightSample sample_light(uint link, float3 from, float2 u, uint ray_flags
               bool(lamp.flags & LAMP_CASTS_SHADOW),
               lamp.group,
               NONE,
-              lamp.rules};
+              lamp.rules,
+              bool(lamp.flags & LAMP_SYNTHETIC)};
   }
-  if (blocker_rule(sample.rules)) sample.hittable = false;
   return sample;
 }

@@ -138,6 +138,17 @@ DEVICE_CALL float light_pmf(Receiver receiver, uint node) {
   return pmf;
 }
 
+// With Cycles' light tree off, MIS and the clamps go by the chance that Cycles gives a light, at the vertices where the
+// picture depends on it. `bounces` is the number before the vertex.
+DEVICE bool weighs_by_flat_chances(uint bounces) {
+  return HAS_FLAT_LIGHT_CHOICE && bounces >= globals.lights.first_flat_bounce;
+}
+
+// The chance by which a sample of the leaf `node` is weighed. `pmf` is the tree's.
+DEVICE float nominal_pmf(float pmf, uint node, uint bounces) {
+  return weighs_by_flat_chances(bounces) && pmf > 0 ? read_only(globals.lights.flat_chances[node]) : pmf;
+}
+
 // Calls visit(lamp) for each local lamp whose bounds the ray meets before `t_max`. It needs no stack.
 template <class Visit>
 DEVICE void lamps_along(const Ray& ray, float t_max, Visit visit) {

@@ -7,10 +7,15 @@ import numpy as np
 from ...scene.geometry import FLOW, Visibility
 from ...scene.light import LINKS, LampKind
 from ...scene.scene import Scene
+from ...scene.settings import LightPaths
 from ...shading.closure import Scattering
 from ..branching import branching_of
 from ..film.requirements import film_features
 from ..geometry.instancing import SceneInstances, geometry_features
+from ..lights.coincidence import overlapping_lamps
+from ..lights.flat_choice import first_flat_bounce
+from ..lights.lamps import is_skewed
+from ..lights.linking import has_shadow_linking
 from ..materials.materials import MaterialSet
 from ..volumes.table import VolumeSet
 
@@ -70,6 +75,12 @@ class Feature(Enum):
     DENOISING_MOTION = auto()
     FIRST_SURFACE_FEATURES = auto()
     ALBEDO_BY_LOBE_KIND = auto()
+    OWN_OCCLUSION_DISTANCE = auto()
+    SHADOW_LINKING = auto()
+    SHADOWLESS_WORLD = auto()
+    SKEWED_LAMPS = auto()
+    FLAT_LIGHT_CHOICE = auto()
+    ARTEFACT_WATCH = auto()
 
 
 def scene_features(
@@ -106,12 +117,25 @@ def scene_features(
         reasons[Feature.SCATTER_VISIBILITY] = "Volume Scatter visibility"
     if LINKS in scene.instances.attributes:
         reasons[Feature.LINKING] = "light or shadow linking"
+        if has_shadow_linking(scene):
+            reasons[Feature.SHADOW_LINKING] = "shadow linking"
+    if world and varying_world and not world.casts_shadow:
+        reasons[Feature.SHADOWLESS_WORLD] = "the world"
+    has_choice = bool(materials.emitting) or len(scene.lamps) + len(varying_world) > 1
+    if has_choice and first_flat_bounce(scene) is not None:
+        reasons[Feature.FLAT_LIGHT_CHOICE] = "Light Tree being off"
+    if overlapping := overlapping_lamps(scene.lamps):
+        reasons[Feature.ARTEFACT_WATCH] = overlapping[0][1].name
+    if _clamps_hard(scene.light_paths) and (materials.with_volume or (has_choice and scene.light_paths.light_tree)):
+        reasons[Feature.ARTEFACT_WATCH] = "a clamp"
     if scene.shutter and not scene.shutter.blurs:
         reasons[Feature.VECTOR_PASS] = "the Vector pass"
     elif scene.shutter and scene.shutter.camera_moves:
         reasons[Feature.CAMERA_MOTION] = "the camera"
     for lamp in scene.lamps:
         reasons |= dict.fromkeys((Feature.LIGHTS, Feature.LAMPS, Feature[f"{lamp.kind.name}_LAMPS"]), lamp.name)
+        if is_skewed(lamp):
+            reasons[Feature.SKEWED_LAMPS] = lamp.name
     branching = branching_of(scene)
     # AUTO gets its kernels even for too few samples to use them, so that a test render compiles for the final one.
     automatic = scene.branching.integrator == "AUTO"
@@ -122,6 +146,11 @@ def scene_features(
     }
     reasons |= {feature: f"the {scene.branching.integrator} integrator" for feature, on in by_settings.items() if on}
     return reasons | {Feature[flag]: name for flag, name in (geometry_features(placed) | film_features(scene)).items()}
+
+
+def _clamps_hard(paths: LightPaths) -> bool:
+    """Harder than Cycles' default, which is meant for fireflies alone."""
+    return paths.clamp_direct > 0 or 0 < paths.clamp_indirect < LightPaths.clamp_indirect
 
 
 def _scatter_visibility_differs(scene: Scene) -> bool:

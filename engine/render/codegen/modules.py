@@ -35,7 +35,12 @@ MEASURED_FEATURES = {
     Feature.DISPLACEMENT,
 }
 PURPOSE_FEATURES = {Feature.OCCLUSION_PASS, Feature.ADDED_OCCLUSION, Feature.SHADOW_CATCHER}
-TRACE_FEATURES = PRIMITIVE_FEATURES | {Feature.SHORT_RAYS, Feature.SHADOW_CATCHER, Feature.CAMERA_MOTION}
+TRACE_FEATURES = PRIMITIVE_FEATURES | {
+    Feature.SHORT_RAYS,
+    Feature.OWN_OCCLUSION_DISTANCE,
+    Feature.SHADOW_CATCHER,
+    Feature.CAMERA_MOTION,
+}
 QUEUE_FEATURES = {
     Feature.CAMERA_MOTION,
     Feature.PANORAMA,
@@ -51,6 +56,7 @@ SHADOW_FEATURES = PURPOSE_FEATURES | {
     Feature.LIGHT_PASSES,
     Feature.LIGHT_GROUPS,
     Feature.VOLUME_PASSES,
+    Feature.ARTEFACT_WATCH,
     Feature.TRANSPARENT_SHADOWS,
     Feature.VOLUMES,
     Feature.PILOT,
@@ -138,11 +144,12 @@ class ModuleWriter:
         plain = every - {Feature.BRANCHING, Feature.PILOT}
         if not self.analysis.scene.branching.all_indirect_lights:
             plain.remove(Feature.ALL_LIGHTS)
-        # A path's time follows from its state, whose layout these set.
-        timed = {Feature.PATH_TALLY, Feature.VOLUMES} if features & {Feature.MOTION, Feature.CAMERA_MOTION} else set()
+        # A ray's time and length may follow from its path's state, whose layout these set.
+        reads_paths = features & {Feature.MOTION, Feature.CAMERA_MOTION, Feature.OWN_OCCLUSION_DISTANCE}
+        layout = {Feature.PATH_TALLY, Feature.VOLUMES} if reads_paths else set()
         units = [
             self._unit("queue", "split/queue", QUEUE_FEATURES),
-            self._unit("trace", "split/trace", TRACE_FEATURES | timed),
+            self._unit("trace", "split/trace", TRACE_FEATURES | layout),
             self._unit("shadow", "split/shadow", PRIMITIVE_FEATURES | SHADOW_FEATURES, ("transparency",)),
             *(self._unit("shade", "split/shade", plain, LIGHT_SHADERS, surfaces) for surfaces in modules),
         ]

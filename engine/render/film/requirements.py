@@ -10,7 +10,7 @@ from ...device.ledger import Category
 from ...scene.camera import Projection
 from ...scene.cryptomatte import matte_id
 from ...scene.geometry import FLOW, AttributeKey, AttributeKind
-from ...scene.passes import CRYPTOMATTES, PassKind, Role
+from ...scene.passes import CRYPTOMATTES, OCCLUSION_DISTANCE, PassKind, Role
 from ...scene.scene import Scene
 from ..structs.film import IDS
 from ..structs.geometry import NONE
@@ -58,13 +58,17 @@ def film_features(scene: Scene) -> dict[str, str]:
         "OCCLUSION_PASS": (film.has_pass(PassKind.OCCLUSION), "the Ambient Occlusion pass"),
         "ADDED_OCCLUSION": (film.occlusion.added, "Fast GI"),
         "SHORT_RAYS": (film.occlusion.bounces, "Fast GI"),
+        "OWN_OCCLUSION_DISTANCE": (
+            film.occlusion.bounces and OCCLUSION_DISTANCE in scene.instances.attributes,
+            "an object's AO Distance",
+        ),
         "PANORAMA": (camera.projection is not Projection.FLAT or camera.eye, "the camera"),
     }
     return reasons | {flag: reason for flag, (on, reason) in others.items() if on}
 
 
 def film_attributes(scene: Scene) -> list[AttributeKey]:
-    of_instances = [ROLES, OBJECT_INDEX] if scene.film.has_pass(PassKind.OBJECT_INDEX) else [ROLES]
+    of_instances = [ROLES, OCCLUSION_DISTANCE] + [OBJECT_INDEX] * scene.film.has_pass(PassKind.OBJECT_INDEX)
     of_meshes = [UV] * scene.film.wants_uv + [FLOW] * any(FLOW in mesh.grids for mesh in scene.meshes)
     return [key for key in of_instances if key in scene.instances.attributes] + of_meshes
 
@@ -72,7 +76,10 @@ def film_attributes(scene: Scene) -> list[AttributeKey]:
 def ids_record(device: Device, scene: Scene, attributes: Sequence[AttributeKey]) -> NDArray[np.void]:
     slots = {key: attributes.index(key) for key in film_attributes(scene)}
     record = IDS(
-        roles_slot=slots.get(ROLES, NONE), index_slot=slots.get(OBJECT_INDEX, NONE), uv_slot=slots.get(UV, NONE)
+        roles_slot=slots.get(ROLES, NONE),
+        index_slot=slots.get(OBJECT_INDEX, NONE),
+        uv_slot=slots.get(UV, NONE),
+        occlusion_distance_slot=slots.get(OCCLUSION_DISTANCE, NONE),
     )
     film = scene.film
     if any(each.kind in _KINDS_OF_FLAG["DATA_PASSES"] for each in film.passes):

@@ -13,6 +13,7 @@ from ..codegen.features import Feature
 from ..materials.materials import MaterialSet
 from ..monitor import Monitor, run_cancellable
 from ..structs.lights import LIGHTS
+from .flat_choice import first_flat_bounce, flat_chances
 from .lamps import lamp_attributes, lamp_bounds, lamp_records, lamp_spaces, usable_lamps
 from .mesh_lights import Emitters, emitter_bounds
 from .meter import LightMeter
@@ -74,6 +75,10 @@ class LightBuilder:
         lights["parents"] = meter.upload(tree.parents, "light tree").address
         lights["powers"] = meter.upload(tree.powers, "light tree").address
         lights["emitter_nodes"] = meter.upload(tree.leaves[1 + len(lamps) :], "light tree").address
+        if Feature.FLAT_LIGHT_CHOICE in features:
+            chances = flat_chances(tree, Feature.WORLD_MAP in features, lamps, emitters.records)
+            lights["flat_chances"] = meter.upload(chances, "light tree").address
+            lights["first_flat_bounce"] = first_flat_bounce(scene)
 
     def _measure_lamp_graphs(self, lamps: Sequence[Lamp], materials: MaterialSet) -> NDArray[np.float32]:
         meter, lights = self.meter, self.meter.globals["lights"]

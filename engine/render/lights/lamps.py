@@ -1,6 +1,7 @@
 """Turns lamps into their records and their bounds. The units are Cycles'."""
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from .tree import NARROWEST_CONE, LightBounds
 
 FLAT_KINDS = (LampKind.AREA, LampKind.PORTAL)
 NARROWEST_SPREAD = 2e-3  # radians; a parallel beam is rendered as this
+LEAST_SHEAR = 1e-4  # the cosine between two axes, from which it is more than rounding
 
 
 def usable_lamps(lamps: Sequence[Lamp]) -> list[Lamp]:
@@ -24,10 +26,25 @@ def usable_lamps(lamps: Sequence[Lamp]) -> list[Lamp]:
 
     def usable(lamp: Lamp) -> bool:
         lengths = np.linalg.norm(lamp.transform[:, :3], axis=0)
-        has_area = lamp.kind not in FLAT_KINDS or lengths[0] * lengths[1] * math.prod(lamp.size) > 0
+        has_area = lamp.kind not in FLAT_KINDS or _area_vector(lamp).any()
         return bool(np.isfinite(lamp.transform).all() and has_area and (lamp.kind == LampKind.POINT or lengths[2] > 0))
 
     return sorted(filter(usable, lamps), key=lambda lamp: lamp.kind != LampKind.SUN)
+
+
+def is_skewed(lamp: Lamp) -> bool:
+    """Whether it is a parallelogram, as an area lamp becomes when it is turned under an unevenly scaled parent."""
+    return lamp.kind in FLAT_KINDS and _are_sheared(lamp, 0, 1)
+
+
+def _are_sheared(lamp: Lamp, first: int, second: int) -> bool:
+    a, b = lamp.transform[:, first].tolist(), lamp.transform[:, second].tolist()
+    return abs(sum(map(operator.mul, a, b))) > LEAST_SHEAR * math.hypot(*a) * math.hypot(*b)
+
+
+def _area_vector(lamp: Lamp) -> NDArray[np.float64]:
+    (a, b), (c, d), (e, f) = lamp.transform[:, :2].tolist()
+    return np.array([c * f - e * d, e * b - a * f, a * d - c * b], np.float64) * float(math.prod(lamp.size))
 
 
 def lamp_records(lamps: Sequence[Lamp]) -> NDArray[np.void]:
@@ -44,6 +61,7 @@ def lamp_records(lamps: Sequence[Lamp]) -> NDArray[np.void]:
         shape = _shape_area if lamp.kind in FLAT_KINDS else _shape_sun if lamp.kind == LampKind.SUN else _shape_round
         scale, has_size = shape(lamp, record)
         record["radiance"] = np.multiply(lamp.strength, scale)
+        record["flags"] |= LampFlag.SYNTHETIC * (not lamp.shadow_catcher)
         record["flags"] |= LampFlag.CASTS_SHADOW * lamp.casts_shadow | LampFlag.MIS * (
             lamp.multiple_importance and has_size
         )
@@ -85,12 +103,18 @@ def _shape_round(lamp: Lamp, record: Any) -> tuple[float, bool]:
 
 def _shape_area(lamp: Lamp, record: Any) -> tuple[float, bool]:
     record["axis_u"], record["axis_v"] = edges = (lamp.transform[:, :2] * lamp.size).T
-    record["flags"] = LampFlag.ELLIPSE * lamp.ellipse
+    record["flags"] = LampFlag.ELLIPSE * lamp.ellipse | LampFlag.SKEWED * is_skewed(lamp)
+    area = np.linalg.norm(edges, axis=1).prod()
+    if any(_are_sheared(lamp, *axes) for axes in ((0, 1), (0, 2), (1, 2))):
+        # It shines from the plane of its edges. Its third axis says only to which side.
+        across = _area_vector(lamp)
+        area = np.linalg.norm(across)
+        record["direction"] = across / math.copysign(area, across @ record["direction"])
     if lamp.spread < math.pi - 1e-4:
         half = max(lamp.spread, NARROWEST_SPREAD) / 2
         record["one_minus_cos"], record["tan_spread"] = _one_minus_cos(half), math.tan(half)
         record["edge_scale"] = 1 / (math.tan(half) - half)
-    area = np.linalg.norm(edges, axis=1).prod() * (math.pi / 4 if lamp.ellipse else 1)
+    area *= math.pi / 4 if lamp.ellipse else 1
     return 1 / (math.pi * (area if lamp.normalize else 1)), True
 
 
@@ -105,15 +129,21 @@ def lamp_bounds(records: NDArray[np.void], radiances: NDArray[Any]) -> LightBoun
     kind, radius = records["kind"], records["radius"].astype(np.float64)
     sun, area = kind == LampKind.SUN, kind == LampKind.AREA
     size_u, size_v = (np.linalg.norm(records[edge].astype(np.float64), axis=1) for edge in ("axis_u", "axis_v"))
+    # What a parallelogram gains in its longer diagonal, and loses in area.
+    skew = np.abs((records["axis_u"].astype(np.float64) * records["axis_v"]).sum(1)) * (
+        records["flags"] & LampFlag.SKEWED > 0
+    )
     coned = records["edge_scale"] > 0
     reach = np.where(coned, np.arctan(records["tan_spread"]), np.where(area, np.pi / 2, np.pi))
-    cross_section = np.where(area, size_u * size_v, np.where(radius > 0, np.pi * radius**2, 1))
+    cross_section = np.where(
+        area, np.sqrt(((size_u * size_v) ** 2 - skew**2).clip(1e-60)), np.where(radius > 0, np.pi * radius**2, 1)
+    )
     cross_section *= np.where(records["flags"] & LampFlag.ELLIPSE, np.pi / 4, 1)
     peak = np.minimum(records["tan_spread"] * records["edge_scale"], 3 / NARROWEST_CONE**2)
     cross_section *= np.where(area & coned, peak, 1)
     return LightBounds(
         center=np.where(sun[:, None], -records["direction"], records["position"]).astype(np.float64),
-        radius=np.where(area, np.hypot(size_u, size_v) / 2, radius),
+        radius=np.where(area, np.sqrt(size_u**2 + size_v**2 + 2 * skew) / 2, radius),
         axis=records["direction"].astype(np.float64),
         reach=reach.astype(np.float64),
         flat=area,

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...device.ledger import Category
-from ...scene.geometry import Visibility
 from ...scene.image import Texture
 from ...scene.light import LampKind, World
 from ...scene.scene import Scene
@@ -14,6 +13,7 @@ from ...shading.nodes.texture.sky import sun_discs
 from ..materials.materials import MaterialSet
 from ..structs.geometry import NONE
 from ..structs.lights import WORLD, LightLink
+from .flat_choice import first_flat_bounce, shadows_follow_bounces
 from .lamps import lamp_records, usable_lamps
 from .meter import LightMeter
 from .tree import LightBounds
@@ -24,7 +24,6 @@ WORLD_LIGHT = NONE & ~int(LightLink.FLAGS)
 DEFAULT_MAP_WIDTH, LARGEST_MAP_WIDTH = 1024, 4096
 MEANS_LEFT_TO_BOUNCES = 2
 MAX_DISC_SHARE = 0.8
-RAY_DEPENDENT_NODES = ("LightPath", "BsdfRayPortal")
 
 
 def world_record(world: World | None) -> NDArray[np.void]:
@@ -50,7 +49,7 @@ def prepare_world_sampling(
         record["portal_share"] = 0.5 if materials.programs[world.material].emission_varies else 1
 
     of_disc = _measure_disc(meter, scene, world)
-    shares_samples = has_rivals and not len(portals) and _shadows_follow_bounces(scene, world)
+    shares_samples = has_rivals and not len(portals) and _is_shared_freely(scene, world)
     # A brighter bounce would meet the clamp where Cycles, which shares that light between two rays, does not.
     most_left_out = (scene.light_paths.clamp_indirect / 2 or math.inf) if shares_samples else 0
     of_map = _map_world(meter, _map_width(world, materials), most_left_out)
@@ -75,16 +74,10 @@ def world_bounds(light: Moments) -> LightBounds:
     )
 
 
-def _shadows_follow_bounces(scene: Scene, world: World) -> bool:
-    """Where a light sample and a bounce see different things, the picture depends on how they share the world."""
-    indirect = scene.instances.visibility & int(Visibility.ALL & ~Visibility.CAMERA)
-    return (
-        world.max_bounces >= scene.light_paths.max_bounces
-        and not scene.film.occlusion.bounces
-        and bool(np.isin(indirect, (0, int(Visibility.ALL & ~Visibility.CAMERA))).all())
-        and all(material.transparent_shadows for material in scene.materials)
-        and not any(node.kind in RAY_DEPENDENT_NODES for material in scene.materials for node in material.graph.nodes)
-    )
+def _is_shared_freely(scene: Scene, world: World) -> bool:
+    """Whether the picture stays the same however light samples and bounces share the world."""
+    is_plain = world.casts_shadow and world.max_bounces >= scene.light_paths.max_bounces
+    return is_plain and shadows_follow_bounces(scene) and first_flat_bounce(scene) is None
 
 
 def _measure_disc(meter: LightMeter, scene: Scene, world: World) -> Moments:

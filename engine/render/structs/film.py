@@ -9,6 +9,7 @@ from .geometry import POSE, TRANSFORM
 
 FILTER_TABLE_STEPS = 1024
 SHUTTER_TABLE_STEPS = 256
+ARTEFACT_CELLS = 8  # along each side of the frame
 STRIP_ROWS = 8  # a batch goes through the picture in strips this high
 
 
@@ -33,6 +34,21 @@ class PassFlag(IntFlag):
     CROSSED_VOLUME = 64  # before its first bounce
     SCATTERED = 128  # of a shadow ray: its light is for the Volume Scatter pass
     REFLECTS_SHARPLY = 256  # its last surface left some of the denoiser's features to the next
+
+
+class Tally(IntEnum):
+    """What the watch for Cycles' artefacts sums. Each indirect tally follows its direct one."""
+
+    LIGHT = 0  # all of it
+    SECOND_LAMP = 1  # what bounces find of a lamp that coincides with another
+    CLAMP_IN_VOLUME = 2  # by how much the clamp's effect on light samples may differ
+    INDIRECT_CLAMP_IN_VOLUME = 3
+    CLAMP_OF_CHOICE = 4
+    INDIRECT_CLAMP_OF_CHOICE = 5
+    CHOICES = 6  # light samples on surfaces where several lights compete
+    INDIRECT_CHOICES = 7
+    CLAMPED_CHOICES = 8
+    INDIRECT_CLAMPED_CHOICES = 9
 
 
 class CatcherLayer(IntEnum):
@@ -110,16 +126,27 @@ IDS = Struct(
     roles_slot=UINT,
     index_slot=UINT,
     uv_slot=UINT,
+    occlusion_distance_slot=UINT,
 )
 # The shares are packed RGB. A shadow ray's flags have its light group on top.
 PASS_WEIGHTS = Struct("PassWeights", 16, diffuse_share=UINT64, feature_weight=UINT, flags=UINT)
+# `tallies` is [tally, row, column], or null. A watched pixel has all the bits of the mask.
+ARTEFACT_WATCH = Struct("ArtefactWatch", tallies=pointer(FLOAT), pixel_mask=UINT)
 BATCH = Struct("Batch", first_sample=UINT, samples=UINT, paths=UINT, started=UINT)
 
-GLOBAL_FIELDS: dict[str, Type | Struct] = {"camera": CAMERA, "film": FILM, "ids": IDS, "shutter": SHUTTER}
+GLOBAL_FIELDS: dict[str, Type | Struct] = {
+    "camera": CAMERA,
+    "film": FILM,
+    "ids": IDS,
+    "shutter": SHUTTER,
+    "artefacts": ARTEFACT_WATCH,
+}
 CONSTANTS = {
     "FILTER_TABLE_STEPS": FILTER_TABLE_STEPS,
     "SHUTTER_TABLE_STEPS": SHUTTER_TABLE_STEPS,
     "STRIP_ROWS": STRIP_ROWS,
+    "ARTEFACT_CELLS": ARTEFACT_CELLS,
+    **members("TALLY", Tally),
     **members("PROJECTION", Projection),
     **members("PASS", PassKind),
     **members("ROLE", Role),

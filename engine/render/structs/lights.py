@@ -2,7 +2,7 @@
 
 from enum import IntFlag
 
-from ...device.layout import FLOAT, FLOAT3, FLOAT4, UINT, Struct, Type, members, pointer
+from ...device.layout import FLOAT, FLOAT3, FLOAT4, UINT, UINT64, Struct, Type, members, pointer
 from ...scene.light import LampKind
 from .geometry import TRANSFORM
 
@@ -17,6 +17,8 @@ class LampFlag(IntFlag):
     ELLIPSE = 2
     CASTS_SHADOW = 4
     MIS = 8
+    SYNTHETIC = 16  # it is not in the footage, so a shadow catcher shows its light
+    SKEWED = 32  # its edges are not at right angles
 
 
 class LightLink(IntFlag):
@@ -55,7 +57,7 @@ LAMP = Struct(
     rules=UINT,  # of light and shadow linking
 )
 LAMP_SPACE = Struct("LampSpace", to_world=TRANSFORM, to_object=TRANSFORM)
-INSTANCE_LINKS = Struct("InstanceLinks", receiver_set=UINT, blocker_exceptions=UINT, rules=UINT)
+INSTANCE_LINKS = Struct("InstanceLinks", 8, blocker_exceptions=UINT64, receiver_set=UINT, rules=UINT)
 EMITTER = Struct("Emitter", 16, a=FLOAT3, triangle=UINT, b=FLOAT3, instance=UINT, c=FLOAT3, material=UINT)
 LIGHT_NODE = Struct(
     "LightNode",
@@ -104,7 +106,10 @@ LIGHTS = Struct(
     emitter_nodes=pointer(UINT),
     emitter_ranks=pointer(UINT),  # of each triangle among the emissive ones of its mesh
     instance_links=pointer(INSTANCE_LINKS),
-    receiver_exceptions=pointer(UINT),  # of each set of receivers
+    receiver_exceptions=pointer(UINT64),  # of each set of receivers
+    flat_chances=pointer(FLOAT),  # of each node; see lights/flat_choice.py
+    first_flat_bounce=UINT,
+    has_linked_emitters=UINT,  # whether a mesh has shadow linking
 )
 
 

@@ -9,7 +9,7 @@ struct PathQueue : PathFilter {
   uint2* owners;
 
   DEVICE void start(uint index, Traversal& traversal) {
-    PathFilter::start(read_only(rays[index]), path_time(paths[index]), traversal);
+    PathFilter::start(read_only(rays[index]), paths[index], traversal);
   }
 
   DEVICE void finish(uint index, const Traversal& traversal) const {

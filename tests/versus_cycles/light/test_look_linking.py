@@ -4,7 +4,7 @@ import bpy
 
 from support import build
 from support.cases import Chart
-from support.exporting import export_warnings, hidden_collection, instance_of
+from support.exporting import hidden_collection, instance_of
 from support.nodes import emission, material, node
 from support.scenes.booth import booth, lamp, unseen
 
@@ -78,11 +78,3 @@ def instancer(on):
 
 def test_linking_looks_as_in_cycles():
     chart.check()
-
-
-def test_what_linking_cannot_do_is_named(scene):
-    smoke = build.cube(material(None, "Smoke", Volume=node("VolumeScatter")))
-    for _ in range(24):
-        lamp("POINT").light_linking.receiver_collection = listing(smoke)
-    warnings = "\n".join(export_warnings())
-    assert "light linking is ignored beyond 23" in warnings and '"Smoke": light and shadow linking' in warnings

@@ -32,8 +32,6 @@ def export_lamps(
     attributes = object_attributes(depsgraph, walked, required, monitor, lamps=True)
     if (links := prototype_links(prototypes, monitor)) is not None:
         attributes[LINKS] = links[indices]
-        for with_volume in (each for each in materials.exported if each.graph.volume is not None):
-            monitor.warn(f'Material "{with_volume.name}": light and shadow linking cannot single out a volume.')
     lamps = []
     for number, (index, transform) in enumerate(zip(indices, walked.transforms[rows], strict=True)):
         monitor.raise_if_cancelled()
@@ -66,6 +64,7 @@ def _export_lamp(prototype: Prototype, view_layer: Any, materials: MaterialLibra
         max_bounces=cycles["max_bounces"],
         samples=light_samples(light),
         light_group=1 + view_layer.lightgroups.find(prototype.source.lightgroup or owner.lightgroup),
+        shadow_catcher=prototype.source.is_shadow_catcher or owner.is_shadow_catcher,
         **_shape(light),
     )
 

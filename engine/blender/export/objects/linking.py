@@ -7,14 +7,15 @@ import numpy as np
 
 from ....render.monitor import Monitor
 from ....scene.arrays import Floats
+from ....scene.light import LINK_MASK_BITS
 
-MAX_COLLECTIONS = 23  # a float holds their mask exactly
+MAX_COLLECTIONS = 63  # as in Cycles
 _ROLES = {"receiver_collection": "light linking", "blocker_collection": "shadow linking"}
 
 
 def prototype_links(prototypes: Sequence[Any], monitor: Monitor) -> Floats | None:
-    """A row for each prototype, as AttributeKind.LINKS describes it. None if nothing is linked."""
-    links = np.zeros((len(prototypes), 4), np.float32)
+    """A row for each prototype, as scene.light.LINKS describes it. None if nothing is linked."""
+    masks, rules = np.zeros((2, len(prototypes), 2), np.uint64)
     for column, (role, label) in enumerate(_ROLES.items()):
         chosen = [getattr(prototype.source.original.light_linking, role) for prototype in prototypes]
         for number, collection in enumerate(filter(None, dict.fromkeys(chosen)), 1):
@@ -25,10 +26,16 @@ def prototype_links(prototypes: Sequence[Any], monitor: Monitor) -> Floats | Non
                 continue
             included = _members(collection)
             only_included = any(included.values())
-            links[[each == collection for each in chosen], 2 + column] = 2 * number + only_included
-            exceptions = [_state(prototype, included) == only_included for prototype in prototypes]
-            links[exceptions, column] += 1 << number
-    return links if links.any() else None
+            rules[[each == collection for each in chosen], column] = 2 * number + only_included
+            states = [_state(prototype, included) for prototype in prototypes]
+            masks[[state == only_included for state in states], column] |= np.uint64(1 << number)
+            if role == "blocker_collection":
+                masks[[state == (not only_included) for state in states], column] |= np.uint64(1)
+    if not rules.any():
+        return None
+    shifts = np.arange(0, max(int(masks.max()).bit_length(), 1), LINK_MASK_BITS, dtype=np.uint64)
+    first, *further = (masks >> shift & np.uint64((1 << LINK_MASK_BITS) - 1) for shift in shifts)
+    return np.hstack([first, rules, *further]).astype(np.float32)
 
 
 def _members(collection: Any) -> dict[Any, bool]:

@@ -10,7 +10,7 @@ from ....render.monitor import Monitor
 from ....scene.arrays import Floats
 from ....scene.cryptomatte import matte_id
 from ....scene.geometry import AttributeKey, AttributeKind, Instances
-from ....scene.passes import Role
+from ....scene.passes import OCCLUSION_DISTANCE, Role
 from ....scene.settings import Film
 from ..util.cycles_settings import cycles_settings
 
@@ -34,20 +34,22 @@ def film_attributes(
 
     if mattes or view_layer.lightgroups or any(_role(prototype, view_layer) for prototype in prototypes):
         attributes[AttributeKey(AttributeKind.ROLES)] = of_prototypes(roles, np.float32, 4)
+    if cycles_settings(view_layer.id_data, {"use_fast_gi": False})["use_fast_gi"]:
+        distances = of_prototypes(_occlusion_distance, np.float32)
+        if distances.any():
+            attributes[OCCLUSION_DISTANCE] = distances
     return attributes
 
 
 def with_roles(film: Film, instances: Instances, prototypes: Sequence[Any], monitor: Monitor) -> Film:
-    """Tells the film whether there are shadow catchers, and warns of the objects' settings that it ignores."""
+    """Tells the film whether there are shadow catchers."""
     roles = instances.attributes.get(AttributeKey(AttributeKind.ROLES))
-    catches = roles is not None and bool((roles[:, 0] == Role.SHADOW_CATCHER).any())
-    for prototype in prototypes if catches or film.occlusion.bounces else ():
-        source = prototype.source
-        if catches and source.type == "LIGHT" and not source.is_shadow_catcher:
-            monitor.warn(f'Light "{source.name}": it is treated as a shadow catcher, like a light of the footage.')
-        if film.occlusion.bounces and cycles_settings(source, {"ao_distance": 0.0})["ao_distance"]:
-            monitor.warn(f'Object "{source.name}": its own AO distance is not supported yet and is ignored.')
-    return replace(film, shadow_catcher=catches)
+    return replace(film, shadow_catcher=roles is not None and bool((roles[:, 0] == Role.SHADOW_CATCHER).any()))
+
+
+def _occlusion_distance(prototype: Any) -> float:
+    owners = filter(None, (prototype.source, prototype.instancer))
+    return next(filter(None, (cycles_settings(each, {"ao_distance": 0.0})["ao_distance"] for each in owners)), 0.0)
 
 
 def asset_name(member: Any) -> str:

@@ -108,6 +108,7 @@ def export_light_paths(scene: Any) -> LightPaths:
         filter_glossy=cycles["blur_glossy"],
         reflective_caustics=cycles["caustics_reflective"],
         refractive_caustics=cycles["caustics_refractive"],
+        light_tree=cycles_settings(scene, {"use_light_tree": True})["use_light_tree"],
     )
 
 

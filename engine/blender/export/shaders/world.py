@@ -15,9 +15,6 @@ def export_world(scene: Any, view_layer: Any, materials: MaterialLibrary, monito
     if world is None or not view_layer.use_sky:
         return None
     cycles = cycles_settings(world, WORLD_DEFAULTS)
-    if not cycles["use_shadows"]:
-        monitor.warn(f'World "{world.name}": its light casts shadows, although they are turned off.')
-
     visibility = Visibility.SHADOW
     rays = cycles_settings(world, WORLD_VISIBILITY_DEFAULTS, "cycles_visibility")
     if rays.pop("scatter") != rays["diffuse"]:
@@ -33,4 +30,5 @@ def export_world(scene: Any, view_layer: Any, materials: MaterialLibrary, monito
         max_bounces=cycles["max_bounces"],
         samples=light_samples(world),
         light_group=1 + view_layer.lightgroups.find(world.lightgroup),
+        casts_shadow=cycles["use_shadows"],
     )
