@@ -1,6 +1,7 @@
 """The interface that both back ends implement."""
 
 import contextlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from .cache import Binary
 from .compiler import Compiler, checks_wanted
 from .errors import DeviceError, OutOfMemoryError
 from .layout import CHAR, UINT, UINT64, Struct
-from .ledger import MOVABLE, Category, Entry, Ledger, size_text
+from .ledger import MIB, MOVABLE, Category, Entry, Ledger, size_text
 from .resources import KernelResources
 
 # `extension` is 0 to repeat, 1 to extend, 2 to clip and 3 to mirror.
@@ -29,6 +30,7 @@ TEXTURE = Struct(
     bilinear=UINT,
 )
 FAILED_CHECK = Struct("FailedCheck", line=UINT, text=CHAR[124])  # see kernels/util/check.cuh
+DRIVER_HEADROOM = 32 * MIB  # left on the card for what the driver allocates as kernels run
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,7 @@ class Module(ABC):
         """Queue a kernel on about `threads` threads, or with None on as many as the device holds at once.
 
         An int is passed as a uint, and a buffer as a pointer. Stream 0 waits for all others, and they for it.
+        A module that defines SLICED_LAUNCHES runs a large grid in slices, each of them short, and waits for them.
         """
 
     def share_of_device(self, kernel: str, block: int, sharers: int) -> int | None:
@@ -137,6 +140,8 @@ class Device(ABC):
     architecture: int | None = None  # 90 for sm_90
     driver = ""  # its version
     resident_threads = 0  # for which the driver reserves stack
+    probe_threads = 0  # the fewest worth launching, since fewer take as long. 0 where no watchdog limits a launch
+    display_reserve = 0  # bytes of the card to leave to the desktop and to Blender's interface
     timing_stride = 29  # one launch in this many is timed. A prime keeps in step with no scheduler's rounds
 
     def __init__(self) -> None:
@@ -156,6 +161,9 @@ class Device(ABC):
 
     def activate(self) -> None:  # noqa: B027 - the CPU has nothing to do
         """Make this the device that the calling thread works on."""
+
+    def deactivate(self) -> None:  # noqa: B027
+        """Until the next activation, leave the thread and the driver as they were found. Allocations stay."""
 
     def close(self) -> None:
         self._root.free()
@@ -275,12 +283,26 @@ class Device(ABC):
         """The card's bytes. The CPU has no figure to keep to."""
         return None
 
+    def room(self) -> float:
+        """The bytes that another library may take on the device, within the budget. The device may be closed."""
+        card = self.free_and_total()
+        return min(self.ledger.budget.limit - self.ledger.used, self.spare(card[0]) if card else math.inf)
+
+    def spare(self, free: int) -> int:
+        """What a render may take of the card's free bytes. The display gets at most a quarter."""
+        return free - min(self.display_reserve, free // 4) - DRIVER_HEADROOM
+
+    def _pinnable(self) -> float:
+        """The bytes of host memory that may still be locked for the device."""
+        return math.inf
+
     def _book(
         self, category: Category, owner: str, size: int, make: Callable[[bool], Storage]
     ) -> tuple[Storage, Entry]:
         """Allocate on the device if budget and card allow, and else in host memory if the category may go there."""
         places = [False] if self.ledger.admits(category, size) else []
-        places += [True] if category in MOVABLE or category is Category.SCRATCH else []
+        movable = category in MOVABLE or category is Category.SCRATCH
+        places += [True] if movable and size <= self._pinnable() else []
         for on_host in places:
             with contextlib.suppress(MemoryError):
                 storage, entry = make(on_host), Entry(category, owner, size, on_host)
@@ -295,7 +317,7 @@ class Device(ABC):
             f'{self.name} is out of memory: {size_text(size)} for "{owner}" ({category.value}) do not fit beside the '
             f"{size_text(self.ledger.used)} in use"
             + (f", of {size_text(limit)} to be had" if self.ledger.used + size > limit else "")
-            + (", nor in host memory" if True in places else "")
+            + (", nor in the host memory that can be pinned" if movable else "")
         )
 
     def _let_go(self, entry: Entry) -> None:

@@ -2,10 +2,12 @@
 
 import contextlib
 import ctypes
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakSet
 
 import cupy
 import numpy as np
@@ -15,11 +17,13 @@ from numpy.typing import NDArray
 from . import nvml
 from .base import Buffer, Device, Module, Pixels
 from .cache import Binary
+from .cuda_context import primary_context
 from .cuda_module import CudaModule
 from .errors import DeviceError
 from .layout import round_up
 from .ledger import MIB, Category
 from .nvrtc import driver_needed, usable_compilers
+from .system_memory import DisplayAdapter, physical_bytes
 
 CUDA_ERRORS = (runtime.CUDARuntimeError, driver.CUDADriverError)
 OUT_OF_MEMORY = 2  # cudaErrorMemoryAllocation
@@ -28,6 +32,9 @@ PAGE = 2 * MIB  # the driver hands out whole pages, except that allocations of u
 SMALLEST_ALLOCATION = 512
 ARRAY_TILE_BYTES, ARRAY_TILE_ROWS = 64, 128  # a texture array is stored in tiles of up to this size
 FRAME_ALIGNMENT = 16
+DISPLAY_RESERVE = 256 * MIB
+PINNED_SHARE = 0.5  # of the host's memory, for all devices. Windows allows no more, and elsewhere the host would starve
+PROBE_THREADS = 512  # on each multiprocessor: as many as it runs at once with 128 registers each
 ADDRESS_MODES = (
     runtime.cudaAddressModeWrap,
     runtime.cudaAddressModeClamp,
@@ -35,18 +42,8 @@ ADDRESS_MODES = (
     runtime.cudaAddressModeMirror,
 )
 
-# What was measured to stay with the process once it had begun to use CUDA, by what caused it.
-_context_bytes: dict[str, int] = {}
-
-
-@contextlib.contextmanager
-def _allocating() -> Iterator[None]:
-    try:
-        yield
-    except runtime.CUDARuntimeError as error:
-        if error.status == OUT_OF_MEMORY:
-            raise MemoryError from error
-        raise
+_context_bytes: dict[str, int] = {}  # what the first context was measured to take, by its card
+_open_devices: "WeakSet[CudaDevice]" = WeakSet()
 
 
 def _as_array(address: int, dtype: Any, count: int) -> Any:
@@ -85,9 +82,11 @@ class CudaDevice(Device):
         super().__init__()
         self._index = index
         self._modules: list[CudaModule] = []
+        self._callers_device: int | None = None  # while this one is active
         try:
             properties = runtime.getDeviceProperties(index)
-            self._enter_context()
+            self._context = primary_context(index)
+            self._adapter = DisplayAdapter.find(self._context.luid()) if sys.platform == "win32" else None
         except CUDA_ERRORS as error:
             raise DeviceError(_why_unusable(error)) from error
         self.name = properties["name"].decode()
@@ -99,9 +98,16 @@ class CudaDevice(Device):
         self.compiler = self.compilers[0]
         self._multiprocessors = properties["multiProcessorCount"]
         self.resident_threads = self._multiprocessors * properties["maxThreadsPerMultiProcessor"]
+        self.probe_threads = self._multiprocessors * PROBE_THREADS
+        self.display_reserve = DISPLAY_RESERVE if self._adapter or properties["kernelExecTimeoutEnabled"] else 0
         self._texture_alignment = properties["textureAlignment"]
         self._pitch_alignment = properties["texturePitchAlignment"]
         self._streams: dict[int, Any] = defaultdict(cupy.cuda.Stream, {0: cupy.cuda.Stream.null})
+        try:
+            self._enter_context()
+        except CUDA_ERRORS as error:
+            raise DeviceError(_why_unusable(error)) from error
+        _open_devices.add(self)
 
     def _enter_context(self) -> None:
         card = None if _context_bytes else runtime.deviceGetPCIBusId(self._index)
@@ -110,7 +116,7 @@ class CudaDevice(Device):
         self.release_stacks()
         if card:
             after = nvml.used_bytes(card)
-            _context_bytes["creation"] = 0 if before is None or after is None else max(after - before, 0)
+            _context_bytes[card] = 0 if before is None or after is None else max(after - before, 0)
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         # After a fault in a kernel every call fails, and the first error is the one to report.
@@ -123,14 +129,26 @@ class CudaDevice(Device):
             raise DeviceError(f"{self.name} reported an error: {error}{outlook}") from error
 
     def activate(self) -> None:
+        if self._callers_device is None:
+            callers_device = runtime.getDevice()
+            self._context.enter(self)
+            self._callers_device = callers_device
         runtime.setDevice(self._index)
 
+    def deactivate(self) -> None:
+        self.activate()
+        self.release_stacks()
+        self._context.leave(self)
+        runtime.setDevice(self._callers_device)
+        self._callers_device = None
+
     def close(self) -> None:
+        _open_devices.discard(self)
         self.activate()
         runtime.deviceSynchronize()
         super().close()
         self._modules.clear()
-        self.release_stacks()
+        self.deactivate()
 
     def _load(self, binary: Binary) -> Module:
         self._modules.append(CudaModule(binary, self._streams, self._multiprocessors, self.timing_stride))
@@ -156,8 +174,25 @@ class CudaDevice(Device):
         }
 
     def free_and_total(self) -> tuple[int, int]:
-        free, total = runtime.memGetInfo()
-        return int(free), int(total)
+        with cupy.cuda.Device(self._index):
+            free, total = runtime.memGetInfo()
+        return min(free, self._adapter.free_bytes()) if self._adapter else free, total
+
+    def _pinnable(self) -> float:
+        pinned = sum(each.ledger.on_host.total() for each in list(_open_devices))
+        return PINNED_SHARE * physical_bytes() - pinned
+
+    @contextlib.contextmanager
+    def _allocating(self, on_card: int) -> Iterator[None]:
+        """Raises MemoryError if those bytes do not fit, also where the driver would page instead."""
+        if self._adapter and on_card > self._adapter.free_bytes():
+            raise MemoryError
+        try:
+            yield
+        except runtime.CUDARuntimeError as error:
+            if error.status == OUT_OF_MEMORY:
+                raise MemoryError from error
+            raise
 
     def footprint(self, size: int) -> int:
         return round_up(size, PAGE if size > PAGE // 2 else SMALLEST_ALLOCATION)
@@ -169,7 +204,7 @@ class CudaDevice(Device):
 
     def _allocate(self, size: int, on_host: bool) -> int:
         # With unified addressing, which all 64-bit systems have, kernels use a mapped address as it is.
-        with _allocating():
+        with self._allocating(0 if on_host else size):
             return int(runtime.hostAlloc(size, runtime.hostAllocMapped) if on_host else runtime.malloc(size))
 
     def _release(self, address: int, on_host: bool) -> None:
@@ -191,7 +226,7 @@ class CudaDevice(Device):
         texel, rows = texture.ChannelFormatDescriptor(*bits, kind), pixels.reshape(height, width * channels)
         if on_host:
             return self._store_rows_on_host(rows.view(np.uint8), texel, width)
-        with _allocating():
+        with self._allocating(self.pixels_footprint(pixels)):
             array = texture.CUDAarray(texel, width, height)
         array.copy_from(rows)
         return _Image(texture.ResourceDescriptor(runtime.cudaResourceTypeArray, cuArr=array))

@@ -13,8 +13,11 @@ from numpy.typing import NDArray
 from .base import Argument, Buffer, Module
 from .cache import Binary
 from .resources import KernelResources, kernel_resources
+from .watchdog import LaunchPacer
 
 ALWAYS_TIMED = 16  # launches of each kernel
+GRID_SLICE = "grid_slice"  # the global of a module whose grids can be run in slices: see kernels/util/platform.cuh
+MAX_WAVES = 8  # of resident blocks in a slice, since the next items may cost far more than the last
 
 
 class CudaModule(Module):
@@ -33,6 +36,8 @@ class CudaModule(Module):
         self._launches: Counter[str] = Counter()
         self._seconds: dict[str, float] = defaultdict(float)
         self._timed: deque[tuple[str, int, Any, Any]] = deque()  # kernel, launches it stands for, two events
+        self._can_slice = GRID_SLICE.encode() in binary.code
+        self._pacers: dict[str, LaunchPacer] = {}
 
     def _read_resources(self) -> dict[str, KernelResources]:
         """The driver's figures, with the spills that only the assembler knows."""
@@ -70,15 +75,42 @@ class CudaModule(Module):
 
     def launch(self, kernel: str, threads: int | None, *arguments: Argument, block: int = 128, stream: int = 0) -> None:
         if threads is None:
-            blocks = self.multiprocessors * self.resident_blocks(kernel, block)
+            self._queue(kernel, self.multiprocessors * self.resident_blocks(kernel, block), block, arguments, stream)
+            return
+        blocks = -(-int(threads) // block)
+        if self._can_slice and blocks > self._pacer(kernel, block).size:
+            self._run_in_slices(kernel, blocks, block, arguments)
         else:
-            blocks = -(-int(threads) // block)
+            self._queue(kernel, blocks, block, arguments, stream, timed=threads != 1)
+
+    def _pacer(self, kernel: str, block: int) -> LaunchPacer:
+        if kernel not in self._pacers:
+            most = MAX_WAVES * self.multiprocessors * self.resident_blocks(kernel, block)
+            self._pacers[kernel] = LaunchPacer(self.multiprocessors, most)
+        return self._pacers[kernel]
+
+    def _run_in_slices(self, kernel: str, blocks: int, block: int, arguments: tuple[Argument, ...]) -> None:
+        def launch(part: range) -> int:
+            self.set_global(GRID_SLICE, np.array([part.start, blocks], np.uint32))
+            self._queue(kernel, len(part), block, arguments, 0)
+            self.streams[0].synchronize()
+            return part.stop
+
+        self.streams[0].synchronize()
+        try:
+            self._pacers[kernel].run(range(blocks), launch)
+        finally:
+            self.set_global(GRID_SLICE, np.zeros(2, np.uint32))
+
+    def _queue(
+        self, kernel: str, blocks: int, block: int, arguments: tuple[Argument, ...], stream: int, timed: bool = True
+    ) -> None:
         function, queue, converted = self.function(kernel), self.streams[stream], tuple(map(_convert, arguments))
         self.largest_frame = max(self.largest_frame, self.kernels[kernel].stack_bytes)
         self._launches[kernel] += 1
         stride = 1 if self._launches[kernel] <= ALWAYS_TIMED else self._timing_stride
         # Events around a single thread would measure only its wait for the other stream's blocks.
-        if threads == 1 or self._launches[kernel] % stride:
+        if not timed or self._launches[kernel] % stride:
             function((max(blocks, 1),), (block,), converted, stream=queue)
             return
         start, end = self._events()

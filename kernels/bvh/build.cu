@@ -1,4 +1,5 @@
 // The module that prepares geometry. It is the same for every scene.
+#define SLICED_LAUNCHES 1
 #include "bvh/collapse.cuh"
 #include "bvh/leaves.cuh"
 #include "bvh/sort.cuh"

@@ -27,6 +27,16 @@ DEVICE Range block_range(uint count) { return {thread_in_block(), count, block_s
 DEVICE uint lane_index() { return thread_in_block() % WARP_SIZE; }
 DEVICE uint rank_in(uint lanes) { return count_bits(lanes & ((1u << lane_index()) - 1)); }
 
+struct Deadline {
+  uint kilocycles;
+  DEVICE static Deadline after(uint kilocycles) { return {clock_kilocycles() + kilocycles}; }
+  DEVICE bool passed() const { return int(clock_kilocycles() - kilocycles) >= 0; }
+};
+
+struct NoDeadline {
+  DEVICE bool passed() const { return false; }
+};
+
 // Deals the items [0, count) to the idle lanes of persistent warps. A warp draws CHUNK items at a time from the
 // shared cursor, so that its lanes work on neighbours and seldom wait for an atomic.
 template <uint CHUNK>
@@ -35,14 +45,16 @@ struct WarpWorkQueue {
   uint next = 0, limit = 0;
   bool drained = false;
 
-  // Returns an item, or NONE. Every lane must call it.
-  DEVICE uint fetch(uint* cursor, uint count, bool idle) {
+  // Returns an item, or NONE. Every lane must call it. Past the deadline only a warp's first chunk is drawn, and the
+  // cursor shows where the next launch must go on.
+  template <class Limit = NoDeadline>
+  DEVICE uint fetch(uint* cursor, uint count, bool idle, Limit deadline = {}) {
     const uint lanes = warp_ballot(idle), rank = rank_in(lanes), wanted = count_bits(lanes);
     uint item = next + rank;
     next += wanted;
     if (next > limit) {
       uint first = 0;
-      if (lane_index() == 0) first = atomic_add(cursor, CHUNK);
+      if (lane_index() == 0) first = limit && deadline.passed() ? count : atomic_add(cursor, CHUNK);
       first = warp_first_lane(first);
       if (item >= limit) item += first - limit;
       next += first - limit;

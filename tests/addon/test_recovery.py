@@ -13,18 +13,17 @@ import numpy as np
 import pytest
 
 from support.apart import figures_of
-from support.plain import SCHEDULERS, picture_of
+from support.plain import picture_of
 from support.scenes import gallery
 from warpath.engine.device.cache import Binary, KernelCache
 from warpath.engine.device.select import open_device
-from warpath.engine.render.branching import MAX_BRANCHES, evenly
 from warpath.engine.render.monitor import MIN_THREADED_ITEMS, Cancelled, Monitor, run_cancellable
 from warpath.engine.render.options import Options
 from warpath.engine.render.viewport import session as viewport_session
 from warpath.engine.render.viewport.device_lock import DeviceLock
 from warpath.engine.render.viewport.progressive import View
 from warpath.engine.render.viewport.session import Request, ViewportSession
-from warpath.engine.scene.settings import Film, Sampling
+from warpath.engine.scene.settings import Sampling
 
 each_device = pytest.mark.parametrize("choice", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 
@@ -141,34 +140,3 @@ def test_previews_a_viewport_and_a_final_render_at_once(monkeypatch, choice):
     finally:
         session.close()
         session.join()
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("scheduler", SCHEDULERS)
-def test_no_launch_comes_near_two_seconds(monkeypatch, scheduler):
-    """At 8K with the most branching. Nor does any batch, so that cancelling is as quick."""
-    import cupy
-
-    from warpath.engine.device.cuda_module import CudaModule
-
-    launches, batches, launch = [], [], CudaModule.launch
-
-    def timed(module, kernel, *arguments, **keywords):
-        start = time.perf_counter()
-        launch(module, kernel, *arguments, **keywords)
-        cupy.cuda.runtime.deviceSynchronize()
-        launches.append((time.perf_counter() - start, kernel))
-
-    class Impatient(Monitor):
-        def progress(self, *_):
-            batches.append(time.perf_counter())
-
-        def cancelled(self):
-            return len(batches) > 6
-
-    monkeypatch.setattr(CudaModule, "launch", timed)
-    scene = replace(gallery.one_ball(), film=Film(7680, 4320), branching=evenly(MAX_BRANCHES, MAX_BRANCHES))
-    with open_device("cuda") as device:
-        picture_of(scene, device, scheduler, Impatient())
-    print(f"\n{scheduler}: longest launch {max(launches)}, longest batch {np.diff(batches).max():.3f} s")
-    assert max(launches)[0] < 0.5 and np.diff(batches).max() < 1

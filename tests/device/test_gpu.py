@@ -1,7 +1,11 @@
 """The GPU gives the CPU's picture, and gives its memory back."""
 
 import functools
+import os
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,3 +84,33 @@ def test_memory_is_given_back(scheduler):
             picture_of(scene, device, scheduler, flatten_triangles=0)
             assert free_bytes() < before - 16 * MIB
     assert free_bytes() > before - 4 * MIB
+
+
+def test_the_callers_stream_device_and_stack_limit_stay():
+    import cupy
+    from cupy.cuda import runtime
+
+    expected, last = rendered(gallery.lobes(), "cuda"), runtime.getDeviceCount() - 1
+    runtime.deviceSetLimit(runtime.cudaLimitStackSize, 1536)
+    try:
+        with cupy.cuda.Device(last), cupy.cuda.Stream(non_blocking=True) as stream:
+            np.testing.assert_allclose(rendered(gallery.lobes(), "cuda"), expected, rtol=1e-4, atol=1e-5)
+            assert runtime.getDevice() == last and cupy.cuda.get_current_stream() is stream
+        first, second = open_device("cuda"), open_device("cuda")
+        first.close()
+        assert runtime.deviceGetLimit(runtime.cudaLimitStackSize) < 1536
+        second.close()
+        assert runtime.deviceGetLimit(runtime.cudaLimitStackSize) == 1536
+    finally:
+        runtime.deviceSetLimit(runtime.cudaLimitStackSize, 0)
+
+
+def test_cupy_compiles_nothing(tmp_path):
+    """Its compiler cannot open its headers under a path with an accent."""
+    code = (
+        "from device.test_gpu import gallery, rendered; rendered(gallery.everything(), 'cuda', 'SPLIT');"
+        "rendered(gallery.textures(), 'cuda')"
+    )
+    environment = os.environ | {"CUPY_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[1], env=environment, check=True)
+    assert not list(tmp_path.iterdir())

@@ -9,7 +9,7 @@ from support import build
 from support.nodes import material, node, world
 from support.passes import layer_pairs, render_layers, still_life
 from warpath.engine.render.film import oidn
-from warpath.engine.render.film.denoise import denoised
+from warpath.engine.render.film.denoise import denoised, gpu_bytes
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.scene.passes import Pass, PassKind
 from warpath.engine.scene.settings import Denoising, Film
@@ -102,6 +102,31 @@ def test_a_gpu_gets_no_callback_and_is_cancelled_between_filters(pretended_gpu, 
     assert denoised(picture, film, True, Listener()) is not picture
     assert denoised(picture, film, True, Listener(patience=2)) is picture
     assert pretended_gpu == [oidn.CUDA] * 2 and not callbacks
+
+
+def test_the_cpu_denoises_what_the_gpu_has_no_room_for(pretended_gpu):
+    (picture, film, truth), monitor = noisy_stripes(), Listener()
+    needed = gpu_bytes(film, film.denoising, film.width * film.height)
+    for room in (needed, needed - 1):
+        assert error(denoised(picture, film, True, monitor, room), truth) < error(picture, truth) / 4
+    assert pretended_gpu == [oidn.CUDA, oidn.CPU]
+    assert ["Memory is short: denoising on the CPU" in message for message in monitor.warnings] == [True]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("size", [(640, 480), (1920, 1080), (3840, 2160)])
+def test_the_gpu_takes_no_more_than_is_foretold(library, monkeypatch, size):
+    from cupy.cuda import runtime
+
+    film, free = Film(*size, denoising=Denoising(), passes=GUIDES), [runtime.memGetInfo()[0]]
+    release = oidn.library().oidnReleaseFilter
+    monkeypatch.setattr(
+        oidn.library(), "oidnReleaseFilter", lambda handle: free.append(runtime.memGetInfo()[0]) or release(handle)
+    )
+    denoised(np.ones((*size[::-1], 10), np.float32), film, True, Monitor())
+    taken, foretold = free[0] - min(free), gpu_bytes(film, film.denoising, size[0] * size[1])
+    print(f"\n{taken >> 20} of {foretold >> 20} MiB")
+    assert foretold / 4 < taken <= foretold
 
 
 def test_cpu_stands_in_for_a_gpu_that_cannot_denoise(library, monkeypatch):

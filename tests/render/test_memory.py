@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from warpath.engine.render.final.session import render
 from warpath.engine.render.integrator import pilot
 from warpath.engine.render.options import Options
 from warpath.engine.render.reports.memory import estimate_memory
+from warpath.engine.render.upload.memory_budget import set_budget
 from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.settings import Adaptive, Film, Region, Sampling
 
@@ -160,4 +162,45 @@ def test_auto_chooses_once_for_all_tiles_from_what_the_whole_frame_shows(monkeyp
     assert any("tiles" in measure for measure in monitor.report.memory.measures)
     whole, tiled = measured
     np.testing.assert_allclose(tiled, whole, rtol=1e-3)
+    assert_same_picture(picture, expected)
+
+
+def test_the_budget_leaves_room_for_the_display(monkeypatch):
+    with open_device("cpu") as device:
+        monkeypatch.setattr(device, "free_and_total", lambda: (2048 * MIB, 8192 * MIB))
+        set_budget(device, [], 0)
+        alone, device.display_reserve = device.ledger.budget.limit, 256 * MIB
+        set_budget(device, [], 0)
+        assert device.room() == device.ledger.budget.limit == alone - 256 * MIB
+        set_budget(device, [], 100 * MIB)
+        device.empty(np.uint8, MIB, Category.FILM, "film")
+        assert device.room() == 99 * MIB
+        monkeypatch.setattr(device, "free_and_total", lambda: (64 * MIB, 8192 * MIB))  # another program has begun
+        assert 0 < device.room() < 32 * MIB
+
+
+@each_device
+def test_pinned_memory_has_a_cap(choice, monkeypatch):
+    with open_device(choice) as device:
+        if device.is_gpu:
+            monkeypatch.setattr("warpath.engine.device.cuda.physical_bytes", lambda: 12 * MIB)
+        else:
+            monkeypatch.setattr(device, "_pinnable", lambda: 6 * MIB - device.ledger.on_host.total())
+        set_budget(device, [], MIB)
+        assert device.empty(np.uint8, 4 * MIB, Category.GEOMETRY, "first").entry.on_host
+        with pytest.raises(OutOfMemoryError, match=r'"second".*host memory that can be pinned'):
+            device.empty(np.uint8, 4 * MIB, Category.GEOMETRY, "second")
+
+
+@pytest.mark.gpu
+def test_the_systems_budget_holds_where_the_driver_would_page():
+    """As on Windows, where CUDA goes on allocating."""
+    expected, ample = unlimited("cuda")
+    memory, monitor = ample.report.memory, Reporter()
+    allowed = memory.categories["stack reservation"] + scene_bytes(memory)
+    with open_device("cuda") as device:
+        device._adapter = SimpleNamespace(free_bytes=lambda: allowed - device.ledger.used)
+        assert device.empty(np.uint8, allowed + 1, Category.GEOMETRY, "too large").entry.on_host
+        picture = render(scene_for("cuda"), device, monitor, Options("SPLIT"))
+    assert device.ledger.peak < allowed and monitor.report.memory.measures
     assert_same_picture(picture, expected)

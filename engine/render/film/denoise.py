@@ -1,7 +1,10 @@
 """Denoises a finished picture, with Cycles' settings."""
 
+import math
+
 import numpy as np
 
+from ...device.ledger import MIB, size_text
 from ...scene.arrays import Floats
 from ...scene.passes import PassKind
 from ...scene.settings import Denoising, Film
@@ -9,6 +12,8 @@ from ..monitor import Cancelled, Monitor
 from . import oidn
 
 GPU_SCRATCH_MB = 512  # beyond this the library works in overlapping tiles
+SCRATCH_BYTES_A_PIXEL = 640  # of the largest network
+GPU_CODE_BYTES = 64 * MIB  # the library's kernels and weights
 FEATURES = {"albedo": PassKind.DENOISING_ALBEDO, "normal": PassKind.DENOISING_NORMAL}
 
 
@@ -16,12 +21,21 @@ def feature_passes(denoising: Denoising) -> dict[str, PassKind]:
     return {name: kind for name, kind in FEATURES.items() if name.upper() in denoising.guides}
 
 
-def denoised(picture: Floats, film: Film, on_gpu: bool, monitor: Monitor) -> Floats:
+def gpu_bytes(film: Film, denoising: Denoising, pixels: int) -> int:
+    """The most that denoising takes on a GPU. The images are the guides, the noisy ones, and a copy for the tiles."""
+    images = len(feature_passes(denoising)) + 2 + bool(film.shadow_catcher)
+    return GPU_CODE_BYTES + min(SCRATCH_BYTES_A_PIXEL * pixels, GPU_SCRATCH_MB * MIB) + images * 12 * pixels
+
+
+def denoised(picture: Floats, film: Film, on_gpu: bool, monitor: Monitor, room: float = math.inf) -> Floats:
     """A copy with less noise in Combined and the Shadow Catcher pass. It stays as it is if the render is cancelled,
-    and with a warning if denoising fails."""
+    and with a warning if denoising fails. `room` is the bytes that it may take on the GPU."""
     if film.denoising is None or monitor.cancelled():
         return picture
     monitor.stage("Denoising")
+    if on_gpu and (needed := gpu_bytes(film, film.denoising, picture.shape[0] * picture.shape[1])) > room:
+        monitor.warn(f"Memory is short: denoising on the CPU, since the GPU cannot spare {size_text(needed)}")
+        on_gpu = False
     for device in (oidn.CUDA, oidn.CPU) if on_gpu else (oidn.CPU,):
         try:
             return _filtered(device, picture, film, film.denoising, monitor)

@@ -1,15 +1,15 @@
 """The megakernel scheduler: one kernel, whose lanes each take a path to its end."""
 
-import time
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ...device.base import Buffer, Device, Module
+from ...device.watchdog import LaunchPacer
 
-LAUNCH_SECONDS = 0.05  # far below the two seconds after which Windows resets a driver
-FIRST_LAUNCH_RAYS = 1 << 21
-MAX_GROWTH = 4
+ALL_PATHS = 1 << 32
+MAX_THINNING = 4  # of the first launch, for paths that branch: it leaves one warp busy on each multiprocessor
+# After these a warp draws no more paths, so that a launch also ends in time if they turn out dearer than the last.
+DEADLINE_KILOCYCLES = 1 << 17
 
 
 class Megakernel:
@@ -17,17 +17,14 @@ class Megakernel:
 
     def __init__(self, device: Device, module: Module, block: int, rays_per_path: int) -> None:
         self.device, self.module, self.block = device, module, block
-        self.launch_paths = -(-FIRST_LAUNCH_RAYS // rays_per_path)
+        self.pacer = LaunchPacer(device.probe_threads // min(rays_per_path, MAX_THINNING) or ALL_PATHS, ALL_PATHS)
 
     def run(self, cursor: Buffer, batch: NDArray[np.void], branched: bool) -> None:
-        part, first, end = batch.copy(), int(batch["started"][0]), int(batch["paths"][0])
-        while first < end:
-            paths = min(self.launch_paths, end - first) if self.device.is_gpu else end - first
-            part["started"], part["paths"] = first, first + paths
-            start = time.perf_counter()
+        def launch(paths: range) -> int:
+            part = batch.copy()
+            part["started"], part["paths"] = paths.start, paths.stop
             self.device.write(cursor, part)
-            self.module.launch("megakernel", None, cursor, block=self.block)
-            self.device.download(cursor)
-            fitting = paths * LAUNCH_SECONDS / (time.perf_counter() - start)
-            self.launch_paths = max(1024, int(min(fitting, MAX_GROWTH * self.launch_paths)))
-            first += paths
+            self.module.launch("megakernel", None, cursor, DEADLINE_KILOCYCLES, block=self.block)
+            return min(int(self.device.download(cursor)["started"][0]), paths.stop)
+
+        self.pacer.run(range(int(batch["started"][0]), int(batch["paths"][0])), launch)

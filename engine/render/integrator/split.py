@@ -1,5 +1,8 @@
 """The split scheduler: a kernel for each stage, over pools of paths."""
 
+import itertools
+import math
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -27,6 +30,9 @@ from ..structs.paths import (
 CPU_POOL_PATHS = 1 << 15  # stays in cache
 ROUNDS_BETWEEN_CHECKS = 4
 SORT_BLOCK = 512
+ROUND_SECONDS = 0.1  # that a pool's kernels may take together: far below the two seconds of a display's watchdog
+SAFE_BATCH_SECONDS = 0.4  # no launch outlasts its batch, so one that is known to be this short needs no probe
+GOLDEN_RATIO = 0.618
 
 
 @dataclass(frozen=True)
@@ -69,8 +75,31 @@ class PoolShape:
         return self.pools * sum(size * count for size, count in self.arrays.values())
 
 
+class Forecast:
+    """The time that a sample of all pixels takes, as the last pass over them showed."""
+
+    def __init__(self) -> None:
+        self._first_sample = math.inf  # of the pass in hand
+        self._last_pass = self._this_pass = math.inf
+
+    def most_seconds(self, batch: NDArray[np.void]) -> float:
+        """Samples that begin again are of another view, of which nothing is known."""
+        first_sample = int(batch["first_sample"][0])
+        if first_sample != self._first_sample:
+            self._last_pass = self._this_pass if first_sample > self._first_sample else math.inf
+            self._first_sample, self._this_pass = first_sample, 0.0
+        return self._last_pass * int(batch["samples"][0])
+
+    def record(self, batch: NDArray[np.void], seconds: float) -> None:
+        self._this_pass += seconds / int(batch["samples"][0])
+
+
 class Split:
-    """The scheduler that runs a kernel for each stage."""
+    """The scheduler that runs a kernel for each stage.
+
+    A launch takes as long as the paths in its pool. Unless a batch is known to be short, its paths come in an order
+    that mixes all parts of the picture, and the first few of them show how full the pools may be.
+    """
 
     def __init__(
         self, device: Device, modules: Mapping[str, Sequence[Module]], shape: PoolShape, options: Options
@@ -92,9 +121,49 @@ class Split:
             | {"counts": device.zeros(POOL_COUNTS.dtype, 1, Category.PATH_STATE, "counts")}
             for _ in range(shape.pools)
         ]
+        self.forecast = Forecast()
+        self.limit = shape.paths  # to which a round tops a pool up
+        self.scatter = (0, 0, 0)  # see `scattered` in queue.cu
+        self._is_warm = False
 
     def run(self, cursor: Buffer, batch: NDArray[np.void], branched: bool) -> None:
+        start, left = time.perf_counter(), batch
         self.device.write(cursor, batch)
+        self.limit, self.scatter = self.shape.paths, (0, 0, 0)
+        if self._must_probe(batch):
+            self.scatter = _scatter(range(int(batch["started"][0]), int(batch["paths"][0])))
+            self.limit = self._probe(cursor, branched)
+            left = self.device.download(cursor)
+        self._drain(cursor, left, branched)
+        self.forecast.record(batch, time.perf_counter() - start)
+
+    def _must_probe(self, batch: NDArray[np.void]) -> bool:
+        is_short = self.forecast.most_seconds(batch) < SAFE_BATCH_SECONDS
+        return 0 < self.device.probe_threads < self.shape.paths and not is_short
+
+    def _probe(self, cursor: Buffer, branched: bool) -> int:
+        """The most paths that a pool may hold. The probe's paths run side by side, so the dearest sets a round's time.
+
+        That is taken for all, since dear paths tend to live long and gather in a pool.
+        """
+        probed, most = self.device.probe_threads, self.shape.paths
+        if not self._is_warm:  # the driver reserves stack at a kernel's first launch
+            self._timed_round(cursor, 0, branched)
+            self._is_warm = True
+        longest, survivors = self._timed_round(cursor, probed, branched)
+        while survivors / probed * most > probed:  # late bounces may cost most, unless too few paths reach them
+            seconds, survivors = self._timed_round(cursor, 0, branched)
+            longest = max(longest, seconds)
+        return min(max(int(probed * ROUND_SECONDS / longest), probed), most)
+
+    def _timed_round(self, cursor: Buffer, limit: int, branched: bool) -> tuple[float, int]:
+        """The seconds and the survivors of one round of the first pool."""
+        start, self.limit = time.perf_counter(), limit
+        self.run_round(cursor, self.pools[0], 1, branched)
+        survivors = int(self.device.download(self.pools[0]["counts"])["survivors"][0])
+        return time.perf_counter() - start, survivors
+
+    def _drain(self, cursor: Buffer, batch: NDArray[np.void], branched: bool) -> None:
         while True:
             waiting = int(batch["paths"][0]) - int(batch["started"][0])
             if waiting <= 0 and not any(self.device.download(pool["counts"])["survivors"][0] for pool in self.pools):
@@ -118,8 +187,8 @@ class Split:
             (counts, pool["next rays"], pool["next paths"], shadows, entries),
         )
 
-        queue.launch("plan", 1, cursor, size, self.shape.shadows, counts, stream=stream)
-        queue.launch("generate", size // 4, cursor, counts, rays, paths, stream=stream)
+        queue.launch("plan", 1, cursor, size, self.shape.shadows, self.limit, counts, stream=stream)
+        queue.launch("generate", size // 4, cursor, *self.scatter, counts, rays, paths, stream=stream)
         launch("trace", self.tracers["trace"], *segments, counts)
         launch("subsurface", None, entries, *segments, counts)
         launch("volume", size, *segments, *output)
@@ -133,3 +202,10 @@ class Split:
         launch("shadow", self.tracers["shadow"], shadows, counts)
         launch("volume_shadow", size, shadows, counts)
         pool.update({"rays": pool["next rays"], "next rays": rays, "paths": pool["next paths"], "next paths": paths})
+
+
+def _scatter(paths: range) -> tuple[int, int, int]:
+    """The first path, the number of whole runs, and a step among them that spreads any few evenly."""
+    runs = len(paths) // SORT_CHUNK
+    strides = itertools.count(max(round(runs * GOLDEN_RATIO), 1))
+    return paths.start, runs, next(each for each in strides if math.gcd(each, runs) == 1)

@@ -9,14 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from ...device.base import Arena, Device, Module
+from ...device.base import DRIVER_HEADROOM, Arena, Device, Module
 from ...device.errors import OutOfMemoryError
 from ...device.ledger import MIB, MOVABLE, Budget, Category, Ledger, size_text
 from ...scene.settings import Film
 from ..film.film import film_bytes_per_pixel
 from ..structs.film import STRIP_ROWS
 
-DRIVER_HEADROOM = 32 * MIB  # left on the card for what the driver allocates as kernels run
 WORKING_RESERVE = 64 * MIB  # for the film and the paths, and at most a quarter of the budget
 SMALL_POOL = 1 << 16  # paths. Below this a GPU idles so much that tiles cost less
 SMALLEST_POOL = 1 << 8
@@ -37,7 +36,7 @@ def set_budget(device: Device, modules: Sequence[Module], limit: int) -> None:
                 f"{device.resident_threads:,} threads) and the driver need {size_text(stack + DRIVER_HEADROOM)}, "
                 f"and {size_text(card[0])} are free"
             )
-        allowed = min(allowed, device.ledger.used + card[0] - stack - DRIVER_HEADROOM)
+        allowed = min(allowed, device.ledger.used + max(device.spare(card[0] - stack), 0))
     device.ledger.budget = Budget(allowed, int(min(WORKING_RESERVE, allowed / 4)))
 
 

@@ -3,27 +3,43 @@
 #include "integrator/start.cuh"
 #include "util/parallel.cuh"
 
+DEVICE uint excess(uint value, uint over) { return value - min(value, over); }
+
 // Runs on one thread. Tops the survivors up with new paths, which several pools may draw from one batch. It admits
-// only as many as can all branch and cast their shadow rays in this round.
-KERNEL plan(Batch* batch, uint capacity, uint shadow_capacity, PoolCounts* counts) {
+// only as many as can all branch and cast their shadow rays in this round, were the pool to hold just `limit` paths.
+KERNEL plan(Batch* batch, uint capacity, uint shadow_capacity, uint limit, PoolCounts* counts) {
   if (block_index() || thread_in_block()) return;
   const Branches& branches = globals.branches;
   const uint survivors = counts->survivors, branch_roots = counts->branch_roots, others = survivors - branch_roots;
-  CHECK(survivors <= capacity && counts->branch_roots <= survivors);
-  const uint room = min((capacity - others) / branches.max_paths,
-                        (shadow_capacity - others * branches.later_shadows) / branches.first_shadows) -
-                    branch_roots;
+  CHECK(survivors <= capacity && counts->branch_roots <= survivors && limit <= capacity);
+  const uint path_limit = limit ? max(limit, branches.max_paths) : 0;
+  const uint shadow_limit = max(uint(uint64(shadow_capacity) * limit / capacity), branches.first_shadows);
+  const uint room = excess(min(excess(path_limit, others) / branches.max_paths,
+                               excess(shadow_limit, others * branches.later_shadows) / branches.first_shadows),
+                           branch_roots);
   const uint first = batch->started < batch->paths ? atomic_add(&batch->started, room) : batch->paths;
   const uint fresh = min(room, batch->paths - min(first, batch->paths));
   CHECK(survivors + fresh <= capacity);
   *counts = {survivors + fresh, fresh, first, counts->next_walks, capacity, shadow_capacity};
 }
 
-KERNEL generate(const Batch* batch, const PoolCounts* counts, Ray* rays, PathState* paths) {
+// An order of some runs of paths, from `first` on, in which any stretch is a fair sample. It takes the heads
+// of all runs, and then their rests, each time in steps of `stride` runs, which must be coprime to their number.
+DEVICE uint scattered(uint index, uint first, uint runs, uint stride) {
+  constexpr uint HEAD = 32, REST = SORT_CHUNK - HEAD;
+  const uint place = index - first, heads = runs * HEAD;
+  if (place >= runs * SORT_CHUNK) return index;
+  const uint turn = place < heads ? place / HEAD : (place - heads) / REST;
+  const uint offset = place < heads ? place % HEAD : HEAD + (place - heads) % REST;
+  return first + uint(uint64(turn) * stride % runs) * SORT_CHUNK + offset;
+}
+
+KERNEL generate(const Batch* batch, uint first, uint runs, uint stride, const PoolCounts* counts, Ray* rays,
+                PathState* paths) {
   for (const uint i : grid_range(counts->fresh)) {
     Ray ray;
     PathState path;
-    start_state(*batch, counts->first_fresh + i, ray, path);
+    start_state(*batch, scattered(counts->first_fresh + i, first, runs, stride), ray, path);
     const uint place = counts->live - counts->fresh + i;
     rays[place] = ray;
     paths[place] = path;
