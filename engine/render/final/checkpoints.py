@@ -27,6 +27,7 @@ from .scene_id import scene_id, scenes_match
 
 FORMAT_VERSION = 2  # version 1 does not say which samples were asked for
 SUFFIX, DRAFT_SUFFIX = ".npz", ".draft"
+DAMAGE = (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile)  # what reading a bad file raises
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,14 @@ class CheckpointFolder:
     interval: float  # seconds; 0 for never
     resume: bool
     start: float = field(default_factory=time.monotonic)
+
+    def samples_stored(self) -> int:
+        """Over all tiles, so it grows as the frame advances. A damaged file holds none."""
+        samples = 0
+        for path in self.path.glob(f"warpath-*{SUFFIX}"):
+            with contextlib.suppress(*DAMAGE, KeyError), path.open("rb") as file, np.load(file) as stored:
+                samples += json.loads(str(stored["header"]))["samples_done"]
+        return samples
 
     def remove(self) -> None:
         with contextlib.suppress(OSError):
@@ -104,6 +113,8 @@ class Checkpoints:
             for other_tiling in set(self._files()) - set(self._files(str(self._rows))):
                 other_tiling.unlink()
         except OSError as error:
+            with contextlib.suppress(OSError):
+                draft.unlink()  # on a full disk it holds the room that the picture needs
             self._monitor.warn(f"No checkpoint can be stored in {path.parent}: {error.strerror or error}.")
         self._stored[checkpoint.sums.film] = time.monotonic()
 
@@ -115,7 +126,7 @@ class Checkpoints:
             with path.open("rb") as file, np.load(file) as stored:
                 arrays = dict(stored)
             header = json.loads(str(arrays.pop("header", "")))
-        except (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile) as error:
+        except DAMAGE as error:
             self._ignore(f"it is damaged ({error})")
             return None
         if reason := self._misfit(header, arrays, tile):
