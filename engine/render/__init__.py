@@ -1,1 +1,1 @@
-"""DeviceLock a scene into kernels and buffers, and runs them."""
+"""Turns a scene into kernels and buffers, and runs them."""

@@ -120,7 +120,7 @@ def test_a_compiler_that_is_not_installed_gets_a_warning():
 
 
 def test_real_renders_are_timed(monkeypatch):
-    """LaunchConfig mean nothing to the CPU, but it runs all the rest."""
+    """Launch bounds mean nothing to the CPU, but it runs all the rest."""
     monkeypatch.setattr(tuner, "CHANGES", (LaunchConfig(), LaunchConfig(registers=40)))
     outcome = Tuner(SCENE, lambda: open_device("cpu"), Reporter(), Options("SPLIT")).run()
     shade = [timing for timing in outcome.timings if timing.kernel == "shade"]

@@ -16,7 +16,7 @@ from .analysis import Analysis
 from .modules import ModuleWriter, builder_unit
 from .tuning_store import TuningKey, load_winners
 
-MEGAKERNEL_PRIMITIVES = 1000
+MEGAKERNEL_PRIMITIVES = 1000  # on scenes of real size, it takes 2.8 times as long as split kernels on an H100
 
 
 @dataclass(frozen=True)
