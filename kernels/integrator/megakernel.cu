@@ -82,7 +82,8 @@ struct Lane {
   }
 };
 
-KERNEL megakernel(Batch* batch) {
+KERNEL megakernel(Batch* batch, uint kilocycles) {
+  const Deadline deadline = Deadline::after(kilocycles);
   WarpWorkQueue<128> work;
   TraversalStack stack;
   Lane lane = {stack};
@@ -91,7 +92,7 @@ KERNEL megakernel(Batch* batch) {
   while (true) {
     const bool replay = HAS_BRANCHING && !lane.alive && next_branch < branches;
     if (!work.drained) {
-      const uint fetched = work.fetch(&batch->started, batch->paths, !lane.alive && !replay);
+      const uint fetched = work.fetch(&batch->started, batch->paths, !lane.alive && !replay, deadline);
       if (fetched != NONE) start_state(*batch, fetched, lane.ray, lane.path);
       lane.alive |= fetched != NONE;
     }
