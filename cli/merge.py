@@ -1,6 +1,7 @@
 """`warpath merge`. Blender renders the frame with the parts' sums in place of sampling, so what follows is as ever."""
 
 import argparse
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -76,15 +77,32 @@ def checked_films(files: Sequence[PartFile], ignore_scene: bool) -> dict[Key, Fi
     for file in files[1:]:
         if odd := sorted(files[0].headers.keys() ^ file.headers.keys()):
             raise CommandError(f"cannot merge: only one of {files[0].path} and {file.path} has {describe(odd[0])}")
-        if any(scenes_match(header.scene, file.headers[key].scene) is None for key, header in files[0].headers.items()):
-            warn(f"{files[0].path} and {file.path} are from different releases, so their scenes cannot be compared")
     try:
-        return {
+        films = {
             key: merged_film([(str(file.path), file.headers[key]) for file in files], ignore_scene)
             for key in files[0].headers
         }
     except RenderError as error:
         raise CommandError(f"cannot merge: {error}") from error
+    check_releases(files, ignore_scene)
+    return films
+
+
+def check_releases(files: Sequence[PartFile], ignore_scene: bool) -> None:
+    """The first part cannot vouch for the scenes of another release's parts, so all ids are compared."""
+    unknown = None
+    for key in files[0].headers:
+        paths: dict[str, Path] = {}
+        for file in files:
+            paths.setdefault(file.headers[key].scene, file.path)
+        for one, other in itertools.combinations(paths, 2):
+            match, names = scenes_match(one, other), f"{paths[one]} and {paths[other]}"
+            if match is False and not ignore_scene:
+                raise CommandError(f"cannot merge: {names} differ in the scene (--force merges them all the same)")
+            if match is None:
+                unknown = unknown or names
+    if unknown:
+        warn(f"{unknown} are from different releases, so their scenes cannot be compared")
 
 
 def frame_like(scene: Any, film: Film, header: PartHeader) -> None:

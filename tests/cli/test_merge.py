@@ -1,5 +1,6 @@
 """Parts of a frame, and `warpath merge`."""
 
+import json
 from pathlib import Path
 
 import bpy
@@ -12,6 +13,9 @@ from support.passes import set_with_every_pass
 from support.scenes.poster import build_poster
 from warpath.cli.main import main
 from warpath.cli.output import set_multilayer_format
+from warpath.engine.render.film.render_buffers import RenderBuffers
+from warpath.engine.render.final import partial_frames
+from warpath.engine.scene.settings import Region
 
 
 @pytest.fixture(autouse=True)
@@ -179,3 +183,55 @@ def test_a_part_from_the_middle_of_an_animation_merges_with_one_from_a_fresh_sta
     render("a#.exr", "--subset=0-3", "--frames=1-2")
     assert main(["merge", "a2.exr", render("b2.exr", "--subset=4-11", "--frames=2"), "-o", "merged#.exr"]) == 0
     assert Path("merged2.exr").exists()
+
+
+def test_parts_of_two_releases_merge_with_a_warning(scene, capsys, monkeypatch):
+    """Releases may export one scene differently, so their fingerprints say nothing. Those of 0.1.0 name no release."""
+    build_soft_poster(scene)
+    set_multilayer_format(scene)
+    save()
+    whole, first, same = render("whole.exr"), render("a.exr", "--subset=0-3"), render("b.exr", "--subset=4-11")
+    assert main(["merge", first, same, "-o", "merged.exr"]) == 0
+    assert "releases" not in capsys.readouterr().err
+    for old_id in ("0123abcd", "0.1.9/0123abcd"):
+        monkeypatch.setattr(partial_frames, "scene_id", lambda *_, old_id=old_id: old_id)
+        assert main(["merge", first, render("old.exr", "--subset=4-11"), "-o", "merged.exr"]) == 0
+        assert "warning: a.exr and old.exr are from different releases" in capsys.readouterr().err
+        assert_same_channels("merged.exr", whole)
+
+
+def test_parts_of_one_release_are_compared_even_behind_a_part_of_another(scene, capsys, monkeypatch):
+    build_soft_poster(scene)
+    save()
+    with monkeypatch.context() as patch:
+        patch.setattr(partial_frames, "scene_id", lambda *_: "0123abcd")
+        parts = [render("old.exr", "--subset=0-3")]
+    parts.append(render("a.exr", "--subset=4-7"))
+    bpy.data.objects["Red"].location.x += 0.01
+    save()
+    assert main(["merge", *parts, render("moved.exr", "--subset=8-11"), "-o", "merged.exr"]) == 1
+    assert "a.exr and moved.exr differ in the scene" in capsys.readouterr().err
+
+
+def test_a_header_of_version_1_is_read_and_written_as_release_0_1_0_wrote_it():
+    text = (
+        '{"layer": "ViewLayer", "view": "", "place": [0, 0], "frame": 1, "film": {"width": 8, "height": 6, '
+        '"exposure": 1.0, "transparent": false, "shadow_catcher": false, '
+        '"border": {"x": 2, "y": 1, "width": 4, "height": 3}, '
+        '"denoising": {"guides": "RGB_ALBEDO_NORMAL", "prefilter": "ACCURATE", "quality": "HIGH"}, '
+        '"passes": [["DEPTH", "Depth"], ["DENOISING_ALBEDO", "Denoising Albedo"], '
+        '["DENOISING_NORMAL", "Denoising Normal"]]}, "samples": [0, 2], "samples_in_all": 4, '
+        '"scene": "5ec96ffaf66e80e9c8a375fdc9b3d158426d022aec03cb541d896585b5dc3f03", "checksum": 2112184603, '
+        '"channels": {"Combined": "RGBA", "Depth": "Z", "Noisy Image": "RGBA"}, "format_version": 1}'
+    )
+    header = partial_frames.PartHeader.parse(text)
+    assert (header.key, header.samples, header.film.region) == ("warpath/part/5146c87b", range(2), Region(2, 1, 4, 3))
+    assert json.loads(header.text()) == json.loads(text)
+    sums = partial_frames.sum_passes(RenderBuffers.zeros(header.film))
+    assert [(name, pixels.shape[-1]) for name, pixels in sums.items()] == [
+        ("Sums COMBINED 0", 4),
+        ("Sums COUNTS 0", 1),
+        ("Sums DENOISING_ALBEDO 0", 4),
+        ("Sums DENOISING_NORMAL 0", 4),
+        ("Sums DEPTH 0", 1),
+    ]
