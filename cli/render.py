@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.render.final.checkpoints import CheckpointFolder
-from . import slurm
 from .arguments import (
     MAX_FRAME,
     MAX_SAMPLES,
@@ -24,6 +23,7 @@ from .frame import render_frame, set_border, set_size, switch_to_warpath
 from .image_file import is_whole_image
 from .inputs import blend_inputs, check_outputs
 from .output import checkpoint_path, frame_path, numbered, set_format, set_part_format, view_paths
+from .slurm import frames as slurm
 
 CHECKPOINT_SECONDS = 60
 

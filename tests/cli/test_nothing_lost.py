@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
+import numpy as np
 import pytest
 
 from support import blender
@@ -187,6 +188,19 @@ def test_a_report_is_written_whole_or_not_at_all_and_through_links_and_pipes(sav
     with os.fdopen(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
         write_json(Path("pipe"), 2)
         assert pipe.read() == "2\n"
+
+
+def test_a_checkpoint_that_does_not_fit_leaves_nothing_in_the_pictures_way(scene, save, capsys, monkeypatch):
+    def savez(file, **_):
+        file.write(b"half")
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    left = []
+    save()
+    monkeypatch.setattr(np, "savez", savez)
+    monkeypatch.setattr(frame, "save_picture", lambda *_: left.extend(Path().glob("*.checkpoint/*")))
+    assert render("-o", "out.png", "--checkpoint=0.000001") == 0
+    assert os.strerror(errno.ENOSPC) in capsys.readouterr().out and left == []
 
 
 @pytest.mark.parametrize("log", ["closed pipe", "closed", "cp1252"])

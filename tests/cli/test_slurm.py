@@ -1,6 +1,7 @@
 """`warpath render --slurm` on a real Slurm of one node, which these tests start on the loopback address."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -22,6 +23,12 @@ from warpath.cli.main import main
 pytestmark = pytest.mark.slurm
 
 COMMAND = [sys.executable, "-m", "warpath.cli", "render", "scene.blend", "--slurm"]
+FILTERS = {
+    "SQUEUE_PARTITION": "short",
+    "SQUEUE_NAMES": "other",
+    "SQUEUE_STATES": "SUSPENDED",
+    "SCANCEL_PARTITION": "short",
+}
 CONFIGURATION = """
 ClusterName=test
 SlurmctldHost={host}(127.0.0.1)
@@ -40,13 +47,25 @@ SlurmdPidFile={folder}/node.pid
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=2
+GresTypes=gpu
+NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000 Gres=gpu:1
 PartitionName=render Nodes=node Default=YES State=UP
+PartitionName=short Nodes=node MaxTime=5 State=UP
+PartitionName=secret Nodes=node Hidden=YES State=UP
 """
 
 
 def output_of(*command):
     return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+
+def queued():
+    return output_of("squeue", "--all", "--noheader")
+
+
+def jobs_in(log):
+    """What each job of a log asked for."""
+    return [output_of("scontrol", "show", "job", job) for job in re.findall(r"^Submitted .* job (\d+)", log, re.M)]
 
 
 def wait_for(condition, seconds=240):
@@ -57,9 +76,9 @@ def wait_for(condition, seconds=240):
     return found
 
 
-def kill_task(array, index):
-    """As a crash would, where scancel lets the task tidy up. The node tells which processes are the task's."""
-    job = output_of("squeue", "--noheader", f"--jobs={array}_{index}", "--format=%A")
+def signal_task(task, number):
+    """Behind Slurm's back, as a crash would. The node tells which processes are the task's."""
+    job = output_of("squeue", "--noheader", f"--jobs={task}", "--format=%A")
     listed = subprocess.run(
         ["scontrol", "listpids", job], env=os.environ | {"SLURMD_NODENAME": "node"}, capture_output=True, text=True
     )
@@ -67,7 +86,7 @@ def kill_task(array, index):
     assert processes and processes[0] > 1, listed
     for process in processes:
         with suppress(ProcessLookupError):
-            os.kill(process, signal.SIGKILL)
+            os.kill(process, number)
 
 
 def free_ports():
@@ -86,15 +105,19 @@ def cluster(request):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         file, host = Path(folder, "slurm.conf"), socket.gethostname().partition(".")[0]
         file.write_text(CONFIGURATION.format(host=host, folder=folder, ports=free_ports()))
+        Path(folder, "gpu").touch()  # Slurm counts a GPU only if it has a file
+        Path(folder, "gres.conf").write_text(f"Name=gpu File={folder}/gpu\n")
         patch.setenv("SLURM_CONF", str(file))
         patch.setenv("WARPATH_DEVICE", "cpu")
         commands = (["slurmctld", "-D"], ["slurmd", "-D", "-N", "node"])
         daemons = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
         try:
-            wait_for(lambda: output_of("sinfo", "--noheader", "--format=%T") == "idle", 60)
+            wait_for(lambda: output_of("sinfo", "--noheader", "--partition=render", "--format=%T") == "idle", 60)
             yield
         finally:
-            output_of("scancel", "--partition=render")
+            output_of("scancel", "--me")
+            with suppress(AssertionError):
+                wait_for(lambda: not queued(), 40)  # or their processes would outlive the daemons
             for daemon in reversed(daemons):
                 daemon.terminate()
                 daemon.wait()
@@ -131,7 +154,7 @@ def test_four_frames_of_which_one_is_killed_equal_local_ones():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         array = next(line for line in process.stdout if line.startswith("Submitted 4 tasks")).split()[-1]
         wait_for(lambda: list(Path().glob("farm/3.exr.checkpoint/*.npz")))
-        kill_task(array, 2)
+        signal_task(f"{array}_2", signal.SIGKILL)
         log = process.stdout.read()
     print(log)
     assert process.returncode == 0
@@ -143,7 +166,10 @@ def test_four_frames_of_which_one_is_killed_equal_local_ones():
 
 def test_sample_ranges_are_rendered_apart_and_merged():
     flags = ["--samples=25", "--size=24x16"]
-    subprocess.run([*COMMAND, "-o", "farm/#.exr", "--frames=1-2", "--split=2", *flags], check=True)
+    command = [*COMMAND, "-o", "farm/#.exr", "--frames=1-2", "--split=2", "--sbatch=gres=gpu:1", *flags]
+    renders, merges = jobs_in(subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout)
+    assert "gres:gpu" in renders.replace("/", ":") and "gres:gpu" not in merges.replace("/", ":")
+    assert all("CPUs/Task=2" in each and "MinMemoryNode=3600M" in each for each in (renders, merges))
     assert sorted(path.name for path in Path("farm").iterdir()) == ["1.exr", "2.exr"]
     assert_like_local("farm/#.exr", range(1, 3), *flags)
 
@@ -153,6 +179,7 @@ def test_a_task_that_always_fails_is_given_up_and_explained(monkeypatch):
     done = subprocess.run([*COMMAND, "-o", "out.png", "--retries=1"], capture_output=True, text=True)
     assert done.returncode == 1
     assert done.stderr.count("WARPATH_MEMORY_LIMIT_MB is 'plenty'") == 2 and "gave up on frame 1" in done.stderr
+    assert "scancel" not in done.stderr
     assert list(Path().glob("warpath-slurm-*/*.out")) and not Path("out.png").exists()
 
 
@@ -161,11 +188,51 @@ def test_a_refused_job_is_explained():
     assert done.returncode == 1 and "invalid partition" in done.stderr and "Traceback" not in done.stderr
 
 
+def test_a_job_that_would_wait_for_ever_is_cancelled_and_explained():
+    flags = ["--sbatch=partition=short", "--sbatch=time=6"]
+    done = subprocess.run([*COMMAND, "-o", "out.png", *flags], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 1 and "PartitionTimeLimit" in done.stderr.partition("warpath: error:")[2]
+    wait_for(lambda: not queued(), 10)
+
+
+def test_a_time_out_is_named_and_takes_no_retry_if_the_checkpoint_has_advanced():
+    command = [*COMMAND, "-o", "#.exr", "--samples=32768", "--checkpoint=0.05", "--retries=0", "--sbatch=time=1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        job = next(line for line in process.stdout if line.startswith("Submitted")).split()[-1]
+        wait_for(lambda: list(Path().glob("1.exr.checkpoint/*.npz")))
+        signal_task(job, signal.SIGSTOP)  # as good as a long render, for a minute
+        log = process.stdout.read()
+    print(log)
+    assert process.returncode == 0
+    assert f"failed as job {job}: it ran into its time limit; it will go on" in log and "Resuming after" in log
+    assert sorted(path.name for path in Path().iterdir()) == ["1.exr", "scene.blend"]
+
+
+def test_a_hidden_job_is_submitted_once():
+    """It waits for longer than a result may take to show."""
+    command = [*COMMAND, "-o", "#.png", "--samples=1", "--sbatch=partition=secret", "--sbatch=begin=now+10"]
+    done = subprocess.run(command, env=os.environ | FILTERS, capture_output=True, text=True)
+    assert done.returncode == 0 and done.stderr == "" and Path("1.png").exists()
+    assert len(jobs_in(done.stdout)) == 1
+
+
+def test_a_task_that_holds_a_gpu_fails_without_it(monkeypatch):
+    monkeypatch.delenv("WARPATH_DEVICE")
+    Path("broken").mkdir()
+    Path("broken/cupy.py").write_text("raise ImportError('this node has no CuPy')")
+    monkeypatch.setenv("PYTHONPATH", str(Path("broken").resolve()), prepend=os.pathsep)
+    done = subprocess.run([*COMMAND, "-o", "out.png", "--retries=0"], capture_output=True, text=True)
+    assert done.returncode == 1 and "CuPy" in done.stderr and not Path("out.png").exists()
+
+    done = subprocess.run([*COMMAND, "-o", "out.png", "--samples=1", "--sbatch=gpus=0"], capture_output=True, text=True)
+    assert done.returncode == 0 and "rendering on the CPU" in done.stdout
+
+
 def test_an_interrupt_cancels_the_jobs():
     command = [*COMMAND, "-o", "#.png", "--frames=1-9", "--sbatch=hold"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert any(line.startswith("Submitted") for line in process.stdout)
-        assert output_of("squeue", "--noheader")
+    with subprocess.Popen(command, env=os.environ | FILTERS, stdout=subprocess.PIPE, text=True) as process:
+        assert any("waits, for the reason JobHeldUser" in line for line in process.stdout)
+        assert queued()
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130
-    wait_for(lambda: not output_of("squeue", "--noheader"), 10)
+    wait_for(lambda: not queued(), 10)

@@ -2,20 +2,23 @@
 
 import argparse
 import itertools
-import os
 import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .arguments import parse_sbatch_option, whole_number
-from .errors import CommandError
-from .job_array import JobArrays, Task
-from .output import frame_path
-from .staging import check_writable
+from ..arguments import parse_sbatch_option, whole_number
+from ..errors import CommandError, warn
+from ..output import checkpoint_path, frame_path
+from ..staging import check_writable, unique_name, writing
+from .cluster import Cluster, Node
+from .job_array import JobArrays
+from .resources import with_gpu, with_share, without_gpu
+from .task import Task
 
 RETRIES = 2
+# With these, sbatch would not run the tasks, or not say as which job.
+RESERVED_OPTIONS = {"array", "parsable", "quiet", "test-only", "wrap"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,50 +39,61 @@ def check_arguments(arguments: argparse.Namespace) -> None:
     for name in ("subset", "border", "report") if arguments.slurm else ("split", "retries", "sbatch"):
         if getattr(arguments, name) is not None:
             raise CommandError(f"--{name} {'cannot go with' if arguments.slurm else 'needs'} --slurm")
+    if reserved := sorted(dict(arguments.sbatch or ()).keys() & RESERVED_OPTIONS):
+        raise CommandError(f"--sbatch cannot take {reserved[0]}, since the command has to follow its own jobs")
 
 
 def render_frames(scene: Any, frames: Sequence[int], arguments: argparse.Namespace) -> None:
-    from ..engine.blender.subset import most_samples, stored_subset
+    from ...engine.blender.subset import most_samples, stored_subset
 
     if arguments.split and stored_subset(scene):
         raise CommandError("--split cannot go with the file's own sample subset")
-    arrays = JobArrays(sbatch_options(arguments), RETRIES if arguments.retries is None else arguments.retries)
+    options = with_gpu(dict(arguments.sbatch or ()))
+    cluster = Cluster(options)
+    arrays = JobArrays(cluster, RETRIES if arguments.retries is None else arguments.retries)
     if not frames:
         return
     first_path = frame_path(arguments.output, frames[0])
     check_writable(first_path)
-    folder = Path(tempfile.mkdtemp(prefix="warpath-slurm-", dir=first_path.parent)).resolve()
+    folder = first_path.parent.resolve() / unique_name("warpath-slurm-")
+    with writing(folder):
+        folder.mkdir()
     subsets = even_subsets(most_samples(scene), arguments.split or 1)
     renders, merges = [], []
     for frame in frames:
         if len(subsets) == 1:
-            renders.append(Task(f"frame {frame}", render_command(arguments, frame, arguments.output)))
+            command = render_command(arguments, frame, arguments.output)
+            renders.append(Task(f"frame {frame}", command, checkpoint_path(frame_path(arguments.output, frame))))
             continue
         parts = {f"{each.start}-{each.stop - 1}": folder / f"{frame}_{each.start}.exr" for each in subsets}
         for subset, part in parts.items():
             command = [*render_command(arguments, frame, part), f"--subset={subset}"]
-            renders.append(Task(f"frame {frame}, samples {subset}", command))
+            renders.append(Task(f"frame {frame}, samples {subset}", command, checkpoint_path(part)))
         command = ["merge", *map(str, parts.values()), f"--output={arguments.output.absolute()}"]
         command += [f"--blend={arguments.file.absolute()}", *["--run-scripts"] * arguments.run_scripts]
         merges.append(Task(f"the merge of frame {frame}", command, after=tuple(renders[-len(parts) :])))
 
-    failed = arrays.run(renders, folder)
-    failed += arrays.run([merge for merge in merges if not any(task in failed for task in merge.after)], folder)
+    nodes, on_cpu = list_nodes(cluster), without_gpu(options)
+    failed = arrays.run(renders, folder, [with_share(options, nodes), options])
+    merges = [merge for merge in merges if not any(task in failed for task in merge.after)]
+    # A merge uses no GPU, but some partitions take no job without one.
+    failed += arrays.run(merges, folder, [with_share(on_cpu, nodes), on_cpu, with_share(options, nodes), options])
     if failed:
         raise CommandError(f"gave up on {'; '.join(task.name for task in failed)}. The logs are in {folder}")
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def list_nodes(cluster: Cluster) -> list[Node]:
+    try:
+        return cluster.nodes()
+    except CommandError as error:
+        warn(f"the size of the nodes is not known, since {error}")
+        return []
+
+
 def even_subsets(samples: int, count: int) -> list[range]:
     edges = sorted({samples * number // count for number in range(count + 1)})
     return [range(*pair) for pair in itertools.pairwise(edges)]
-
-
-def sbatch_options(arguments: argparse.Namespace) -> dict[str, str | bool]:
-    """A task gets one GPU, unless the user has said something else about GPUs."""
-    options = dict(arguments.sbatch or ())
-    on_cpu = os.environ.get("WARPATH_DEVICE", "").strip().lower() == "cpu"
-    return options if on_cpu or any(name.startswith(("gres", "gpus")) for name in options) else options | {"gpus": "1"}
 
 
 def render_command(arguments: argparse.Namespace, frame: int, path: Path) -> list[str]:
