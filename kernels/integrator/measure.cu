@@ -3,6 +3,6 @@
 #include "light/measure.cu"
 #include "volume/evaluate.cuh"
 
-KERNEL measure_volumes(uint cells, const uint* varying, const Transform* from_grids, float2* peaks) {
-  if (HAS_VARYING_VOLUMES) probe_volumes(cells, varying, from_grids, peaks);
+KERNEL measure_volumes(uint count, const ProbeBox* boxes, float* peaks) {
+  if (HAS_VARYING_VOLUMES) probe_volumes(count, boxes, peaks);
 }

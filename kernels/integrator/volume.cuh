@@ -2,6 +2,7 @@
 #pragma once
 
 #include "film/denoising_features.cuh"
+#include "film/volume_passes.cuh"
 #include "integrator/emission_hit.cuh"
 #include "integrator/bounce.cuh"
 #include "volume/march.cuh"
@@ -9,24 +10,22 @@
 // One place along a ray, kept from all that are offered in proportion to their importance.
 struct ScatterReservoir {
   float u, total = 0, importance = 0, t = 0;
-  float3 weight = {};
-  Phase phase = {};
+  Scatterer scatterer = {};  // times the weight of the way there
   VolumeStack volumes = {};
 
-  DEVICE void add(float amount, float at, float3 carried, const Phase& function, const VolumeStack& around,
-                  Random& random) {
+  DEVICE void add(float amount, float at, const Scatterer& weighted, const VolumeStack& around, Random& random) {
     if (!(amount > 0 && is_finite(amount))) return;
     total += amount;
     const float share = amount / total;
     const bool taken = u < share;
     // Reusing `u` keeps it stratified, and the hash refills the low bits that this spends.
     u = min((taken ? u / share : (u - share) / (1 - share)) + random.next() * 0x1p-20f, BELOW_ONE);
-    if (taken) *this = {u, total, amount, at, carried, function, around};
+    if (taken) *this = {u, total, amount, at, weighted, around};
   }
 
   // The path as it arrives here.
   DEVICE PathState reached_by(PathState path) const {
-    path.throughput *= weight * (total / importance);
+    path.throughput *= scatterer.coefficient * (total / importance);
     path.volumes = volumes;
     return path;
   }
@@ -65,12 +64,12 @@ struct VolumeSegment {
     emission += radiance;
   }
 
-  DEVICE void add_candidate(float t, float3 weight, const Phase& phase, const VolumeStack& volumes) {
-    const float amount = dot(tint, weight);
+  DEVICE void add_candidate(float t, const Scatterer& weighted, const VolumeStack& volumes) {
+    const float amount = dot(tint, absolute(weighted.coefficient));
     if (!(amount > 0)) return;
-    bounce.add(amount, t, weight, phase, volumes, march.random);
+    bounce.add(amount, t, weighted, volumes, march.random);
     if (HAS_LIGHTS)
-      lit.add(amount * light_level({march.origin + march.direction * t, {}, true, true}), t, weight, phase, volumes,
+      lit.add(amount * light_level({march.origin + march.direction * t, {}, true, true}), t, weighted, volumes,
               march.random);
   }
 };
@@ -78,10 +77,10 @@ struct VolumeSegment {
 struct VolumeVertex {
   Receiver receiver;
   float3 direction;
-  Phase phase;
+  const Scatterer& scatterer;
 
   DEVICE LightResponse evaluate(const LightSample& light) const {
-    const float density = evaluate_phase(phase, dot(direction, light.direction));
+    const float density = evaluate_phase(scatterer.phase, dot(direction, light.direction));
     // A scattered ray meets only the meshes that a diffuse one does.
     const bool met = !HAS_SCATTER_VISIBILITY || light.instance == NONE || light.visibility & RAY_DIFFUSE;
     return {splat(lights_volumes(light.visibility) ? density : 0), met ? density : 0};
@@ -91,14 +90,15 @@ struct VolumeVertex {
     pass_weights.flags |= PASS_FLAG_VOLUME;
   }
 
-  DEVICE uint link_set() const { return 0; }
+  DEVICE uint link_set() const { return scatterer.receiver_set; }
   DEVICE void leave(float3, Shadow& shadow) const { shadow.origin = receiver.position; }
 };
 
 template <class Output>
 DEVICE void scatter_in_volume(Ray ray, PathState path, const ScatterReservoir& point, float4 u, Output& output) {
-  const float cosine = sample_phase(point.phase, u.x), pdf = evaluate_phase(point.phase, cosine);
-  path.scatter_pdf = is_branch_root(ray, path) ? pdf * globals.branches.balance : pdf;
+  const float cosine = sample_phase(point.scatterer.phase, u.x), pdf = evaluate_phase(point.scatterer.phase, cosine);
+  path.scatter_pdf =
+      with_link_tag(is_branch_root(ray, path) ? pdf * globals.branches.balance : pdf, point.scatterer.receiver_set);
   path.lowest_pdf = min(pdf, path.lowest_pdf);
   path.footprint += path.spread * point.t;
   path.spread = 1;
@@ -141,6 +141,7 @@ DEVICE void integrate_volume(const Ray& ray, PathState& path, Hit& hit, uint& ma
         ray.origin, ray.direction, ray.flags, start.bounces, Random(path.pixel, path.sample, set + (branch << 16)), u.x,
         0};
     set_time(march, path_time(path));
+    if (HAS_LINKING && !(ray.flags & RAY_CAMERA)) march.receiver = link_tag(start.scatter_pdf);
     march.pick = march.random.next();
     VolumeSegment segment = {march, may_scatter ? absolute(start.throughput) : splat(0), {u.y}, {u.w}};
 #if HAS_LIGHT_GROUPS
@@ -154,13 +155,14 @@ DEVICE void integrate_volume(const Ray& ray, PathState& path, Hit& hit, uint& ma
     // The first segment decides for all whether the path scatters or goes on.
     if (branch == 0) {
       scatter_probability =
-          safe_divide(segment.bounce.total, segment.bounce.total + dot(segment.tint, segment.transmittance));
+          safe_divide(segment.bounce.total, segment.bounce.total + dot(segment.tint, absolute(segment.transmittance)));
       // The others may find what it missed.
       if (HAS_VARYING_VOLUMES && count > 1 && march.met_varying) scatter_probability = max(scatter_probability, 0.02f);
       scatters = u.z < scatter_probability;
       path.throughput *= scatters ? splat(0) : segment.transmittance / (1 - scatter_probability);
       path.volumes = volumes;
       if (scatters) output.set_branch_count(count);
+      if (march.met_volume) record_volume_segment(path, scatters, march.majorant_depth, output.is_first_branch());
     }
     PathState share = start;
     take_share(share, 1.0f / count);
@@ -168,7 +170,7 @@ DEVICE void integrate_volume(const Ray& ray, PathState& path, Hit& hit, uint& ma
     settle_roulette(ray, share);
     if (output.is_first_branch() && segment.lit.total > 0) {
       const VolumeVertex vertex = {
-          {ray.origin + ray.direction * segment.lit.t, {}, true, true}, ray.direction, segment.lit.phase};
+          {ray.origin + ray.direction * segment.lit.t, {}, true, true}, ray.direction, segment.lit.scatterer};
       sample_direct_light(vertex, ray, segment.lit.reached_by(share), set + SET_VOLUME_LIGHT, branch, output);
     }
     if (scatters && output.runs_branch(branch) && segment.bounce.total > 0) {

@@ -22,6 +22,7 @@ DEVICE float3 volume_transmittance(const Shadow& shadow, TraversalStack& stack) 
                  offset,
                  0};
   set_time(march, shadow.time);
+  if (HAS_LINKING) march.shadow = &shadow;
   VolumeStack volumes = shadow.volumes;
   march.run(0, open ? FLOAT_MAX : distance * shadow_t_max(shadow), open, volumes, stack, attenuation);
   return attenuation.transmittance;

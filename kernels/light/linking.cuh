@@ -42,5 +42,5 @@ DEVICE bool is_listed_blocker(uint instance) {
 DEVICE bool link_lets_arrive(uint rules, const Ray& ray, const Path& path, bool connected) {
   if (!HAS_LINKING || ray.flags & RAY_CAMERA) return true;
   if (blocker_rule(rules) && connected && !(ray.flags & RAY_NO_MIS)) return false;
-  return lights_receiver(rules, ray.flags & RAY_VOLUME_SCATTER ? 0 : link_tag(path.scatter_pdf));
+  return lights_receiver(rules, link_tag(path.scatter_pdf));
 }

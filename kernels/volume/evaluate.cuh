@@ -1,4 +1,4 @@
-// Runs volume graphs, and bounds them on a coarse grid.
+// Runs volume graphs, and probes them.
 #pragma once
 
 #include "generated/shaders.cuh"
@@ -45,24 +45,21 @@ DEVICE_CALL Medium medium_at(uint volume, float3 position, float3 direction, flo
   return medium;
 }
 
-// Gives the highest extinction and emission that probes find in each cell of each varying volume.
-DEVICE void probe_volumes(uint cells, const uint* varying, const Transform* from_grids, float2* peaks) {
+// Gives the highest extinction that probes find in each box.
+DEVICE void probe_volumes(uint count, const ProbeBox* boxes, float* peaks) {
   constexpr uint PROBES = 27;
-  const uint side = globals.majorant_side;
-  for (const uint cell : grid_range(cells)) {
-    const uint grid = cell / (side * side * side);
-    const float3 corner = make_float3(cell % side, cell / side % side, cell / (side * side) % side);
-    Random random(cell);
-    float2 peak = {0, 0};
+  for (const uint box : grid_range(count)) {
+    Random random(box);
+    float peak = 0;
     NO_UNROLL for (uint i = 0; i < PROBES; i++) {
       const float3 within =
           make_float3(i % 3, i / 3 % 3, i / 9) + make_float3(random.next(), random.next(), random.next());
-      const float3 position = transform_point(from_grids[grid], corner + within / 3);
+      const float3 position = transform_point(boxes[box].to_world, within / 3);
       // Graphs can tell kinds of ray apart.
       const uint kind = i % 3 == 0 ? RAY_CAMERA : i % 3 == 1 ? RAY_SHADOW : RAY_VOLUME_SCATTER;
-      const Medium medium = medium_at(varying[grid], position, {0, 0, 1}, 0, kind, 0, 0 AND_TIME(MID_SHUTTER));
-      peak = {max(largest(medium.extinction), peak.x), max(largest(absolute(medium.emission)), peak.y)};
+      const Medium medium = medium_at(boxes[box].volume, position, {0, 0, 1}, 0, kind, 0, 0 AND_TIME(MID_SHUTTER));
+      peak = max(largest(medium.extinction), peak);
     }
-    peaks[cell] = peak;
+    peaks[box] = peak;
   }
 }

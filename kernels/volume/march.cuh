@@ -1,9 +1,12 @@
 // Integrates along a ray through volumes.
 //
-// Uniform media are integrated exactly. Varying ones are sampled at points that are evenly spaced, with a random
-// offset, in the optical depth of their majorant: empty space then costs no evaluation, and a majorant that is too
-// low costs noise rather than light. A `Visitor` has `transmittance`, SCATTERS, and if that is set also
-//   void emit(float3 radiance);   void add_candidate(float t, float3 weight, const Phase&, const VolumeStack&);
+// Uniform media are integrated exactly. Varying ones are evaluated at random points, by residual ratio tracking (Novak
+// et al. 2014) whose control is the extinction at the last point. That is unbiased at any rate above zero, and a smooth
+// medium leaves little residual, and so little noise. A rate that is too low can make weights negative.
+//
+// A `Visitor` has `transmittance`, SCATTERS, and if that is set also
+//   void emit(float3 radiance);
+//   void add_candidate(float t, const Scatterer& weighted, const VolumeStack&);
 #pragma once
 
 #include "bvh/traverse.cuh"
@@ -11,14 +14,16 @@
 #include "film/pass_weights.cuh"
 #include "geometry/hit.cuh"
 #include "integrator/ray.cuh"
+#include "light/linking.cuh"
 #include "volume/evaluate.cuh"
+#include "volume/majorant.cuh"
 #include "volume/stack.cuh"
 
-constexpr float STEP_DEPTH = 1.0f / STEPS_PER_DEPTH;
-constexpr float FARTHEST = 1e9f;  // where the world's volume ends
 constexpr uint MAX_BOUNDARIES = 1024;
-constexpr uint FINE_STEPS = 256;  // after which the steps grow, which bounds the work
-constexpr float FAINT = 0.04f;    // the transmittance at which a roulette starts
+// After so many points the rate falls with each, which bounds the work.
+constexpr uint FULL_RATE_POINTS = 1024;
+constexpr float EASING = 0.97f;
+constexpr float FAINT = 0.04f;  // the transmittance at which a roulette starts
 // Points at which a uniform stretch offers to scatter. Only nearby lights make one place better than another.
 constexpr uint UNIFORM_POINTS = HAS_POINT_LAMPS || HAS_SPOT_LAMPS || HAS_AREA_LAMPS || HAS_EMITTERS ? 8 : 1;
 
@@ -68,7 +73,10 @@ struct March {
   float offset, pick;  // place the points, and choose among scatterers
   bool met_volume = false, met_varying = false;
   TIME_MEMBER;
-  uint light_group = 0;  // of the last volume that was found to emit
+  uint receiver = NONE;  // the link set of the ray's origin, or NONE if all that emits is seen
+  const ShadowRay* shadow = nullptr;
+  float majorant_depth = 0;  // for its pass
+  uint light_group = 0;      // of the last volume that was found to emit
 
   // `open` says that the ray leaves the scene, where only the world's volume can be.
   template <class Visitor>
@@ -78,14 +86,20 @@ struct March {
       const float end = next_boundary(origin, direction, from, to, time, stack,
                                       [&](uint volume, bool leaving) { volumes.cross(volume, leaving); });
       if (open && end == to) volumes = before = VolumeStack::holding(globals.world_volume);
-      if (!before.empty() && from < FARTHEST) stretch(from, min(end, FARTHEST), before, visitor);
+      if (!before.empty() && from < WORLD_EXTENT) stretch(from, min(end, float(WORLD_EXTENT)), before, visitor);
       from = end;
     }
   }
 
  private:
   DEVICE Medium medium_of(uint volume, float t) {
-    const Medium medium = medium_at(volume, origin + direction * t, direction, t, flags, bounces, pick AND_TIME(time));
+    Medium medium = medium_at(volume, origin + direction * t, direction, t, flags, bounces, pick AND_TIME(time));
+#if HAS_LINKING
+    if (const uint instance = read_only(globals.volumes[volume].instance); instance != NONE) {
+      medium.chosen.receiver_set = receiver_set(instance);
+      if (receiver != NONE && !lights_receiver(emitter_rules(instance), receiver)) medium.emission = splat(0);
+    }
+#endif
     if (HAS_LIGHT_GROUPS && !is_zero(medium.emission))
       light_group = instance_light_group(read_only(globals.volumes[volume].instance));
     return medium;
@@ -97,6 +111,7 @@ struct March {
     if (tracing_for(PURPOSE_UNSHADOWED_CATCHER) && !(flags & RAY_SEES_FILM) &&
         instance_role(read_only(record.instance)) != ROLE_SHADOW_CATCHER)
       return false;
+    if (HAS_LINKING && shadow && record.instance != NONE && !blocks_light(record.instance, *shadow)) return false;
     return read_only(record.visibility) & ray_kind(flags);
   }
 
@@ -111,7 +126,8 @@ struct March {
       if (HAS_VARYING_VOLUMES && read_only(globals.volumes[volume].majorants) != NONE) varying.entries[i] = volume;
       else uniform.add(medium_of(volume, from));
     }
-    if (HAS_VARYING_VOLUMES && !varying.empty()) return step_through(from, to, uniform, varying, volumes, visitor);
+    if (HAS_VOLUME_PASSES) majorant_depth += largest(uniform.extinction) * (to - from);
+    if (HAS_VARYING_VOLUMES && !varying.empty()) return track(from, to, uniform, varying, volumes, visitor);
     if constexpr (Visitor::SCATTERS) {
       visitor.emit(visitor.transmittance * uniform.emission * attenuated_length(uniform.extinction, to - from));
       if (uniform.scattering > 0) add_uniform_candidates(from, to - from, uniform, volumes, visitor);
@@ -134,82 +150,68 @@ struct March {
       const float t = min(depth < 1e-2f ? covered * (1 + depth / 2) : -logf(1 - depth) / rate, length);
       const float3 reached = exponential(medium.extinction * -t);
       const float density = UNIFORM_POINTS * dot(probabilities, reached / reach);
-      visitor.add_candidate(from + t, visitor.transmittance * reached * scatterer.coefficient / density,
-                            scatterer.phase, volumes);
+      visitor.add_candidate(from + t, scatterer.times(visitor.transmittance * reached / density), volumes);
     }
-  }
-
-  // The majorant of a volume at `t`. Lowers `until` to where the ray leaves that cell. The outer cells go on for ever.
-  DEVICE float majorant(uint volume, float t, float& until) const {
-    const Transform to_grid = read_only(globals.volumes[volume].to_grid);
-    float3 speed = direction, start = origin;
-    if (const uint instance = read_only(globals.volumes[volume].instance);
-        instance != NONE && instance_moves(instance)) {
-      const Transform to_object = instance_to_object(instance, time);
-      speed = transform_direction(to_object, speed);
-      start = transform_point(to_object, start);
-    }
-    speed = transform_direction(to_grid, speed);
-    start = transform_point(to_grid, start);
-    const float last = globals.majorant_side - 1;
-    const auto cell = [&](float from, float rate) {
-      // Looking a little ahead keeps rounding from finding the cell that was just left.
-      const float index = clamp(floorf(from + rate * t + copysignf(1e-3f, rate)), 0.0f, last);
-      if (rate > 0 ? index < last : rate < 0 && index > 0)
-        until = min(max((index + (rate > 0) - from) / rate, t * (1 + 0x1p-20f)), until);
-      return uint(index);
-    };
-    const uint index =
-        cell(start.x, speed.x) +
-        globals.majorant_side * (cell(start.y, speed.y) + globals.majorant_side * cell(start.z, speed.z));
-    return read_only(globals.majorants[read_only(globals.volumes[volume].majorants) + index]);
   }
 
   template <class Visitor>
-  DEVICE void step_through(float t, float to, const Medium& uniform, const VolumeStack& varying,
-                           const VolumeStack& volumes, Visitor& visitor) {
+  DEVICE void track(float t, float to, const Medium& uniform, const VolumeStack& varying, const VolumeStack& volumes,
+                    Visitor& visitor) {
     met_varying = true;
     const bool uniform_shows = Visitor::SCATTERS && (uniform.scattering > 0 || !is_zero(uniform.emission));
-    const float least_rate = uniform_shows ? max(largest(uniform.extinction), 4 * STEP_DEPTH / (to - t)) : 0;
-    float step = STEP_DEPTH, ahead = offset * step, rate = 0, until = t;
+    const float least_rate = uniform_shows ? OVERSAMPLING * max(largest(uniform.extinction), 1 / (to - t)) : 0;
+    float3 control = {};
+    // `ahead` is the way to the next point, in units of 1 / rate. The first point only sets the control.
+    float ahead = 0, leaf_rate = 0, control_rate = 0, easing = 1, until = t;
     uint occupied = 0;
-    for (uint steps = 0; t < to;) {
-      // Cells are crossed in a loop of their own, so that the lanes of a warp run their graphs together.
+    for (uint points = 0;; points++) {
+      float rate = max(leaf_rate, control_rate) * easing;
+      // Leaves are crossed in a loop of their own, so that the lanes of a warp run their graphs together.
       while (t < to && !(rate * (until - t) > ahead)) {
         ahead -= rate * (until - t);
-        visitor.transmittance *= exponential(uniform.extinction * (t - until));
+        visitor.transmittance *= exponential((uniform.extinction + control) * (t - until));
         t = until;
         until = to;
-        rate = least_rate;
+        leaf_rate = least_rate;
         occupied = 0;
         UNROLL for (uint i = 0; i < VOLUME_DEPTH; i++) {
-          const float bound = varying.entries[i] != NONE && t < to ? majorant(varying.entries[i], t, until) : 0;
+          if (varying.entries[i] == NONE || !(t < to)) continue;
+          const float bound = majorant_at(globals.volumes[varying.entries[i]], origin, direction, time, t, until);
           occupied |= uint(bound > 0) << i;
-          rate += bound;
+          leaf_rate += bound;
         }
+        if (HAS_VOLUME_PASSES) majorant_depth += (leaf_rate - least_rate) * (until - t) / OVERSAMPLING;
+        if (!occupied) control = splat(control_rate = 0);
+        rate = max(leaf_rate, control_rate) * easing;
       }
       if (!(t < to)) return;
-      visitor.transmittance *= exponential(uniform.extinction * (-ahead / rate));
+      visitor.transmittance *= exponential((uniform.extinction + control) * (-ahead / rate));
       t += ahead / rate;
 
       Medium medium = {random.next()};
       NO_UNROLL for (uint rest = occupied; rest; rest ^= 1u << highest_bit(rest))
         medium.add(medium_of(varying.entries[highest_bit(rest)], t));
       const float3 extinction = medium.extinction;
-      if constexpr (Visitor::SCATTERS) {
-        medium.add(uniform);
-        const float3 weight = visitor.transmittance * attenuated_length(extinction, step / rate);
-        visitor.emit(weight * medium.emission);
-        if (medium.scattering > 0)
-          visitor.add_candidate(t, weight * medium.scatterer().coefficient, medium.chosen.phase, volumes);
+      ahead = -logf(1 - (points ? random.next() : offset));
+      if (points) {
+        if constexpr (Visitor::SCATTERS) {
+          // A point stands for a length whose mean is 1 / rate. Tying that to the next gap makes the sum telescope.
+          medium.add(uniform);
+          const float3 weight = visitor.transmittance * attenuated_length(medium.extinction, ahead / rate) *
+                                (1 + medium.extinction / rate);
+          visitor.emit(weight * medium.emission);
+          if (medium.scattering > 0) visitor.add_candidate(t, medium.scatterer().times(weight), volumes);
+        }
+        visitor.transmittance *= 1 - (extinction - control) / rate;
       }
-      visitor.transmittance *= exponential(extinction * (-step / rate));
-      if (largest(visitor.transmittance) < FAINT) {
+      const float3 carried = absolute(visitor.transmittance);
+      if (largest(carried) < FAINT) {
         visitor.transmittance *= random.next() < 0.5f ? 2.0f : 0.0f;
         if (is_zero(visitor.transmittance)) return;
       }
-      if (++steps > FINE_STEPS) step *= 1.03f;
-      ahead = step;
+      control = extinction;
+      control_rate = OVERSAMPLING * largest(extinction * carried) / largest(carried);
+      if (points > FULL_RATE_POINTS) easing *= EASING;
     }
   }
 };

@@ -23,9 +23,7 @@ struct Medium {
   }
 
   // The chosen one, standing for all.
-  DEVICE Scatterer scatterer() const {
-    return {chosen.coefficient * safe_divide(scattering, sum(chosen.coefficient)), chosen.phase};
-  }
+  DEVICE Scatterer scatterer() const { return chosen.times(splat(safe_divide(scattering, sum(chosen.coefficient)))); }
 
  private:
   DEVICE void resample(const Scatterer& scatterer) {

@@ -16,6 +16,17 @@ struct Phase {
 struct Scatterer {
   float3 coefficient;
   Phase phase;
+#if HAS_LINKING
+  uint receiver_set = 0;  // of its object
+#else
+  static constexpr uint receiver_set = 0;
+#endif
+
+  DEVICE Scatterer times(float3 factor) const {
+    Scatterer scaled = *this;
+    scaled.coefficient *= factor;
+    return scaled;
+  }
 };
 
 DEVICE Phase henyey_greenstein_phase(float g) { return {clamp(g, -0.999f, 0.999f)}; }

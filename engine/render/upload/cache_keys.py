@@ -22,7 +22,7 @@ def displacement_inputs(scene: Scene, placed: SceneInstances, materials: Materia
 
 def volume_inputs(scene: Scene, placed: SceneInstances, materials: MaterialSet, volumes: VolumeSet) -> Any:
     in_mesh = volumes.instances != NONE
-    world_extent = (placed.bounds, scene.camera.transform) if volumes.varying[~in_mesh].any() else None
+    world_extent = placed.bounds if volumes.varying[~in_mesh].any() else None
     has_grids = any(mesh.grids for mesh in placed.meshes)
     holders = placed.describe(volumes.instances[in_mesh])
     motion = scene.shutter and scene.shutter.flow_time, placed.blurs

@@ -19,7 +19,7 @@ from ..materials.closure_tables import upload_closure_tables
 from ..monitor import Monitor
 from ..structs import GLOBALS, closures, lights, volumes
 from ..tessellation.displacement import displace
-from ..volumes.table import upload_volumes
+from ..volumes.upload import upload_volumes
 from .cache_keys import displacement_inputs, light_inputs, volume_inputs
 from .camera import camera_and_shutter
 from .geometry import upload_geometry
@@ -73,7 +73,9 @@ def upload_scene(
         monitor.stage("Bounding the volumes")
         cache.get(
             "volumes",
-            lambda: upload_volumes(device, scene, placed, analysis.volumes, geometry.instances, measure, globals_),
+            lambda: upload_volumes(
+                device, scene, placed, analysis.volumes, geometry.instances, measure, globals_, monitor
+            ),
             lambda: volume_inputs(scene, placed, materials, analysis.volumes),
             volumes.GLOBAL_FIELDS,
         )

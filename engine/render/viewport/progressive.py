@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ...device.base import Device
 from ...scene.camera import Camera
 from ...scene.scene import Scene
@@ -60,12 +58,8 @@ class ProgressiveRenderer:
         self._pacer = Pacer(BATCH_SECONDS, paths, samples, min_paths=paths, max_growth=MAX_GROWTH, doubling=True)
 
     def serves(self, view: View) -> bool:
-        """A panorama has kernels of its own, and the grid that bounds a world's volume spans the camera."""
-        analysis = self._loaded_scene.plan.analysis
-        in_varying_world = np.isin(analysis.volumes.materials[analysis.volumes.varying], analysis.materials.on_world)
-        moved = not np.array_equal(view.camera.transform[:, 3], self._scene.camera.transform[:, 3])
-        same_kernels = film_features(view.of(self._scene)).keys() == film_features(self._scene).keys()
-        return same_kernels and not (moved and in_varying_world.any())
+        """A panorama has kernels of its own."""
+        return film_features(view.of(self._scene)).keys() == film_features(self._scene).keys()
 
     def steps(self, view: View) -> Iterator[Step]:
         """One sample on each of several ever finer films, and then all the samples at full resolution."""

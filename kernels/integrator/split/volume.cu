@@ -15,6 +15,7 @@ KERNEL volume(const Ray* rays, PathState* paths, Hit* hits, uint2* owners, PoolC
     integrate_volume(ray, path, hit, material, stack, output);
     paths[index].throughput = path.throughput;
     paths[index].volumes = path.volumes;
+    if (HAS_VOLUME_PASSES) set_pass_weights(paths[index], pass_weights_of(path));
     hits[index].t = hit.t;
     owners[index].y = material;
   }

@@ -13,7 +13,6 @@ from support.scenes.animation import FRAME, animate
 from support.scenes.booth import booth, in_cell, lamp, unseen
 from support.scenes.grids import glow, grid, openvdb, volume
 from support.scenes.media import filled
-from warpath.engine.render.volumes.table import CELLS_A_SIDE
 
 pytestmark = pytest.mark.skipif(bpy.app.version < (5, 3), reason="older Cycles has other volumes")
 
@@ -133,8 +132,7 @@ def blur_chart(on):
     return cells
 
 
-def test_volumes_blur_as_in_cycles(monkeypatch):
-    monkeypatch.setitem(CELLS_A_SIDE, True, 16)  # probing takes the CPU seconds
+def test_volumes_blur_as_in_cycles():
     blur_chart(False)
     reference = render_pair("CYCLES")
     cells = blur_chart(True)
