@@ -18,7 +18,7 @@ from ..scene.scene import Scene
 from ..scene.settings import Film
 from .export.motion.timeline import open_timeline
 from .export.scene import export_scene
-from .export.settings.passes import NOISY_COPIES, matte_metadata, shown_passes, socket_of
+from .export.settings.passes import NOISY_COPIES, denoising_motion_passes, matte_metadata, shown_passes, socket_of
 from .export.settings.render import export_denoising
 from .export.util.hashing import hash_pair
 from .framing import with_requested_framing
@@ -33,7 +33,8 @@ PREVIEW_SAMPLES = 32
 
 def pass_sockets(scene: Any, view_layer: Any) -> dict[str, tuple[str, str]]:
     """The channels and the socket type of each pass, by name."""
-    sockets = {"Combined": ("RGBA", "COLOR")} | {each.name: socket_of(each.kind) for each in shown_passes(view_layer)}
+    passes = shown_passes(view_layer) + denoising_motion_passes(scene, view_layer)
+    sockets = {"Combined": ("RGBA", "COLOR")} | {each.name: socket_of(each.kind) for each in passes}
     if export_denoising(scene, view_layer):
         sockets |= {copy: sockets[name] for name, copy in NOISY_COPIES.items() if name in sockets}
     return sockets

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..settings.passes import denoising_motion_passes
 from ..util.arrays import affine
 from ..util.cycles_settings import MOTION_DEFAULTS, SCENE_DEFAULTS, cycles_settings
 
@@ -78,10 +79,12 @@ class Timeline:
 
 @contextmanager
 def open_timeline(engine: Any, depsgraph: Any) -> Iterator[Timeline | None]:
-    """None if neither motion blur nor the Vector pass needs it. Blender does not restore the frame by itself."""
+    """None if neither motion blur nor a pass of motion needs it. Blender does not restore the frame by itself."""
     scene, layer = depsgraph.scene_eval, depsgraph.view_layer_eval
     blurs = scene.render.use_motion_blur and layer.use_motion_blur
-    needed = scene.render.motion_blur_shutter if blurs else layer.use_pass_vector
+    needed = (
+        scene.render.motion_blur_shutter if blurs else layer.use_pass_vector or denoising_motion_passes(scene, layer)
+    )
     timeline = Timeline(engine, depsgraph, blurs=blurs) if needed and scene.camera else None
     try:
         yield timeline
