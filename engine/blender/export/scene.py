@@ -44,7 +44,7 @@ def export_contents(
     with libraries.images(depsgraph, monitor) as images:
         monitor.stage("Exporting objects")
         materials = libraries.materials(images, (view_layer, scene, scene.world), monitor)
-        world = export_world(scene, view_layer, materials, monitor)
+        world = export_world(scene, view_layer, materials)
         for_passes = [AttributeKey(AttributeKind.UV)] if film.wants_uv else []
         if timeline and timeline.is_off_centre:
             # Materials are those of the frame itself, and objects those of the shutter's middle.
@@ -64,7 +64,7 @@ def export_contents(
 
     still = Scene(
         camera=camera,
-        film=with_roles(film, instances, walked.prototypes, monitor),
+        film=with_roles(film, instances),
         sampling=sampling,
         light_paths=light_paths,
         materials=tuple(materials.exported),

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ....render.monitor import Monitor
 from ....scene.arrays import Floats
 from ....scene.cryptomatte import matte_id
 from ....scene.geometry import AttributeKey, AttributeKind, Instances
@@ -41,7 +40,7 @@ def film_attributes(
     return attributes
 
 
-def with_roles(film: Film, instances: Instances, prototypes: Sequence[Any], monitor: Monitor) -> Film:
+def with_roles(film: Film, instances: Instances) -> Film:
     """Tells the film whether there are shadow catchers."""
     roles = instances.attributes.get(AttributeKey(AttributeKind.ROLES))
     return replace(film, shadow_catcher=roles is not None and bool((roles[:, 0] == Role.SHADOW_CATCHER).any()))

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from ....render.monitor import Monitor
 from ....scene.geometry import Visibility
 from ....scene.light import World
 from ..settings.render import light_samples
@@ -10,7 +9,7 @@ from ..util.cycles_settings import WORLD_DEFAULTS, WORLD_VISIBILITY_DEFAULTS, cy
 from .library import MaterialLibrary
 
 
-def export_world(scene: Any, view_layer: Any, materials: MaterialLibrary, monitor: Monitor) -> World | None:
+def export_world(scene: Any, view_layer: Any, materials: MaterialLibrary) -> World | None:
     world = view_layer.world_override or scene.world
     if world is None or not view_layer.use_sky:
         return None
