@@ -81,7 +81,7 @@ class LayerRender:
                 )
                 return
             picture = render(scene, device, monitor, options, others, checkpoints)
-        self._deliver(picture, denoised(picture, scene.film, device.is_gpu, monitor), scene.film)
+        self._deliver(picture, denoised(picture, scene.film, device.is_gpu, monitor, device.room()), scene.film)
 
     def _deliver_part(self, sums: RenderBuffers, scene: Scene, options: Options, view_number: int) -> None:
         """A part is not denoised, since the merge goes back to its sums."""

@@ -50,7 +50,7 @@ class PersistentData:
             loader.device.activate()  # each render has a thread of its own
             yield loader.device
             loader.unload()
-            loader.device.release_stacks()
+            loader.device.deactivate()
             self._held, self._closing = (choice, loader), stack.pop_all()
 
     def close(self) -> None:
