@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...scene.scene import Scene
 from ..geometry.instancing import SceneInstances, place
+from ..lights.mesh_lights import with_thin_emitters
 from ..materials.materials import MaterialSet
 from ..monitor import Monitor
 from ..volumes.table import VolumeSet
@@ -29,5 +30,6 @@ class Analysis:
     def of(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all: int | None = None) -> "Analysis":
         placed = place(scene, flatten_triangles, monitor, flatten_in_all)
         materials = MaterialSet(scene, placed, monitor)
+        placed = with_thin_emitters(placed, materials)
         volumes = VolumeSet.of(placed, materials)
         return Analysis(scene, placed, materials, volumes, scene_features(scene, placed, materials, volumes))
