@@ -1,8 +1,7 @@
 // A ray against the eight boxes of a node, and against a triangle.
 #pragma once
 
-#include "generated/structs.cuh"
-#include "util/math.cuh"
+#include "bvh/far_triangle.cuh"
 
 struct BoxRay {
   float3 origin, direction, inverse;
@@ -91,7 +90,8 @@ DEVICE bool intersect_triangle(const Primitive& triangle, const BoxRay& ray, flo
 
   // By the plane's equation, which is exact for a floor or a wall of any size.
   const float3 normal = accurate_cross(triangle.b - triangle.a, triangle.c - triangle.a);
-  const float t = dot(normal, a) / dot(normal, ray.direction);
+  const float t = reaches_far(triangle, ray.origin) ? PrecisePlane(triangle).distance_along(ray.origin, ray.direction)
+                                                    : dot(normal, a) / dot(normal, ray.direction);
   if (!(t > t_min && t < hit.t)) return false;
   hit.t = t;
   hit.u = weights.y / total;

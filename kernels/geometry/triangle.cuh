@@ -1,6 +1,7 @@
 // The shading point on a triangle, and where rays may leave it.
 #pragma once
 
+#include "bvh/far_triangle.cuh"
 #include "geometry/point.cuh"
 
 struct Triangle {
@@ -30,26 +31,14 @@ DEVICE float3 smooth_normal(const ShadingPoint& point) {
   return in_world(corner(0, 1 - point.u - point.v) + corner(1, point.u) + corner(2, point.v));
 }
 
-// `flags` are the ray's.
-DEVICE ShadingPoint point_on_triangle(const Triangle& triangle, float u, float v, float3 incoming, float ray_length,
-                                      uint flags, uint bounces) {
-  const float3 dpdu = triangle.b - triangle.a, dpdv = triangle.c - triangle.a, area = accurate_cross(dpdu, dpdv);
+// `area` is along the cross product of the edges, and `flags` are the ray's.
+DEVICE ShadingPoint point_on_triangle(const Triangle& triangle, float3 position, float3 area, float u, float v,
+                                      float3 incoming, float ray_length, uint flags, uint bounces) {
+  const float3 dpdu = triangle.b - triangle.a, dpdv = triangle.c - triangle.a;
   float3 facing = normalize_or(area / largest(absolute(area)), incoming);
   if (read_only(globals.instances[triangle.instance].mirrored)) facing = -facing;
-  ShadingPoint point = {triangle.a + (dpdu * u + dpdv * v),
-                        incoming,
-                        facing,
-                        facing,
-                        dpdu,
-                        dpdv,
-                        u,
-                        v,
-                        0,
-                        ray_length,
-                        triangle.instance,
-                        triangle.index,
-                        flags,
-                        bounces};
+  ShadingPoint point = {position,   incoming,          facing,         facing, dpdu,   dpdv, u, v, 0,
+                        ray_length, triangle.instance, triangle.index, flags,  bounces};
   set_time(point, triangle.time);
   if (read_only(globals.triangle_shading[triangle.index]).face & FACE_SMOOTH) {
     point.flags |= POINT_SMOOTH;
@@ -65,9 +54,16 @@ DEVICE ShadingPoint point_on_triangle(const Triangle& triangle, float u, float v
   return point;
 }
 
+DEVICE ShadingPoint point_on_triangle(const Triangle& triangle, float u, float v, float3 incoming, float ray_length,
+                                      uint flags, uint bounces) {
+  const float3 dpdu = triangle.b - triangle.a, dpdv = triangle.c - triangle.a;
+  return point_on_triangle(triangle, triangle.a + (dpdu * u + dpdv * v), accurate_cross(dpdu, dpdv), u, v, incoming,
+                           ray_length, flags, bounces);
+}
+
 // How far off the triangle a ray must start or end for rounding not to put it on the other side.
 DEVICE float triangle_ray_offset(const Triangle& triangle, float3 normal, bool in_shared_tree) {
-  float3 size = max(max(absolute(triangle.a), absolute(triangle.b)), absolute(triangle.c));
+  float3 size = vertex_extent(triangle.a, triangle.b, triangle.c);
   // The trip to object space mixes the errors of all axes.
   if (in_shared_tree)
     size = splat(largest(size + absolute(translation(read_only(globals.instances[triangle.instance].to_world)))));

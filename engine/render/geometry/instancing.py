@@ -13,6 +13,7 @@ from ...scene.geometry import Instances, Mesh, Shape
 from ...scene.scene import Scene
 from ..monitor import Monitor, RenderError
 from .curves import MAX_SUBSEGMENTS, curve_margin, subsegment_count, warn_of_coarse_hair
+from .far_vertices import MAX_INSTANCES, MIN_EXTENT, longest_triangles, needs_double_precision
 from .poses import swept_bounds
 
 LARGEST_COORDINATE = 1e12  # the triangle test multiplies three of them
@@ -97,13 +98,31 @@ def geometry_features(placed: SceneInstances) -> dict[str, str]:
     """The names of the feature flags that the geometry needs, each with a mesh that needs it."""
     instances = placed.instances
     users = {"INSTANCING": placed.instanced, "SHADING_OFFSET": instances.terminator_offsets[:, 1] > 0}
-    users |= {"MOTION": placed.moving, "DEFORMATION": placed.deforming}
+    users |= {"MOTION": placed.moving, "DEFORMATION": placed.deforming, "FAR_VERTICES": _with_far_vertices(placed)}
     flags = {flag: placed.meshes[instances.meshes[uses.argmax()]].name for flag, uses in users.items() if uses.any()}
     for mesh in placed.meshes:
         flags |= dict.fromkeys(SHAPE_FEATURES[mesh.curves.shape] if mesh.curves else (), mesh.name)
         if mesh.grids:
             flags["GRIDS"] = mesh.name
     return flags
+
+
+_longest_triangles = once_per_mesh(longest_triangles)
+
+
+def _with_far_vertices(placed: SceneInstances) -> Bools:
+    """Marks the instances of the first mesh, if any, that needs its planes in double precision."""
+    instances = placed.instances
+    extents = (placed.bounds[:, 1] - placed.bounds[:, 0]).max(1)
+    large = np.flatnonzero(extents > MIN_EXTENT)
+    large = large[np.lexsort((-extents[large], instances.meshes[large]))]
+    meshes, firsts, counts = np.unique(instances.meshes[large], return_index=True, return_counts=True)
+    for mesh, first, count in zip(meshes, firsts, counts, strict=True):
+        rows = large[first : first + min(count, MAX_INSTANCES)]
+        triangles = _longest_triangles(placed.meshes[mesh])
+        if needs_double_precision(triangles, instances.transforms[rows], placed.instanced[rows]):
+            return np.asarray(instances.meshes == mesh)
+    return np.zeros(len(extents), bool)
 
 
 def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all: int | None = None) -> SceneInstances:
