@@ -1,6 +1,7 @@
-// A ray against a subsegment of hair or a sphere. Only the outsides of round shapes are seen.
+// A ray against a subsegment of hair or a sphere. As in Cycles, only the outsides of round shapes are seen.
 //
 // On a ribbon, hit.v runs across from -1 to 1. Elsewhere its bits are the packed direction from the centre at hit.u.
+// On a sphere, hit.u is 1 if it is met from within, and else 0.
 #pragma once
 
 #include "geometry/subsegment.cuh"
@@ -72,10 +73,17 @@ struct NearbyRay {
   }
 };
 
+enum SphereTest { SPHERE_ENTRY, SPHERE_ENTRY_OR_EXIT, SPHERE_CONTAINS_START };
+
+template <SphereTest TEST>
 DEVICE bool intersect_sphere(const Subsegment& sphere, float3 origin, float3 d, float t_min, Hit& hit) {
+  // Well inside, so that of two spheres in the same place neither contains the other's surface.
+  if (TEST == SPHERE_CONTAINS_START)
+    return length_squared(origin - sphere.a + d * t_min) < square(sphere.radius_a) * (1 - 0x1p-10f);
   const NearbyRay ray(origin - sphere.a, d);
   const float distance = ray.enter_ball(splat(0), sphere.radius_a);
-  return ray.report(distance, 0, ray.at(distance), t_min, hit);
+  return ray.report(distance, 0, ray.at(distance), t_min, hit) ||
+         (TEST == SPHERE_ENTRY_OR_EXIT && ray.report(-distance, 1, ray.at(-distance), t_min, hit));
 }
 
 // Round hair is swept by a circle. Linear hair is swept by a ball, which makes a slightly wider cone.
@@ -117,10 +125,12 @@ DEVICE bool intersect_cone(const Subsegment& subsegment, bool linear, float3 ori
          end;
 }
 
+template <SphereTest TEST>
 DEVICE bool intersect_curve(const Primitive& primitive, float3 origin, float3 d, float t_min, Hit& hit) {
   const Subsegment subsegment = subsegment_of(primitive);
   const uint shape = curve_shape(primitive.triangle);
-  if (HAS_POINTS && (!HAS_CURVES || shape == SHAPE_SPHERE)) return intersect_sphere(subsegment, origin, d, t_min, hit);
+  if (HAS_POINTS && (!HAS_CURVES || shape == SHAPE_SPHERE))
+    return intersect_sphere<TEST>(subsegment, origin, d, t_min, hit);
   if (HAS_ROUND_CURVES && shape != SHAPE_RIBBON)
     return intersect_cone(subsegment, shape == SHAPE_LINEAR, origin, d, t_min, hit);
   return intersect_ribbon(subsegment, origin, d, t_min, hit);

@@ -10,6 +10,10 @@
 #include "geometry/motion.cuh"
 #include "util/parallel.cuh"
 
+// A Filter may specialise this.
+template <class Filter>
+constexpr SphereTest SPHERE_TEST = SPHERE_ENTRY;
+
 // The siblings that a ray has still to visit. `bits` has those that it meets in its top byte, the nearest highest,
 // and all that exist in its bottom byte.
 struct alignas(8) NodeGroup {
@@ -79,7 +83,7 @@ struct Traversal {
     }
     Hit candidate = hit;
     const bool met = (HAS_CURVES || HAS_POINTS) && is_curve_or_point(primitive.triangle)
-                         ? intersect_curve(primitive, ray.origin, ray.direction, t_min, candidate)
+                         ? intersect_curve<SPHERE_TEST<Filter>>(primitive, ray.origin, ray.direction, t_min, candidate)
                          : intersect_triangle(primitive, ray, t_min, candidate);
     if (!met || !(primitive.tag & visibility)) return;
     candidate.primitive = index;

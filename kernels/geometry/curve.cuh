@@ -42,6 +42,10 @@ DEVICE ShadingPoint point_on_curve(Primitive primitive, uint instance, const Hit
                           : normal_to_world(point, point.normal);
     tangent = transform_direction(object_to_world(point), tangent);
   }
+  if (sphere && hit.u != 0) {
+    point.normal = -point.normal;
+    point.flags |= POINT_BACKFACING;
+  }
   point.geometric_normal = point.normal;
 
   if (sphere) {

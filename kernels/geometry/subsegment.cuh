@@ -5,6 +5,7 @@
 
 DEVICE bool is_curve_or_point(uint id) { return id & CURVE_PRIMITIVE; }
 DEVICE uint curve_shape(uint id) { return id >> SHAPE_SHIFT & 3; }
+DEVICE bool is_sphere(uint id) { return is_curve_or_point(id) && curve_shape(id) == SHAPE_SPHERE; }
 DEVICE uint subsegment_number(uint id) { return id & ((1u << SHAPE_SHIFT) - 1); }
 
 // Radii have 16 bits: no sign, a six-bit exponent from 2^-40, and ten of mantissa.

@@ -19,7 +19,7 @@ struct SubsurfaceWalk {
     probing = entry_method(from) == SUBSURFACE_BURLEY;
     random = Random(path.pixel, path.sample, first_sample_set(ray, path));
     if (!probing) return walk.start(from, ray, path.throughput, random, traversal);
-    const BurleyProbe probe(ray.origin, -ray.direction, from.radius, random);
+    const BurleyProbe probe(ray.origin, -ray.direction, from.radius, from.albedo, random);
     entry_ray = &ray;
     walk.position = probe.origin;
     walk.direction = probe.direction;
@@ -32,6 +32,8 @@ struct SubsurfaceWalk {
 
   // A probe keeps one of all the surfaces that it crosses, in proportion to their light.
   DEVICE bool accepts(const Primitive& primitive, const Hit& hit, uint owner) {
+    // As in Cycles, no light comes out of hair.
+    if (HAS_CURVES && !is_triangle(primitive) && !is_sphere(primitive.triangle)) return false;
     if (owner != instance || !probing) return owner == instance;
     const float importance = average(probe_weight(hit));
     total += importance;
@@ -53,6 +55,8 @@ struct SubsurfaceWalk {
       const float3 weight = probe_weight(hit);
       path.throughput *= weight * (total / average(weight));
       outwards = exit_normal(hit);
+    } else if (HAS_POINTS && is_sphere(globals.primitives[hit.primitive].triangle)) {
+      hit.u = 1;  // as in Cycles, a walk ends where it enters a sphere, and its light goes on inwards
     }
     ray.t_min = hit.t = 0;
     ray.direction = -outwards;

@@ -17,27 +17,26 @@ DEVICE float3 burley_density(float3 radius, float distance) {
   return {channel(radius.x), channel(radius.y), channel(radius.z)};
 }
 
-// The profile is the sum of two exponentials, so a distance beyond its reach is simply drawn again.
-DEVICE float sample_burley(Random& random) {
-  float distance;
-  do distance = -logf(random.next()) * (random.next() < 0.25f ? 1 : 3);
-  while (distance >= BURLEY_REACH);
-  return distance;
+// The profile is the sum of two exponentials. Only the wider has any light to speak of beyond the reach.
+DEVICE float sample_burley(float u) {
+  const float share = u * BURLEY_WITHIN;
+  return min(share < 0.25f ? -logf(1 - 4 * share) : -3 * logf((1 - share) / 0.75f), BURLEY_REACH * 0.9999f);
 }
 
 struct BurleyProbe {
   float3 origin, direction;
   float length, pdf;
 
-  DEVICE BurleyProbe(float3 entry, float3 normal, float3 radius, Random& random) {
+  DEVICE BurleyProbe(float3 entry, float3 normal, float3 radius, float3 u, Random& random) {
     const float3 present = {float(radius.x > 0), float(radius.y > 0), float(radius.z > 0)};
-    const float channel = random.next() * sum(present), axis = random.next();
+    const float channel = u.x * sum(present), axis = u.y;
     const float d = channel < present.x ? radius.x : channel < present.x + present.y ? radius.y : radius.z;
-    const float distance = sample_burley(random) * d;
+    const float distance = sample_burley(u.z) * d;
     const Frame frame = frame_around(normal);
-    direction = axis < 0.5f ? frame.z : axis < 0.75f ? frame.x : frame.y;
+    const float3 up = axis < 0.5f ? frame.z : axis < 0.75f ? frame.x : frame.y;
     length = 2 * safe_sqrt(square(BURLEY_REACH * d) - square(distance));
-    origin = entry + direction_about(direction, 0, random.next()) * distance - direction * (length / 2);
+    origin = entry + direction_about(up, 0, random.next()) * distance + up * (length / 2);
+    direction = -up;  // from above, since a sphere is seen only from outside
     pdf = sum(burley_density(radius, distance)) / sum(present);
   }
 };

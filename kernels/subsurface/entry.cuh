@@ -31,6 +31,11 @@ DEVICE bool enter_subsurface(Ray& ray, Path& path, const SurfaceVertex& vertex, 
   entry.radius = lobe.tint * (method == SUBSURFACE_BURLEY || method == SUBSURFACE_LEGACY_WALK ? INV_PI / 4 : 1);
   entry.eta = lobe.eta;
   entry.anisotropy = subsurface_anisotropy(lobe);
+  if (method == SUBSURFACE_BURLEY) {
+    // A probe starts from the surface itself. It has no use for an albedo, and takes its sample in that place.
+    ray.origin = point.position;
+    entry.albedo = u;
+  }
   entry.method = method | (point.flags & POINT_BACKFACING);
   entry.instance = point.instance;
   entry.normal = pack_direction(point.normal);

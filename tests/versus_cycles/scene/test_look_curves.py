@@ -18,7 +18,7 @@ RADII = [0.08, 0.06, 0.09, 0.03, 0.05, 0.06, 0.04]
 DOTS = [(-0.2, -0.2, 0), (0.2, -0.1, 0.1), (0, 0.22, 0)]
 INFO = node("HairInfo")
 
-shapes, shading = Chart(24, 32), Chart(24, 32)
+shapes, shading, beneath = Chart(24, 32), Chart(24, 32), Chart(12, 128)
 
 
 def shows(value):
@@ -227,6 +227,32 @@ for output in ("Position", "Radius", "Random"):
     shading.cases[f"point {output}"] = point_info
 
 
+def wax(method):
+    return material(node("SubsurfaceScattering", Scale=0.03, falloff=method))
+
+
+@beneath.case
+def diffusion_in_a_sphere(on):
+    cloud(wax("BURLEY") if on else emission(0.0), 0.12).visible_diffuse = False
+    build.light("SUN", energy=1)  # Cycles lets the light out two units off the sphere, where a spot would miss it
+
+
+@beneath.case
+def random_walk_in_a_sphere(on):
+    cloud(wax("RANDOM_WALK" if on else "BURLEY")).visible_diffuse = False
+    build.light("SPOT", (0, 0, -4), (np.pi, 0, 0), energy=500, spot_size=0.25, spot_blend=0, use_shadow=False)
+
+
+@beneath.case
+def random_walk_in_hair(on):
+    bpy.context.scene.cycles_curves.shape = "THICK"
+    hair(wax("RANDOM_WALK") if on else material(node("BsdfDiffuse")))
+
+
+def test_subsurface_looks_as_in_cycles():
+    beneath.check(changed="walk")
+
+
 @pytest.mark.skipif(bpy.app.version < (5, 0), reason="linear curves came with Blender 5.0")
 @pytest.mark.parametrize("shape", ["RIBBONS", "THICK", "THICK_LINEAR"])
 def test_shapes_look_as_in_cycles(shape):
@@ -242,13 +268,13 @@ def test_shapes_look_as_in_cycles(shape):
 def test_ribbons_have_as_many_pieces_as_in_cycles_on_a_gpu(scene, subdivisions, pieces):
     scene.cycles_curves.subdivisions = subdivisions
     hair(None)
-    assert subsegment_count(export().meshes[0].strands) == 5 * pieces
+    assert subsegment_count(export().meshes[0].curves) == 5 * pieces
 
 
 def test_a_curve_with_a_wild_point_is_left_out(scene):
     hair(None, curves=(ARC, [*BELOW[:2], (np.nan, 0, 0)]))
     (kept,) = place(export(), 0, recorder := Recorder()).meshes
-    assert kept.strands.segment_points.tolist() == [0, 1, 2]
+    assert kept.curves.segment_points.tolist() == [0, 1, 2]
     assert '"Hair"' in recorder.warnings[0]
 
 
