@@ -1,0 +1,55 @@
+// Finds where the camera sees two surfaces that lie in the same place.
+#include "bvh/traverse.cuh"
+#include "camera/lens.cuh"
+#include "geometry/hit.cuh"
+#include "sample/sobol.cuh"
+
+struct SecondSurface {
+  static constexpr bool ANY_HIT = true;
+  uint first, first_instance;
+  float3 normal;
+
+  DEVICE bool accepts(const Primitive& primitive, const Hit& hit, uint owner) const {
+    if (!is_triangle(primitive) || (hit.primitive == first && owner == first_instance)) return false;
+    const Triangle other = triangle_in_world(primitive, owner);
+    return fabsf(dot(safe_normalize(accurate_cross(other.b - other.a, other.c - other.a)), normal)) > 0.9999f;
+  }
+};
+
+// The rays form a Fibonacci lattice over a part of the frame, given in fractions of it. Each finds the instances and
+// the materials of two surfaces, or NONE.
+KERNEL find_coincidence(uint count, float left, float bottom, float width, float height, uint4* found) {
+  const Camera& camera = globals.camera;
+  const float2 corner = {camera.window.x, camera.window.y};
+  const float2 size = make_float2(camera.window.z, camera.window.w) - corner;
+  TraversalStack stack;
+  for (const uint index : grid_range(count)) {
+    found[index] = {NONE, NONE, NONE, NONE};
+    const float2 place = {left + width * (index + 0.5f) / count,
+                          bottom + height * unit_float((index + 1) * 0x9e3779b9u)};
+    const LensRay local = lens_ray(corner + size * place, {}, {0.5f, 0.5f});
+    if (is_zero(local.direction)) continue;
+    const float3 origin = transform_point(camera.to_world, local.origin + local.direction * camera.clip_start);
+    const float3 direction = normalize(transform_direction(camera.to_world, local.direction));
+
+    Traversal traversal;
+    NearestHit nearest;
+    traversal.start(origin, direction, 0, camera_t_max(direction), RAY_CAMERA);
+    traversal.run(stack, nearest);
+    const Hit hit = traversal.hit;
+    const uint instance = traversal.hit_instance, material = traversal.hit_material;
+    if (hit.primitive == NONE) continue;
+    const Primitive primitive = read_only(globals.primitives[hit.primitive]);
+    if (!is_triangle(primitive)) continue;
+
+    // The second lies within the offset by which rays leave the first, and so shadows nothing here.
+    const ShadingPoint point = point_on_primitive(primitive, instance, hit, -direction, hit.t, 0, 0, MID_SHUTTER);
+    const float3 normal = point.geometric_normal;
+    const float offset = primitive_ray_offset(primitive, point);
+    SecondSurface second = {hit.primitive, instance, normal};
+    traversal.start(point.position + normal * offset, -normal, 0, 2 * offset, RAY_ALL);
+    traversal.run(stack, second);
+    if (traversal.hit.primitive != NONE)
+      found[index] = {instance, material, traversal.hit_instance, traversal.hit_material};
+  }
+}
