@@ -6,6 +6,7 @@ import bpy
 
 from ..engine.blender.last_reports import last_reports
 from ..engine.blender.old_branching import COUNTS, SWITCHES, has_old_settings, take_over
+from ..engine.render.branching import samples_per_camera_ray
 from ..engine.scene.branching import Branching
 from .layout import Panel, form, paragraph
 
@@ -33,7 +34,8 @@ def describe_choice(branching: Branching) -> str:
     counts = {name.replace("_", " "): getattr(branching, name) for name in COUNTS}
     lights = "all lights" if branching.all_direct_lights else f"lights {branching.chosen_lights}"
     raised = [f"{name} {count}" for name, count in counts.items() if count > 1]
-    return f"The last render chose Branched Path: {', '.join([*raised, lights])}"
+    cost = f"one camera ray for every {samples_per_camera_ray(branching)} samples"
+    return f"The last render chose Branched Path: {', '.join([*raised, lights, cost])}"
 
 
 class WARPATH_RENDER_PT_branching(Panel, bpy.types.Panel):

@@ -23,7 +23,12 @@ def evenly(bounces: int, lights: int) -> Branching:
 
 
 PILOT = evenly(2, 2)
-WIDEST_CHOICE = evenly(4, 8)
+WIDEST_CHOICE = evenly(4, 4)  # with more, edges and depth of field would go short of camera rays
+
+
+def samples_per_camera_ray(choice: Branching) -> int:
+    """What AUTO pays for its branches. No kind of ray, whatever it costs, is traced more often than by Path."""
+    return max(choice.diffuse, choice.chosen_lights)
 
 
 def branching_of(scene: Scene) -> Branching:

@@ -1,5 +1,6 @@
 """Branched path tracing: the plain integrator's picture, with less noise where the counts go."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -14,10 +15,11 @@ from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
 from support.scenes.noisy import noisy_by
 from warpath.engine.render.final.session import render
-from warpath.engine.render.integrator.pilot import best_counts
+from warpath.engine.render.integrator.pilot import best_counts, camera_samples
 from warpath.engine.render.monitor import Monitor, RenderError
 from warpath.engine.render.options import Options
 from warpath.engine.scene.branching import Branching
+from warpath.engine.scene.passes import Pass, PassKind
 from warpath.engine.scene.settings import Film, Sampling
 
 BRANCHED = Branching("BRANCHED_PATH")
@@ -110,9 +112,29 @@ def test_auto_does_not_branch_for_noise_that_only_camera_samples_cure():
     assert best_counts((0, 0, 1), (1, 1, 0.5)).diffuse == 4
 
 
-def test_auto_branches_only_for_a_clear_gain_and_by_powers_of_two():
+def test_auto_branches_only_for_a_clear_gain_and_never_for_much_more_noise():
     assert best_counts((0.12, 0.11, 0.77), (0.49, 0.11, 0.4)).integrator == "PATH"
-    assert best_counts((0.1, 0.9, 0), (0.8, 0.2, 0)).chosen_lights == 4  # six would be the best of all counts
+    assert best_counts((0.02, 0.98, 0), (0.8, 0.2, 0)).chosen_lights == 4
+    assert best_counts((0.15, 0.85, 0), (0.99, 0.01, 0)).chosen_lights == 2  # four would be the most efficient
+
+
+def test_auto_pays_for_its_branches_out_of_the_samples(device):
+    scene, monitor = noisy_by("lamp"), Choices()
+    counted = replace(scene, film=replace(scene.film, passes=(Pass(PassKind.SAMPLE_COUNT, "Count"),)))
+    automatic = pair(counted, device, Branching("AUTO"), 64, monitor=monitor)
+    plain, chosen = pair(scene, device, Branching("PATH"), 64), monitor.made[-1]
+    assert chosen.chosen_lights > 1 and (automatic[-1, ..., 4] * max(chosen.chosen_lights, chosen.diffuse) == 1).all()
+    assert_same(automatic[..., :4], plain)
+
+
+@pytest.mark.parametrize("cuts", [(0, 64), (0, 3, 4, 30, 64), (0, 5, 6, 9, 64)])
+def test_subsets_share_the_camera_rays_out_and_none_goes_without(cuts):
+    subsets = [range(*each) for each in itertools.pairwise(cuts)]
+    rays = [
+        [ray for sample in each for ray in camera_samples(range(sample, sample + 1), each, 64, 4)] for each in subsets
+    ]
+    every = [ray for each in rays for ray in each]
+    assert all(rays) and len(set(every)) == len(every) and [ray for ray in every if ray < 64] == list(range(16))
 
 
 def test_a_count_past_the_limit_is_refused(device):

@@ -108,7 +108,15 @@ class BatchRunner:
 
     def _run_batch(self) -> None:
         """Adds the samples in flight to the next strips of rows: the fewest that have the pacer's paths."""
-        film, first, count, place = self.film, self.in_flight.start, len(self.in_flight), self.place
+        samples = self._scheduler.camera_samples(self.in_flight)
+        if samples:
+            self._trace_strips(samples)
+        if not self.place:
+            self.in_flight = range(0)
+            self._test_convergence()
+
+    def _trace_strips(self, samples: range) -> None:
+        film, first, count, place = self.film, samples.start, len(samples), self.place
         strip = STRIP_ROWS * film.region.width
         end = min(self.pixels, place + strip * -(-self._pacer.paths // (count * strip)))
         start = time.perf_counter()
@@ -118,9 +126,6 @@ class BatchRunner:
         film.count(place, end, count, first)
         self.traced += (end - place) * count
         self.place = end % self.pixels
-        if not self.place:
-            self.in_flight = range(0)
-            self._test_convergence()
 
     def _tests_convergence(self) -> bool:
         adaptive = self.film.film.adaptive

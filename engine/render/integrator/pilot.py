@@ -2,6 +2,7 @@
 
 A render that takes n light samples and m bounces at the first hit has variance V0 + V1 / n + V2 / m and cost
 C0 + C1 n + C2 m. The pilot takes two of each, from independent sequences, so their differences give V1 and V2.
+Branches are paid for out of the samples: a frame takes one camera ray for each max(n, m) of them.
 """
 
 import itertools
@@ -13,7 +14,7 @@ from ...device.base import Device
 from ...device.ledger import Category
 from ...scene.branching import Branching
 from ...scene.settings import Region
-from ..branching import WIDEST_CHOICE, evenly
+from ..branching import WIDEST_CHOICE, evenly, samples_per_camera_ray
 from ..structs.paths import Work
 
 PILOT_SAMPLES = 4  # the kernels tell its two halves apart by a sample's second bit
@@ -27,7 +28,7 @@ COSTS = {
 }
 # Independent samples overstate what is left after stratification: estimates of 1.2 to 1.4 measured 0.4 to 1.07.
 MIN_GAIN = 1.6
-MAX_COST = 2.2  # of a plain sample: beyond it, edges and depth of field would go short of camera samples
+MAX_VARIANCE = 1.2  # of a frame, against plain paths: about a tenth more noise
 DARK = 0.01  # added to a squared brightness, so that noise in the shadows does not count without bound
 BLOCK = 4  # watched pixels a side, over which brightness is averaged
 
@@ -77,12 +78,31 @@ def _powers_of_two(most: int) -> list[int]:
 def best_counts(variances: tuple[float, float, float], costs: tuple[float, float, float]) -> Branching:
     """Each triple is for the camera sample, one light sample and one bounce."""
 
-    def cost(bounces: int, lights: int) -> float:
-        return costs[0] + costs[1] * lights + costs[2] * bounces
+    def time(choice: Branching) -> float:
+        return (costs[0] + costs[1] * choice.chosen_lights + costs[2] * choice.diffuse) / samples_per_camera_ray(choice)
 
-    def inefficiency(counts: tuple[int, int]) -> float:
-        return cost(*counts) * (variances[0] + variances[1] / counts[1] + variances[2] / counts[0])
+    def variance(choice: Branching) -> float:
+        of_one = variances[0] + variances[1] / choice.chosen_lights + variances[2] / choice.diffuse
+        return of_one * samples_per_camera_ray(choice)
 
-    choices = itertools.product(_powers_of_two(WIDEST_CHOICE.diffuse), _powers_of_two(WIDEST_CHOICE.chosen_lights))
-    best = min((counts for counts in choices if cost(*counts) <= MAX_COST * cost(1, 1)), key=inefficiency)
-    return evenly(*best) if inefficiency(best) * MIN_GAIN < inefficiency((1, 1)) else evenly(1, 1)
+    def inefficiency(choice: Branching) -> float:
+        return time(choice) * variance(choice)
+
+    counts = itertools.product(_powers_of_two(WIDEST_CHOICE.diffuse), _powers_of_two(WIDEST_CHOICE.chosen_lights))
+    plain, choices = evenly(1, 1), itertools.starmap(evenly, counts)
+    best = min((each for each in choices if variance(each) <= MAX_VARIANCE * variance(plain)), key=inefficiency)
+    return best if inefficiency(best) * MIN_GAIN < inefficiency(plain) else plain
+
+
+def camera_samples(samples: range, taken: range, total: int, stride: int) -> range:
+    """The camera rays, by their numbers, that stand for `samples`. Those of the pilot stand for themselves.
+
+    `taken` is all of the `total` samples that this render takes. A short subset of them still gets one camera ray.
+    """
+
+    def rays_before(sample: int) -> int:
+        return max(min(sample, PILOT_SAMPLES), -(-sample // stride))
+
+    if samples.start == taken.start and rays_before(taken.start) == rays_before(taken.stop):
+        return range(total + taken.start, total + taken.start + 1)
+    return range(rays_before(samples.start), rays_before(samples.stop))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...device.base import Device, Module
 from ...device.ledger import Category
 from ...scene.branching import Branching
-from ..branching import PILOT, BranchLimits, branches_record, branching_of
+from ..branching import PILOT, BranchLimits, branches_record, branching_of, samples_per_camera_ray
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
 from ..codegen.limits import cap_warnings
@@ -17,7 +17,7 @@ from ..monitor import Monitor
 from ..options import Options
 from ..structs.film import BATCH
 from .megakernel import Megakernel
-from .pilot import PILOT_SAMPLES, Pilot, choose
+from .pilot import PILOT_SAMPLES, Pilot, camera_samples, choose
 from .split import PoolShape, Split
 
 
@@ -49,6 +49,7 @@ class Scheduler:
         for warning in cap_warnings(analysis, options):
             monitor.warn(warning)
         branching = branching_of(self.scene)
+        self._stride = 1
         self.pilot = Pilot(device, film.region) if branching.integrator == "AUTO" else None
         self._branch(PILOT if self.pilot else branching)
         if self.scene.branching.integrator == "AUTO" and not self.pilot:
@@ -70,13 +71,19 @@ class Scheduler:
         """How many samples the next batch may take at most, if it matters."""
         return PILOT_SAMPLES - done if self.pilot and done < PILOT_SAMPLES else None
 
-    def run(self, batch: NDArray[np.void]) -> None:
-        """Return once the film has all of the batch."""
-        if self.pilot and batch["first_sample"][0] >= PILOT_SAMPLES:
+    def camera_samples(self, samples: range) -> range:
+        """Those that a batch must trace for these samples. The first batch past the pilot ends it."""
+        if self.pilot and samples.start >= PILOT_SAMPLES:
             pilot, self.pilot = self.pilot, None
             self._branch(self.frame_choice or choose(pilot.measure()))
+            self._stride = samples_per_camera_ray(self.branching)
             pilot.close()
             self.monitor.chose(self.branching)
+        sampling = self.scene.sampling
+        return samples if self._stride == 1 else camera_samples(samples, sampling.taken, sampling.samples, self._stride)
+
+    def run(self, batch: NDArray[np.void]) -> None:
+        """Return once the film has all of the batch."""
         self.stages.run(self.cursor, batch, self.branching.integrator == "BRANCHED_PATH")
 
     def _branch(self, branching: Branching) -> None:
