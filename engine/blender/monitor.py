@@ -10,6 +10,7 @@ from ..render.monitor import Monitor, Progress
 from ..render.report import Report
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
+from .export.util.text import printable
 from .last_reports import LastReports, last_reports
 
 STATUS_INTERVAL = 0.25  # seconds
@@ -50,6 +51,7 @@ class BlenderMonitor(Monitor):
         self._set_status(f"{self._layer_name} | {description}")
 
     def warn(self, message: str) -> None:
+        message = printable(message)
         self._reports.warnings[message] = None
         self._report_once("WARNING", message)
 
@@ -104,4 +106,4 @@ class BlenderMonitor(Monitor):
     def _report_once(self, level: str, message: str) -> None:
         if message not in self._reported and not self._engine.is_preview:
             self._reported.add(message)
-            self._engine.report({level}, f"Warpath: {message}")
+            self._engine.report({level}, f"Warpath: {printable(message)}")

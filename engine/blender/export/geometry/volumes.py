@@ -15,6 +15,7 @@ from ....scene.arrays import Floats
 from ....scene.geometry import AttributeKey, AttributeKind, Mesh
 from ....scene.grid import BRICK_ROW, BRICK_SIZE, Grid
 from ..util.bundled import bundled_module
+from ..util.text import read_text, utf8_name
 from .attributes import texture_space
 
 MAX_VOXELS = 1 << 34  # in the box around a grid, all of which are read
@@ -135,7 +136,7 @@ def _velocity_source(name: str, data: Any, monitor: Monitor) -> _Source | None:
 def _read_grids(name: str, data: Any, monitor: Monitor) -> list[Any]:
     """Blender gives no access to voxels, but will write them to a file."""
     if not data.grids.load():
-        monitor.warn(f'Volume "{name}" is left out: {data.grids.error_message}')
+        monitor.warn(f'Volume "{name}" is left out: {read_text(data, "grids.error_message")}')
         return []
     if not len(data.grids):
         return []
@@ -148,7 +149,8 @@ def _read_grids(name: str, data: Any, monitor: Monitor) -> list[Any]:
             monitor.warn(f'Volume "{name}" is left out: its grids could not be written to {folder}.')
             return []
         try:
-            return list(openvdb.readAll(path)[0])
+            with utf8_name(path) as alias:
+                return list(openvdb.readAll(alias)[0])
         except (OSError, TypeError, RuntimeError) as error:
             monitor.warn(f'Volume "{name}" is left out: {error}')
             return []

@@ -12,6 +12,7 @@ from mathutils import Color
 
 from ....scene.arrays import Floats
 from ..util.bundled import bundled_module
+from ..util.text import read_text
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,11 @@ def find_encoding(colorspace: Any) -> Encoding | None:
     """None if the colour space needs OpenColorIO, and that is missing or does not know it."""
     if colorspace.is_data:
         return Encoding()
-    if colorspace.name in ("sRGB", "Linear Rec.709") and "OCIO" not in os.environ and _scene_is_rec709():
+    if colorspace.name in ("sRGB", "Linear Rec.709") and _config_path() == _own_config() and _scene_is_rec709():
         return Encoding(srgb=colorspace.name == "sRGB")
-    processor = _processor(colorspace.name)
+    # From Blender 5.0, each file chooses its own working space.
+    working_space = bpy.data.colorspace.working_space if hasattr(bpy.data, "colorspace") else "scene_linear"
+    processor = _processor(colorspace.name, working_space)
     if processor is None:
         return None
 
@@ -44,6 +47,10 @@ def find_encoding(colorspace: Any) -> Encoding | None:
 
 def srgb_to_linear(values: Floats) -> Floats:
     return np.where(values < 0.04045, values / 12.92, ((np.maximum(values, 0) + 0.055) / 1.055) ** 2.4)
+
+
+def linear_to_srgb(values: Floats) -> Floats:
+    return np.where(values < 0.0031308, values * 12.92, 1.055 * np.maximum(values, 0) ** (1 / 2.4) - 0.055)
 
 
 def luminance(color: tuple[float, float, float]) -> float:
@@ -68,14 +75,25 @@ def _scene_is_rec709() -> bool:
     return bool(np.allclose(converted[:], (1.0, 0.5, 0.0), atol=1e-3))
 
 
-def _processor(name: str) -> Any | None:
+def _own_config() -> str:
+    return os.path.normpath(Path(bpy.utils.system_resource("DATAFILES"), "colormanagement", "config.ocio"))
+
+
+def _config_path() -> str:
+    """The configuration in use, which a project or the environment can choose. It may be an ocio:// name."""
+    if hasattr(bpy.data, "colorspace") and hasattr(bpy.data.colorspace, "ocio_config_path"):  # from Blender 5.3
+        path: str | None = read_text(bpy.data.colorspace, "ocio_config_path")
+    else:
+        path = (os.environ.get("BLENDER_OCIO") if bpy.app.version >= (5, 0) else None) or os.environ.get("OCIO")
+    return path if path and os.path.normpath(path) != _own_config() else _own_config()
+
+
+def _processor(name: str, working_space: str) -> Any | None:
     ocio = bundled_module("PyOpenColorIO")
     if ocio is None:
         return None
-    path = os.environ.get("OCIO") or str(Path(bpy.utils.system_resource("DATAFILES"), "colormanagement", "config.ocio"))
-    # From Blender 5.0, each file chooses its own working space.
-    working_space = bpy.data.colorspace.working_space if hasattr(bpy.data, "colorspace") else "scene_linear"
     try:
-        return ocio.Config.CreateFromFile(path).getProcessor(name, working_space).getDefaultCPUProcessor()
+        config = ocio.Config.CreateFromFile(os.fsencode(_config_path()))
+        return config.getProcessor(name, working_space).getDefaultCPUProcessor()
     except (ocio.Exception, ocio.ExceptionMissingFile):
         return None
