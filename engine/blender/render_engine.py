@@ -8,6 +8,7 @@ import bpy
 
 from ..render.monitor import Cancelled, explain
 from ..render.viewport.device_lock import device_lock
+from .export.util.text import printable
 
 if TYPE_CHECKING:
     from .persistent_data import PersistentData
@@ -28,6 +29,7 @@ class WarpathEngine(bpy.types.RenderEngine):
     bl_use_eevee_viewport = True
     bl_use_custom_freestyle = True  # or Blender draws the strokes with EEVEE, which needs a display
     bl_use_shading_nodes_custom = False  # or the Shader Editor disappears
+    bl_use_spherical_stereo = True  # or the camera's Stereoscopy panel hides it
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -41,6 +43,12 @@ class WarpathEngine(bpy.types.RenderEngine):
 
     def view_draw(self, context: Any, depsgraph: Any) -> None:
         self._live().draw(context, depsgraph)
+
+    def view_pause(self, context: Any) -> None:
+        self._live().pause(True)
+
+    def view_resume(self, context: Any) -> None:
+        self._live().pause(False)
 
     def update_render_passes(self, scene: Any = None, layer: Any = None) -> None:
         from .layer import pass_sockets
@@ -91,7 +99,7 @@ class WarpathEngine(bpy.types.RenderEngine):
                 del layer.monitor  # which leads back to it, and would keep its scene until the garbage collector runs
 
     def _fail(self, message: str) -> None:
-        self._failed = True
+        self._failed, message = True, printable(message)
         self.error_set(f"Warpath: {message}")  # stays visible in the Image Editor
         self.report({"ERROR"}, f"Warpath: {message}")  # stops the animation and the saving
 

@@ -12,6 +12,7 @@ from ..render.viewport.session import Picture, Request, State, ViewportSession
 from ..scene.equality import same
 from ..scene.scene import Scene
 from ..scene.settings import Region
+from .export.util.text import printable
 from .export.viewport import ViewportExport
 from .settings import device_choice, render_options
 from .view_framing import frame_view
@@ -44,6 +45,7 @@ class Viewport:
         self._scene: Scene | None = None
         self._options, self._device = Options(), ""
         self._problem = ""  # with the export
+        self._paused = False
         self._warnings: dict[str, None] = {}  # of the last export
         self._printed: set[str] = set()
         self._texture: tuple[Picture, Any] | None = None
@@ -80,6 +82,11 @@ class Viewport:
             status, [*self._warnings, *state.notes, *_ignored_settings(context.space_data, context.region_data)]
         )
 
+    def pause(self, paused: bool) -> None:
+        self._paused = paused
+        if self.session:
+            self.session.pause(paused)
+
     def close(self) -> None:
         """Waits for the device to be freed."""
         if bpy.app.timers.is_registered(self._timer):
@@ -96,7 +103,7 @@ class Viewport:
         if self.session:
             self.session.show(request)
         else:
-            self.session = ViewportSession(request)
+            self.session = ViewportSession(request, self._paused)
         # An idle timer would hold the first picture back.
         bpy.app.timers.unregister(self._timer)
         bpy.app.timers.register(self._timer, first_interval=POLL_SECONDS, persistent=True)
@@ -116,9 +123,9 @@ class Viewport:
         for note in notes:
             if note not in self._printed:
                 self._printed.add(note)
-                print(f"Warpath: {note}")
+                print(f"Warpath: {printable(note)}")
         count = f"{len(notes)} warning{'s' * (len(notes) > 1)} in the console" if notes else ""
-        self._engine.update_stats("", " | ".join(filter(None, [status, count])))
+        self._engine.update_stats("", printable(" | ".join(filter(None, [status, count]))))
 
     def _poll(self) -> float | None:
         """Only this thread may touch the engine. Blender tells that it has freed one only by failing to find it."""
@@ -130,7 +137,7 @@ class Viewport:
         if state and state is not self.drawn:
             self._engine.tag_redraw()
         finished = state and state.picture and state.picture.request is self.request and state.picture.is_final
-        return IDLE_POLL_SECONDS if finished or not state else POLL_SECONDS
+        return IDLE_POLL_SECONDS if finished or self._paused or not state else POLL_SECONDS
 
     def _wind_down(self) -> float | None:
         if self.session:

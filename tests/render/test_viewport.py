@@ -208,3 +208,26 @@ def test_a_paused_session_can_be_closed(start):
         wait_for(lambda: session.state.status == "Paused for a render")
         session.close()
         wait_for(lambda: not session.running)
+
+
+def test_a_pause_keeps_the_samples_and_holds_back_requests_but_no_render(start, calls):
+    devices, request = calls(viewport_session, "open_device"), request_of(still_life(samples=ENDLESS))
+    session = start(request)
+    picture_for(session, request, samples=2)
+    session.pause(True)
+    wait_for(lambda: session.state.status == viewport_session.PAUSED)
+    held = session.state.picture
+    time.sleep(0.3)
+    assert session.state.picture is held
+    session.pause(False)
+    wait_for(lambda: session.state.picture is not held)
+    assert session.state.picture.samples > held.samples
+
+    session.pause(True)
+    wait_for(lambda: session.state.status == viewport_session.PAUSED)
+    session.show(moved := replace(request, view=ASIDE))
+    with viewport_session.device_lock.exclusive(Monitor()):
+        assert devices[0].ledger.used == 0
+    assert session.state.picture.request is request
+    session.pause(False)
+    picture_for(session, moved, samples=1)

@@ -26,6 +26,7 @@ PICTURE_SHARE = 0.2  # the most that fetching and denoising pictures may take of
 STILL_SECONDS = 0.5  # before denoising begins
 # Triangles in the scene's own tree, which every move rebuilds. The larger meshes get trees of their own.
 FLATTEN_IN_ALL = 1 << 17
+PAUSED = "Rendering Paused"
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +72,8 @@ class ViewportSession(Monitor):
     `state` is replaced as a whole, so any thread may read it.
     """
 
-    def __init__(self, request: Request) -> None:
-        self.state = State()
+    def __init__(self, request: Request, paused: bool = False) -> None:
+        self.state, self._paused = State(), paused
         self._request = self._attempted = request
         self._closed = self._admitted = False
         self._wake = threading.Event()
@@ -85,6 +86,11 @@ class ViewportSession(Monitor):
 
     def show(self, request: Request) -> None:
         self._request = request
+        self._wake.set()
+
+    def pause(self, paused: bool) -> None:
+        """While paused, it keeps its picture and its samples, and new requests wait."""
+        self._paused = paused
         self._wake.set()
 
     def close(self) -> None:
@@ -114,6 +120,7 @@ class ViewportSession(Monitor):
     def _run(self) -> None:
         while not self._closed:
             with suppress(Cancelled):
+                self._await_resume()
                 self._attempt()
 
     def _attempt(self) -> None:
@@ -153,7 +160,7 @@ class ViewportSession(Monitor):
         """Even a request that is out of date gets its first picture, or a drag would show nothing until it ends."""
         total, start, due, shown = request.scene.sampling.samples, time.monotonic(), 0.0, False
         for step in renderer.steps(request.view):
-            self.raise_if_cancelled()
+            self._await_resume()
             if shown and request is not self._request:
                 return
             now = time.monotonic()
@@ -179,6 +186,16 @@ class ViewportSession(Monitor):
         while not self.superseded(request):
             self._wake.wait(IDLE_SECONDS)
             self._wake.clear()
+        self._await_resume()
+
+    def _await_resume(self) -> None:
+        """A render that wants the device does not wait for the pause to end."""
+        if self._paused:
+            before, self.state = self.state.status, replace(self.state, status=PAUSED)
+            while self._paused and not self.cancelled():
+                self._wake.wait(IDLE_SECONDS)
+                self._wake.clear()
+            self.state = replace(self.state, status=before)
         self.raise_if_cancelled()
 
 
