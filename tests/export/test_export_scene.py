@@ -81,7 +81,6 @@ def test_settings_survive_without_the_cycles_addon(scene):
     ("spoil", "message"),
     [
         (lambda scene: setattr(scene, "camera", None), "has no camera"),
-        (lambda scene: setattr(scene, "camera", build.plane()), '"Plane", is not a camera'),
         (lambda scene: setattr(scene.camera, "scale", (1, 0, 1)), "scale of zero"),
         (lambda scene: setattr(scene.render, "resolution_percentage", 1), "0 x 0 pixels"),
         (lambda scene: build.set_properties(scene.render, {"use_border": True, "border_max_x": 0.01}), "no pixels"),

@@ -29,6 +29,8 @@ CASES = {
     "anamorphic": (BLUR, {"data.dof.aperture_ratio": 2}),
     "focus object": (BLUR, {"data.dof.focus_object": lambda: bpy.data.objects["Cube.004"]}),
     "orthographic depth of field": (ORTHO, BLUR | {"data.dof.aperture_fstop": 1}),
+    "from a spot": ({}, {"scene.camera": lambda: build.light("SPOT", (0.5, -1, 5), spot_size=1.0, energy=0)}),
+    "from an empty": ({}, {"scene.camera": lambda: build.add_object(None, (0.5, -1, 5))}),
     "border": ({"render.border_min_x": 0.35, "render.border_max_y": 0.7}, {"render.use_border": True}),
 }
 
@@ -44,8 +46,8 @@ def build_set():
 
 def change(scene, settings):
     for path, value in settings.items():
-        owner_path, _, name = path.rpartition(".")
-        root = scene if path.startswith("render.") else scene.camera
+        owner_path, _, name = path.removeprefix("scene.").rpartition(".")
+        root = scene if path.startswith(("render.", "scene.")) else scene.camera
         setattr(root.path_resolve(owner_path) if owner_path else root, name, value() if callable(value) else value)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..settings.camera import lens_of
 from ..settings.passes import denoising_motion_passes
 from ..util.arrays import affine
 from ..util.cycles_settings import MOTION_DEFAULTS, SCENE_DEFAULTS, cycles_settings
@@ -53,8 +54,8 @@ class Timeline:
         holder = self._camera.evaluated_get(self.depsgraph)
         matrix = np.vstack([affine(holder.matrix_world), (0, 0, 0, 1)])
         matrix[:3, :3] /= np.linalg.norm(matrix[:3, :3], axis=0).clip(1e-30)
-        lens = holder.data if holder.type == "CAMERA" and holder.data.type == "PERSP" else None
-        if lens is None:
+        lens = lens_of(holder)
+        if lens.type != "PERSP":
             return matrix, 1.0
         return matrix, (lens.sensor_height if lens.sensor_fit == "VERTICAL" else lens.sensor_width) / lens.lens
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ....render.monitor import RenderError
@@ -15,6 +16,8 @@ from ..util.arrays import affine
 _SMALLEST_FSTOP = 1e-5
 _NEAREST_FOCUS = 1e-5
 _WIDEST_FISHEYE = 2 * math.pi  # the equisolid mapping folds back beyond it
+_HALF_SPOT_SENSOR = 16  # millimetres that the half of a spot's cone takes
+_HEMISPHERE_LENS = 50.0  # Cycles' choice for a cone of 180 degrees
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,25 @@ class View:
     side: int  # in spherical stereo, -1 for the left eye and 1 for the right; else 0
 
 
+@dataclass(frozen=True)
+class _PlainLens:
+    """The camera data of an object that has none. Lengths on the sensor are in millimetres."""
+
+    lens: float = 35.0
+    type: str = "PERSP"
+    sensor_fit: str = "AUTO"
+    sensor_width: float = 36.0
+    shift_x: float = 0.0
+    shift_y: float = 0.0
+    clip_start: float = 1e-5
+    clip_end: float = 1e5
+
+
 def export_camera(scene: Any, film: Film, view: View | None = None) -> Camera:
     holder = scene.camera
     if holder is None:
         raise RenderError(f'Scene "{scene.name}" has no camera. Add one, and choose it in the scene properties.')
-    if holder.type != "CAMERA":
-        raise RenderError(f'The scene\'s camera, "{holder.name}", is not a camera object.')
-    data = holder.data
+    data = lens_of(holder)
     if data.type not in ("PERSP", "ORTHO", "PANO"):
         raise RenderError(f'Camera "{holder.name}" is a custom one, and Warpath does not run OSL scripts.')
 
@@ -49,7 +64,19 @@ def export_camera(scene: Any, film: Film, view: View | None = None) -> Camera:
     )
     if data.type == "PANO":
         camera = as_panorama(camera, data, sensor, shift)
-    return _with_depth_of_field(camera, data) if data.dof.use_dof else camera
+    return _with_depth_of_field(camera, data) if holder.type == "CAMERA" and data.dof.use_dof else camera
+
+
+def lens_of(holder: Any) -> Any:
+    """The camera's data, or what stands for it where the view is from another kind of object."""
+    if holder.type == "CAMERA":
+        return holder.data
+    if holder.type != "LIGHT":
+        return _PlainLens()
+    # Other lamps have a cone too, but Blender does not give it out.
+    usual = bpy.types.SpotLight.bl_rna.properties["spot_size"].default
+    lens = _HALF_SPOT_SENSOR / math.tan(getattr(holder.data, "spot_size", usual) / 2)
+    return _PlainLens(lens if lens > 0 else _HEMISPHERE_LENS)
 
 
 def _unscaled_transform(name: str, matrix: Any) -> Floats:
