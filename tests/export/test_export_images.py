@@ -14,6 +14,7 @@ from support import build
 from support.exporting import Recorder, export, write_image
 from support.nodes import emission, node
 from warpath.engine.blender.export.images import colorspace, files
+from warpath.engine.blender.export.images.sequences import frame_path
 
 pytestmark = pytest.mark.usefixtures("scene")
 PATTERN = np.random.default_rng(0).uniform(0.1, 0.9, (3, 5, 4))
@@ -88,6 +89,14 @@ def test_sequence_follows_the_frame(tmp_path, scene):
     assert exported_images()[0].pixels.item() == 3
 
 
+@pytest.mark.parametrize(
+    ("name", "frame", "expected"),
+    [("a2_007.png", 12, "a2_012.png"), ("7v.exr", 123, "123v.exr"), ("a1.jp2", -4, "a0.jp2"), ("a.png", 3, "a3.png")],
+)
+def test_frame_replaces_the_last_number_of_the_name(name, frame, expected):
+    assert Path(frame_path(f"shot5/{name}", frame)) == Path("shot5", expected)
+
+
 CUSTOM_CONFIG = """
     ocio_profile_version: 2
     roles: {default: Plain, scene_linear: Plain, reference: Plain, data: Raw, default_byte: Squared,
@@ -110,14 +119,15 @@ EXPORT_ONE_IMAGE = """
 """
 
 
-def test_custom_opencolorio_configuration(tmp_path):
+@pytest.mark.parametrize("variable", ["OCIO", "BLENDER_OCIO"][: 1 + (bpy.app.version >= (5, 0))])
+def test_custom_opencolorio_configuration(tmp_path, variable):
     config = tmp_path / "config.ocio"
     config.write_text(textwrap.dedent(CUSTOM_CONFIG))
     path = write_image(tmp_path / "a.png", np.full((1, 1, 1), 0.6))
     output = subprocess.check_output(
         [sys.executable, "-c", textwrap.dedent(EXPORT_ONE_IMAGE), path],
         cwd=Path(__file__).parents[1],
-        env=os.environ | {"OCIO": str(config)},
+        env={name: value for name, value in os.environ.items() if name != "OCIO"} | {variable: str(config)},
         text=True,
     )
     assert float(output.split("texel")[1].split()[0]) == pytest.approx(0.36, abs=1e-4)

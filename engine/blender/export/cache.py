@@ -65,7 +65,7 @@ class ImageUse:
     """A graph's use of an image: the whole of it, or its tiles."""
 
     uid: int
-    exported: Image | dict[int, Image] | None  # None if it depends on the frame
+    exported: Image | dict[int, Image] | None  # None if it depends on the frame, or on the node's choice of a pass
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,7 @@ from ...scene.material import Material
 from .cache import ExportCache, FlatGraph, ImageUse, uid_of
 from .geometry.library import GeometryLibrary
 from .images.colorspace import luminance_weights
-from .images.library import ImageLibrary
-from .images.texels import TextureLimit
+from .images.library import ImageLibrary, chosen_pass
 from .libraries import Libraries
 from .shaders.flatten import Flattener
 from .shaders.library import MaterialLibrary
@@ -48,15 +47,15 @@ class _Geometries(GeometryLibrary):
 class _Images(ImageLibrary):
     """An image library that reuses the images of the last export."""
 
-    def __init__(self, kept: ExportCache[Image], recorder: WarningRecorder, depsgraph: Any, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, kept: ExportCache[Image], recorder: WarningRecorder, monitor: Monitor, depsgraph: Any) -> None:
+        super().__init__(monitor, depsgraph)
         self._kept, self._recorder = kept, recorder
         self._blocks = {uid_of(block): block for block in depsgraph.ids if isinstance(block, bpy.types.Image)}
         self.uses: list[ImageUse] = []
 
     def add(self, image: Any, user: Any) -> Image:
-        exported = super().add(image, user)
-        self.uses.append(ImageUse(uid_of(image), exported if image.source in _STILL_SOURCES else None))
+        exported, still = super().add(image, user), image.source in _STILL_SOURCES and not any(chosen_pass(user))
+        self.uses.append(ImageUse(uid_of(image), exported if still else None))
         return exported
 
     def add_tiles(self, image: Any) -> dict[int, Image]:
@@ -78,11 +77,11 @@ class _Images(ImageLibrary):
             for key in [key for key, each in made.items() if each.item in damaged]:
                 del made[key]  # so that it warns again
 
-    def _export(self, image: Any, path: str) -> Image:
-        export = partial(super()._export, image, path)
+    def _export(self, image: Any, path: str, layer_pass: tuple[int, int]) -> Image:
+        export = partial(super()._export, image, path, layer_pass)
         if image.is_dirty:  # its pixels come from Blender, and so are complete at once
             export = partial(self._kept.unless_equal, image, export)
-        return self._unless_changed(image, path, [Path(path)], export)
+        return self._unless_changed(image, (path, layer_pass), [Path(path)], export)
 
     def _export_tile(self, image: Any, tile: Any) -> Image:
         template = Path(bpy.path.abspath(image.filepath, library=image.library))
@@ -91,7 +90,7 @@ class _Images(ImageLibrary):
         export = partial(super()._export_tile, image, tile)
         return self._unless_changed(image, tile.number, paths, export)
 
-    def _unless_changed(self, image: Any, part: str | int, paths: list[Path], export: Callable[[], Image]) -> Image:
+    def _unless_changed(self, image: Any, part: Hashable, paths: list[Path], export: Callable[[], Image]) -> Image:
         """The depsgraph does not list an image that was reloaded, packed or painted."""
         files = [path.stat() for path in paths if path.is_file()]
         saved = [(file.st_mtime_ns, file.st_size) for file in files]
@@ -165,7 +164,7 @@ class IncrementalLibraries(Libraries):
         return self._recorder
 
     def images(self, depsgraph: Any, monitor: Monitor) -> ImageLibrary:
-        return _Images(self._images, self._recorder, depsgraph, monitor, TextureLimit.of(depsgraph))
+        return _Images(self._images, self._recorder, monitor, depsgraph)
 
     def materials(self, images: Any, layer_owners: Sequence[Any], monitor: Monitor) -> MaterialLibrary:
         return _Materials(self._materials, _Flattener(self._graphs, images, layer_owners, self._recorder), monitor)

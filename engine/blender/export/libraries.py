@@ -8,7 +8,6 @@ from ...scene.geometry import AttributeKey
 from ...scene.material import Material
 from .geometry.library import GeometryLibrary
 from .images.library import ImageLibrary
-from .images.texels import TextureLimit
 from .shaders.flatten import Flattener
 from .shaders.library import MaterialLibrary
 
@@ -21,7 +20,7 @@ class Libraries:
         return monitor
 
     def images(self, depsgraph: Any, monitor: Monitor) -> ImageLibrary:
-        return ImageLibrary(monitor, TextureLimit.of(depsgraph))
+        return ImageLibrary(monitor, depsgraph)
 
     def materials(self, images: ImageLibrary, layer_owners: Sequence[Any], monitor: Monitor) -> MaterialLibrary:
         return MaterialLibrary(Flattener(images, layer_owners, monitor), monitor)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..util.bundled import bundled_module
+from .multilayer import LayerPass, find_pass
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,16 @@ class ImageFile:
     path: Path
     shape: tuple[int, int, int]  # height, width, and 1 to 4 channels
     dtype: np.dtype[Any]
+    layer_pass: LayerPass | None = None  # which is read in place of the first channels
 
     def decode(self) -> NDArray[Any]:
         """The file's own values, bottom row first. Raises OSError if it is damaged."""
         reader = _open(self.path)
-        pixels = reader.read_image(0, 0, 0, self.shape[2], "float" if self.dtype == np.float32 else self.dtype.name)
+        chosen = self.layer_pass or LayerPass(0, tuple(range(self.shape[2])), is_color=True)
+        first, storage = min(chosen.channels), "float" if self.dtype == np.float32 else self.dtype.name
+        pixels = reader.read_image(chosen.part, 0, first, max(chosen.channels) + 1, storage)
+        if self.layer_pass and pixels is not None:
+            pixels = pixels[..., np.subtract(chosen.channels, first)]
         reason = _last_error(reader)
         reader.close()
         if pixels is None or pixels.shape != self.shape:
@@ -38,6 +44,21 @@ def inspect_file(path: Path) -> ImageFile:
     file = ImageFile(path, (spec.height, spec.width, min(spec.nchannels, 4)), dtype)
     reader.close()
     return file
+
+
+def inspect_pass(path: Path, layer: int, number: int) -> ImageFile | None:
+    """One pass of one layer, as Blender numbers them. None unless it is a multilayer EXR."""
+    reader = _open(path)
+    specs: list[Any] = []
+    while reader.format_name() == "openexr" and reader.seek_subimage(len(specs), 0):
+        specs.append(reader.spec(len(specs), 0))
+    _last_error(reader)
+    reader.close()
+    parts = [(spec.get_string_attribute("name"), spec.channelnames) for spec in specs]
+    if not parts or (found := find_pass(parts, layer, number)) is None:
+        return None
+    spec = specs[found.part]
+    return ImageFile(path, (spec.height, spec.width, len(found.channels)), np.dtype(np.float32), found)
 
 
 def _open(path: Path) -> Any:

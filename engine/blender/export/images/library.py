@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -19,9 +20,12 @@ from numpy.typing import NDArray
 
 from ....render.monitor import Monitor, RenderError
 from ....scene.image import Image
-from .colorspace import Encoding, find_encoding
-from .files import ImageFile, inspect_file
+from ..util.main_thread import on_main_thread
+from .colorspace import Encoding, find_encoding, linear_to_srgb
+from .files import ImageFile, inspect_file, inspect_pass
+from .sequences import frame_path, shown_frame
 from .texels import Conversion, TextureLimit, white_of
+from .tiles import generated_tile, save_tiles, tile_path
 
 LONGEST_SIDE = 1 << 16  # the most that the texture units of any GPU take
 _MAGENTA = np.array([[(1, 0, 1, 1)]], np.uint8)
@@ -32,8 +36,12 @@ _MAX_THREADS = 16  # each holds a decoded copy of its image
 class ImageLibrary:
     """The images of one export. The pixels of the images that `add` returns are complete only after `wait`."""
 
-    def __init__(self, monitor: Monitor, limit: TextureLimit) -> None:
-        self._monitor, self._limit = monitor, limit
+    def __init__(self, monitor: Monitor, depsgraph: Any) -> None:
+        self._monitor, self._limit, self._frame = (
+            monitor,
+            TextureLimit.of(depsgraph),
+            depsgraph.scene_eval.frame_current,
+        )
         self._images: dict[tuple[Any, str], Image] = {}
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), "warpath-image")
         self._decoding: list[tuple[Image, Future[None]]] = []
@@ -47,11 +55,14 @@ class ImageLibrary:
         self._unpacked.cleanup()
 
     def add(self, image: Any, user: Any) -> Image:
-        movie = image.source == "MOVIE"
-        key = (image, str(user.frame_current) if movie else _path_on_disk(image, user))
+        """`user` may be None for a still image, and then stands for its first layer and pass."""
+        movie, layer_pass = image.source == "MOVIE", chosen_pass(user)
+        frame = shown_frame(user, self._frame) if movie or image.source == "SEQUENCE" else 0
+        path = _path_on_disk(image, user, frame)
+        key = (image, path or str((frame, layer_pass)))
         if key not in self._images:
             self._monitor.raise_if_cancelled()
-            self._images[key] = self._export_frame(image, user.frame_current) if movie else self._export(*key)
+            self._images[key] = self._export_frame(image, frame) if movie else self._export(image, path, layer_pass)
         return self._images[key]
 
     def add_tiles(self, image: Any) -> dict[int, Image]:
@@ -75,11 +86,14 @@ class ImageLibrary:
                 self._monitor.warn(f'Image "{image.name}" is damaged and is rendered as magenta: {error}.')
                 image.pixels[...] = _MAGENTA[..., : image.pixels.shape[2]].astype(int) * white_of(image.pixels)
 
-    def _export(self, image: Any, path: str) -> Image:
-        if image.source == "TILED":
-            self._monitor.warn(f'Image "{image.name}": an environment uses only its first UDIM tile.')
+    def _export(self, image: Any, path: str, layer_pass: tuple[int, int]) -> Image:
+        if image.source == "TILED":  # as an environment
+            if image.packed_files or image.is_dirty or any(tile.is_generated_tile for tile in image.tiles):
+                return self._export_tile(image, image.tiles[0])
+            return self._missing(image, "", "as in Cycles, an environment reads no UDIM tiles from disk")
         try:
-            file, reason = inspect_file(Path(path)) if path else self._unpack(image), "Blender has no pixels for it"
+            file = inspect_file(Path(path)) if path else self._unpack(image, layer_pass)
+            reason = "Blender has no pixels for it"
         except OSError as error:
             file, reason = None, str(error)
         if file is not None:
@@ -89,13 +103,14 @@ class ImageLibrary:
         return self._missing(image, path, reason)
 
     def _export_tile(self, image: Any, tile: Any) -> Image:
-        """Of tiles that are generated or painted, Blender gives out only the first."""
-        unsaved = image.is_dirty or tile.is_generated_tile
-        if unsaved and tile == image.tiles[0]:
+        if (image.is_dirty or tile.is_generated_tile) and tile == image.tiles[0]:
             return self._from_blender(image, on_disk=False)
-        if unsaved:
-            self._monitor.warn(f'Image "{image.name}": past the first UDIM tile, only what is saved or packed is used.')
-        path = _tile_path(image, tile.number)
+        if image.is_dirty and (painted := self._painted_tile(image, tile)):
+            return painted
+        if tile.is_generated_tile:
+            with generated_tile(image, tile) as copy:
+                return self._from_blender(copy, on_disk=False)
+        path = tile_path(image, tile.number)
         packed = next((each.packed_file for each in image.packed_files if each.tile_number == tile.number), None)
         source = self._written(image, packed) if packed else Path(path)
         try:
@@ -104,6 +119,24 @@ class ImageLibrary:
             reason = str(error)
         with _copy_of(image, "FILE", str(source)) as copy:  # for a Blender without OpenImageIO's module
             return self._from_blender(copy, on_disk=True) if all(copy.size) else self._missing(image, path, reason)
+
+    def _painted_tile(self, image: Any, tile: Any) -> Image | None:
+        folder = Path(self._unpacked.name, f"tiles {image.session_uid}")
+        if not folder.exists():
+            folder.mkdir()
+            on_main_thread(partial(save_tiles, image, folder), self._monitor)
+        try:
+            pixels = inspect_file(folder / f"{tile.number}.exr").decode()
+        except OSError as error:
+            self._monitor.warn(f'Image "{image.name}": unsaved changes to tile {tile.number} are left out: {error}.')
+            return None
+        if image.is_float:
+            return self._from_values(image, pixels, is_linear=True)
+        np.divide(pixels[..., :3], pixels[..., 3:], out=pixels[..., :3], where=pixels[..., 3:] > 0)
+        encoding = self._encoding(image)
+        if encoding.srgb:
+            pixels[..., :3] = linear_to_srgb(pixels[..., :3])
+        return self._from_values(image, pixels, is_linear=encoding.to_linear is not None)
 
     def _export_frame(self, movie: Any, frame: int) -> Image:
         """Only scaling makes Blender go to a frame, so that is done to a copy, and to the size that it has."""
@@ -126,10 +159,12 @@ class ImageLibrary:
         path.write_bytes(packed.data)
         return path
 
-    def _unpack(self, image: Any) -> ImageFile | None:
+    def _unpack(self, image: Any, layer_pass: tuple[int, int]) -> ImageFile | None:
         if image.source != "FILE" or image.is_dirty:
             return None
         file = inspect_file(self._written(image, image.packed_file))
+        if of_pass := inspect_pass(file.path, *layer_pass):  # Blender gives out no pixels of these
+            return of_pass
         # Cycles takes packed images from Blender, so the file serves only if Blender leaves its values alone.
         opaque = file.shape[2] in (1, 3)
         if file.dtype == np.uint8:
@@ -138,7 +173,8 @@ class ImageLibrary:
 
     def _from_file(self, image: Any, file: ImageFile) -> Image:
         _check_size(image, file.shape[1], file.shape[0])
-        conversion = replace(_conversion(image, self._encoding(image)), divisor=self._limit.divisor(*file.shape[:2]))
+        encoding = Encoding() if file.layer_pass and not file.layer_pass.is_color else self._encoding(image)
+        conversion = replace(_conversion(image, encoding), divisor=self._limit.divisor(*file.shape[:2]))
         exported = conversion.allocate(image.name, file.shape, file.dtype)
 
         self._decoding.append((exported, self._pool.submit(lambda: conversion.apply(file.decode(), exported.pixels))))
@@ -149,8 +185,11 @@ class ImageLibrary:
         _check_size(image, width, height)
         values = np.empty(width * height * image.channels, np.float32)
         image.pixels.foreach_get(values)
-        pixels: NDArray[Any] = values.reshape(height, width, -1)
-        if image.is_float:
+        return self._from_values(image, values.reshape(height, width, -1), image.is_float, on_disk)
+
+    def _from_values(self, image: Any, pixels: NDArray[Any], is_linear: bool, on_disk: bool = False) -> Image:
+        """`pixels` are those of one of Blender's buffers: floats, or else bytes as shares of 255."""
+        if is_linear:
             # Blender has made these linear and premultiplied. Cycles multiplies them once more, unless
             # it reads them from disk itself.
             conversion = _conversion(image, Encoding())
@@ -161,7 +200,7 @@ class ImageLibrary:
             pixels = np.rint(pixels, out=pixels).astype(np.uint8)
         if not conversion.encoding.to_linear and _is_opaque_grey(pixels[::16, ::16]) and _is_opaque_grey(pixels):
             pixels = pixels[..., :1]
-        conversion = replace(conversion, divisor=self._limit.divisor(height, width))
+        conversion = replace(conversion, divisor=self._limit.divisor(*pixels.shape[:2]))
         exported = conversion.allocate(image.name, pixels.shape, pixels.dtype)
         conversion.apply(pixels, exported.pixels)
         return exported
@@ -172,6 +211,11 @@ class ImageLibrary:
             name = image.colorspace_settings.name
             self._monitor.warn(f'Image "{image.name}": colour space "{name}" cannot be converted and is read as sRGB.')
         return encoding or Encoding(srgb=True)
+
+
+def chosen_pass(user: Any) -> tuple[int, int]:
+    """The numbers of the layer and the pass. As in Cycles, they count only for a packed image."""
+    return (user.multilayer_layer, user.multilayer_pass) if user else (0, 0)
 
 
 @contextmanager
@@ -191,17 +235,13 @@ def _check_size(image: Any, width: int, height: int) -> None:
         raise RenderError(f'Image "{image.name}" is {width:,} x {height:,}: the most is {LONGEST_SIDE:,} pixels a side')
 
 
-def _path_on_disk(image: Any, user: Any) -> str:
+def _path_on_disk(image: Any, user: Any, frame: int) -> str:
     """Empty if the pixels do not come from a file on disk."""
     if image.source not in ("FILE", "SEQUENCE") or image.packed_file or image.is_dirty:
         return ""
+    if image.source == "SEQUENCE":
+        return frame_path(bpy.path.abspath(image.filepath_raw, library=image.library), frame)
     return str(bpy.path.abspath(image.filepath_from_user(image_user=user), library=image.library))
-
-
-def _tile_path(image: Any, number: int) -> str:
-    row, column = divmod(number - 1001, 10)
-    path = image.filepath_raw.replace("<UDIM>", str(number)).replace("<UVTILE>", f"u{column + 1}_v{row + 1}")
-    return str(bpy.path.abspath(path, library=image.library))
 
 
 def _conversion(image: Any, encoding: Encoding) -> Conversion:
