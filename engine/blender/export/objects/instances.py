@@ -15,8 +15,9 @@ from ..settings.instance_ids import film_attributes
 from ..shaders.object_properties import find_property
 from ..util.arrays import read_array
 from ..util.hashing import hash_name
-from .attributes import VECTOR_FIELDS, has_nodes, overlay_instance_layer, particle_values
+from .instance_layers import InstanceLayer, grouped, has_nodes
 from .linking import prototype_links
+from .particles import VECTOR_FIELDS, particle_values
 from .walk import DepsgraphInstances, Prototype
 
 _PERSISTENT_ID_LEVELS = 8
@@ -84,6 +85,19 @@ class _Rows:
             values[owners == number] = particle_values(system, output, indices[owners == number], frame)
         return values
 
+    def of_instance_layer(self, name: str, fallback: Floats, monitor: Monitor) -> Floats:
+        walked = self._walked
+        placed, instancers = walked.origins.T
+        persistent_ids = read_array(
+            self._depsgraph.object_instances, "persistent_id", np.int32, _PERSISTENT_ID_LEVELS, len(placed)
+        )
+        layer = InstanceLayer(self._depsgraph, name, persistent_ids, placed, walked.objects)
+        for number, items in grouped(np.flatnonzero(instancers >= 0), instancers[instancers >= 0]):
+            monitor.raise_if_cancelled()
+            layer.read(walked.objects[number], items)
+        of_rows = walked.item_of_row[self.rows]
+        return np.where(layer.found[of_rows, None], layer.colors[of_rows], fallback)
+
     def instancers(self) -> list[Any]:
         return [it for it in dict.fromkeys(prototype.instancer for prototype in self._walked.prototypes) if it]
 
@@ -124,11 +138,4 @@ def _instancer_property(table: _Rows, name: str, monitor: Monitor) -> Floats:
         for instancer in filter(has_nodes, table.instancers()):
             monitor.warn(f'Object "{instancer.name}": reading "{name}" from its instances needs Blender 4.5.')
         return colors
-    numbers = {instancer: number for number, instancer in enumerate(table.instancers())}
-    owners = table.of_prototypes(lambda prototype: numbers.get(prototype.instancer, -1), np.int32).ravel()
-    persistent_ids = table.of_items("persistent_id", np.int32, _PERSISTENT_ID_LEVELS)
-    for instancer, number in numbers.items():
-        monitor.raise_if_cancelled()
-        rows = np.flatnonzero(owners == number)
-        colors[rows] = overlay_instance_layer(instancer, name, persistent_ids[rows], colors[rows])
-    return colors
+    return table.of_instance_layer(name, colors, monitor)

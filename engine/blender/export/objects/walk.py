@@ -33,6 +33,7 @@ class Prototype:
     visibility: Visibility
     terminator_offsets: tuple[float, float]
     color: tuple[float, ...]
+    holdout: bool
 
     @property
     def particle_settings(self) -> Any | None:
@@ -51,6 +52,8 @@ class DepsgraphInstances:
     prototype_of_row: Ints  # negative if the row is not rendered
     item_of_row: Ints
     transforms: Floats  # (rows, 3, 4)
+    objects: list[Any]
+    origins: Ints  # (items, 2), into `objects`: the object that an item places, and its instancer or -1
 
     def rows(self, *, lamps: bool) -> Ints:
         wanted = np.array([(prototype.mesh is None) == lamps for prototype in self.prototypes] + [False])
@@ -61,7 +64,9 @@ def walk_depsgraph(depsgraph: Any, meshes: GeometryLibrary, monitor: Monitor) ->
     view_layer, twins = depsgraph.view_layer_eval, MeshDeduplicator(depsgraph)
     prototypes: list[Prototype] = []
     known: dict[tuple[Any, ...], int] = {}
-    prototype_of_row, with_hair = [], []
+    objects: dict[Any, int] = {None: -1}
+    kinds: list[tuple[int, ...]] = []  # of each key: its first prototype, and its `origins`
+    kind_of_item, with_hair = [], []
     for row, item in enumerate(depsgraph.object_instances):
         if row % _CHECKPOINT_INTERVAL == 0:
             monitor.raise_if_cancelled()
@@ -73,22 +78,26 @@ def walk_depsgraph(depsgraph: Any, meshes: GeometryLibrary, monitor: Monitor) ->
             key: tuple[Any, ...] = (item.object.data, item.instance_object, item.parent, item.particle_system)
         else:
             key = (item.object,)
-        index = known.get(key)
-        if index is None:
+        kind = known.get(key)
+        if kind is None:
             monitor.raise_if_cancelled()
             found = _read_prototypes(item, view_layer, meshes, twins)
-            index = known[key] = len(prototypes) if found else _NOT_RENDERED
+            index, kind = len(prototypes) if found else _NOT_RENDERED, known.setdefault(key, len(kinds))
+            origin = key[1:3] if item.is_instance else (item.object, None)
+            kinds.append((index, *(objects.setdefault(each, len(objects) - 1) for each in origin)))
             prototypes += found
             if len(found) > 1:
                 with_hair.append(index)
-        prototype_of_row.append(index)
+        kind_of_item.append(kind)
 
-    columns = read_array(depsgraph.object_instances, "matrix_world", np.float32, 16, len(prototype_of_row))
+    columns = read_array(depsgraph.object_instances, "matrix_world", np.float32, 16, len(kind_of_item))
     transforms = columns.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
-    own = np.array(prototype_of_row, np.int32)
+    table = np.array(kinds, np.int32).reshape(-1, 3)[np.array(kind_of_item, np.intp)]
+    own = table[:, 0]
     hairy = np.flatnonzero(np.isin(own, with_hair))
     items = np.concatenate([np.arange(len(own)), hairy]).astype(np.int32)
-    return DepsgraphInstances(prototypes, np.concatenate([own, own[hairy] + 1]), items, transforms[items])
+    prototype_of_row = np.concatenate([own, own[hairy] + 1])
+    return DepsgraphInstances(prototypes, prototype_of_row, items, transforms[items], list(objects)[1:], table[:, 1:])
 
 
 def _read_prototypes(item: Any, view_layer: Any, meshes: GeometryLibrary, twins: MeshDeduplicator) -> list[Prototype]:
@@ -96,7 +105,7 @@ def _read_prototypes(item: Any, view_layer: Any, meshes: GeometryLibrary, twins:
     shown = item.object
     source, instancer = (item.instance_object, item.parent) if item.is_instance else (shown, None)
     owner = instancer or shown
-    holdout = owner.holdout_get(view_layer=view_layer)
+    holdout = owner.is_holdout or owner.holdout_get(view_layer=view_layer)  # a background scene's are in no layer
     visibility = _ray_visibility(shown)
     if instancer is not None:
         visibility &= _ray_visibility(instancer)
@@ -125,6 +134,7 @@ def _read_prototypes(item: Any, view_layer: Any, meshes: GeometryLibrary, twins:
             visibility=visibility,
             terminator_offsets=_terminator_offsets(shown),
             color=shown.color[:],
+            holdout=holdout,
         )
         for mesh in parts
     ]
