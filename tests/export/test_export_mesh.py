@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from support import build
-from support.exporting import export
+from support.exporting import export, geometry_nodes
 from support.nodes import emission, material, node
 from warpath.engine.blender.export.util.arrays import read_array
+from warpath.engine.scene.equality import same
 from warpath.engine.scene.geometry import AttributeKey, AttributeKind
 
 pytestmark = pytest.mark.usefixtures("scene")
@@ -65,6 +66,22 @@ def test_mesh_in_edit_mode_is_exported_with_its_edits():
     assert len(mesh.attributes[AttributeKey(AttributeKind.UV)].values) == 96
 
 
+@pytest.mark.parametrize("keeps_itself", [False, True])
+def test_edit_mode_changes_nothing_in_a_mesh_that_nodes_instance(keeps_itself):
+    def instanced(given):
+        copy = node("GeometryNodeGeometryToInstance", node("GeometryNodeTransform", given, Translation=(2, 0, 0)))
+        return node("GeometryNodeJoinGeometry", copy, configure=link_input if keeps_itself else None)
+
+    def link_input(join):
+        join.id_data.links.new(join.id_data.nodes.new("NodeGroupInput").outputs[0], join.inputs[0])
+
+    bpy.context.view_layer.objects.active = geometry_nodes(build.plane(emission(node("TexCoord")["UV"])), instanced)
+    expected = export().meshes
+    assert len(expected) == 1 + keeps_itself
+    bpy.ops.object.mode_set(mode="EDIT")
+    assert same(tuple(mesh for mesh in export().meshes if len(mesh.positions)), expected)
+
+
 def test_mesh_without_faces_is_left_out():
     build.mesh([(0, 0, 0), (1, 0, 0)], [])
     assert export().meshes == ()
@@ -74,7 +91,7 @@ def test_default_surface_has_every_input_of_a_principled_node():
     build.cube()
     build.cube(material(node("BsdfPrincipled"), "New"))
     graphs = {exported.name: exported.graph for exported in export().materials}
-    assert set(graphs["Default"].nodes[0].inputs) >= set(graphs["New"].nodes[0].inputs) - {"Weight"}
+    assert set(graphs["default_surface"].nodes[0].inputs) >= set(graphs["New"].nodes[0].inputs) - {"Weight"}
 
 
 def test_faces_that_only_touch_keep_their_own_tangents():

@@ -8,6 +8,7 @@ from ...scene.camera import Camera
 from ...scene.geometry import AttributeKey, AttributeKind
 from ...scene.scene import Scene
 from ...scene.settings import Film
+from .geometry.attributes import with_world_normals
 from .libraries import Libraries
 from .motion.timeline import Timeline
 from .motion.transforms import with_motion
@@ -68,7 +69,7 @@ def export_contents(
         sampling=sampling,
         light_paths=light_paths,
         materials=tuple(materials.exported),
-        meshes=exported_meshes,
+        meshes=with_world_normals(exported_meshes, instances),
         instances=instances,
         lamps=lamps,
         world=world,

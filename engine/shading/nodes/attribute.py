@@ -1,5 +1,6 @@
 """Nodes that read attributes of meshes and instances."""
 
+from dataclasses import dataclass
 from functools import cache
 
 from ...scene.geometry import AttributeKey, AttributeKind
@@ -12,16 +13,26 @@ ATTRIBUTE_TYPES = {
     "OBJECT": AttributeKind.OBJECT_PROPERTY,
     "INSTANCER": AttributeKind.INSTANCER_PROPERTY,
 }
-# Names that Cycles reserves for data of its own.
-STANDARD_NAMES = {
+# Names that Cycles reserves for data of its own. A layer of the same name comes before these,
+YIELDING_NAMES = {
     "uv": AttributeKind.UV,
-    "generated": AttributeKind.GENERATED,
     "vertex_color": AttributeKind.COLOR,
-    "pointiness": AttributeKind.POINTINESS,
-    "random_per_island": AttributeKind.ISLAND_RANDOM,
     "undisplaced": AttributeKind.UNDISPLACED_POSITION,
     "undisplaced_N": AttributeKind.UNDISPLACED_NORMAL,
 }
+# and after these.
+STANDARD_NAMES = {
+    "generated": AttributeKind.GENERATED,
+    "pointiness": AttributeKind.POINTINESS,
+    "random_per_island": AttributeKind.ISLAND_RANDOM,
+    "N": AttributeKind.CURVE_NORMAL,
+    "curve_intercept": AttributeKind.CURVE_INTERCEPT,
+    "curve_length": AttributeKind.CURVE_LENGTH,
+    "curve_random": AttributeKind.CURVE_RANDOM,
+    "point_random": AttributeKind.SPHERE_RANDOM,
+}
+# These may follow the name of a UV map and a dot, and may end in "_sign".
+TANGENT_NAMES = {"tangent": AttributeKind.TANGENT, "undisplaced_tangent": AttributeKind.UNDISPLACED_TANGENT}
 
 
 @cache
@@ -39,15 +50,50 @@ def read_vector(kind: AttributeKind, name: str = "") -> Value:
     return vector("xyz({0})", read(kind, name))
 
 
+@dataclass(frozen=True)
+class _Reading:
+    """An attribute's value, and its value as one number."""
+
+    value: Value
+    factor: Value
+
+    @staticmethod
+    def of(kind: AttributeKind, name: str = "") -> "_Reading":
+        value = read(kind, name, missing_alpha=1)
+        color = vector("xyz({0})", value)
+        return _Reading(value, scalar("attribute_factor({0}, {1}, {2})", POINT, slot(kind, name), color))
+
+    @staticmethod
+    def of_vector(color: Value) -> "_Reading":
+        return _Reading(rgba("with_w({0}, 1)", color), scalar("average({0})", color))
+
+    def unless_missing(self, kind: AttributeKind, name: str, other: "_Reading") -> "_Reading":
+        code, where = "attribute_exists({0}, {1}) ? {2} : {3}", (POINT, slot(kind, name))
+        return _Reading(rgba(code, *where, self.value, other.value), scalar(code, *where, self.factor, other.factor))
+
+
+def _of_geometry(name: str) -> _Reading:
+    layer = _Reading.of(AttributeKind.NAMED, name)
+    uv_map, _, last = name.rpartition(".")
+    if kind := TANGENT_NAMES.get(last.removesuffix("_sign")):
+        tangent = vector("splat({0}.w)" if last.endswith("_sign") else "xyz({0})", read(kind, uv_map))
+        return layer.unless_missing(AttributeKind.NAMED, name, _Reading.of_vector(tangent))
+    if kind := YIELDING_NAMES.get(name):
+        return layer.unless_missing(AttributeKind.NAMED, name, _Reading.of(kind))
+    if name == "generated":  # without either, it is the position in the object
+        position = _Reading.of_vector(vector("transform_point(world_to_object({0}), {0}.position)", POINT))
+        layer = layer.unless_missing(AttributeKind.NAMED, name, position)
+    if kind := STANDARD_NAMES.get(name):
+        return _Reading.of(kind).unless_missing(kind, "", layer)
+    return layer
+
+
 @lowers("Attribute")
 def attribute(node: NodeContext) -> Outputs:
     kind, name = mode(node, "attribute_type", ATTRIBUTE_TYPES), node["attribute_name"]
-    if kind is AttributeKind.NAMED and name in STANDARD_NAMES:
-        kind, name = STANDARD_NAMES[name], ""
-    value = read(kind, name, missing_alpha=1)
-    color = vector("xyz({0})", value)
-    factor = scalar("attribute_factor({0}, {1}, {2})", POINT, slot(kind, name), color)
-    return {"Color": color, "Vector": color, "Fac": factor, "Alpha": scalar("{0}.w", value)}
+    reading = _of_geometry(name) if kind is AttributeKind.NAMED else _Reading.of(kind, name)
+    color = vector("xyz({0})", reading.value)
+    return {"Color": color, "Vector": color, "Fac": reading.factor, "Alpha": scalar("{0}.w", reading.value)}
 
 
 @lowers("VertexColor")

@@ -89,6 +89,15 @@ def fill_chart():
         settings.render_type, settings.instance_object = "OBJECT", build.cube(grey, (0, 0, -50), 3)
         settings.effector_weights.gravity = 0
 
+    def rigged(at):
+        rig = bpy.context.view_layer.objects.active = build.add_object(bpy.data.armatures.new("Rig"), at)
+        bpy.ops.object.mode_set(mode="EDIT")
+        rig.data.edit_bones.new("Bone").tail = (0, 1, 0)
+        bpy.ops.object.mode_set(mode="OBJECT")
+        slide(rig.pose.bones[0])
+        skin = build.set_properties(build.cube(grey, size=0.3), {"parent": rig, "parent_type": "ARMATURE"})
+        skin.vertex_groups.new(name="Bone").add(range(8), 1, "REPLACE")
+
     def bent(x, y, z):
         return x + 0.3, y * 0.5, z + x
 
@@ -112,6 +121,7 @@ def fill_chart():
         "hair": hair,
         "points": points,
         "particle hair": fur,
+        "armature as parent": rigged,
     }
     grid = Grid(cases)
     for name, add in cases.items():
@@ -243,6 +253,19 @@ def test_scene_at_rest_compiles_as_without_blur():
     scene.render.use_motion_blur = False
     assert resting.shutter is None
     assert units_of(resting) == units_of(exported(scene))
+
+
+@pytest.mark.parametrize("domain", ["POINT", "EDGE", "FACE", "CORNER"])
+@pytest.mark.parametrize("mode", ["OBJECT", "EDIT"])
+def test_velocity_counts_on_any_domain_and_in_any_mode(domain, mode):
+    scene = camera_set()
+    sheet = bpy.context.view_layer.objects.active = build.plane(name="Sheet")
+    layer = sheet.data.attributes.new("velocity", "FLOAT_VECTOR", domain)
+    layer.data.foreach_set("vector", [scene.render.fps, 0, 0] * len(layer.data))
+    bpy.ops.object.mode_set(mode=mode)
+    (mesh,) = (mesh for mesh in exported(scene).meshes if mesh.name == "Sheet")
+    reach = scene.render.motion_blur_shutter / 2
+    np.testing.assert_allclose(mesh.deformation.positions, [np.outer([-reach, 0, reach], (1, 0, 0))] * 4, atol=1e-6)
 
 
 def test_what_is_not_blurred_is_named():

@@ -1,6 +1,7 @@
 """The attributes of a mesh that its materials read."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from ....render.geometry.tangents import corner_tangents
 from ....render.monitor import Monitor, run_cancellable
 from ....scene.arrays import Floats, Ints
-from ....scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
+from ....scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Instances, Mesh
 from ..util.arrays import read_array
 from ..util.hashing import single_randoms
 
@@ -26,6 +27,9 @@ LAYOUTS: dict[str, tuple[str, type, int]] = {
     "BYTE_COLOR": ("color", np.float32, 4),
     "QUATERNION": ("value", np.float32, 4),
 }
+_WELD_DISTANCE = 3 * np.finfo(np.float32).eps  # Cycles' tolerance, summed over the axes
+_WELD_CELL, _WELD_AXIS = 2**-11, (1, 2**0.5, 3**0.5)  # points are sorted by cell, and then along an oblique line
+NORMALS = AttributeKey(AttributeKind.NAMED, "N")
 
 
 def export_attributes(
@@ -38,6 +42,21 @@ def export_attributes(
         if attribute is not None:
             attributes[key] = attribute
     return attributes
+
+
+def with_world_normals(meshes: tuple[Mesh, ...], instances: Instances) -> tuple[Mesh, ...]:
+    """Cycles moves a mesh that is placed only once into world space, and its attribute "N" with it."""
+    moved = list(meshes)
+    for index, mesh in enumerate(meshes):
+        if (
+            NORMALS in mesh.attributes
+            and not mesh.curves
+            and len(rows := np.flatnonzero(instances.meshes == index)) == 1
+        ):
+            normals, axes = mesh.attributes[NORMALS], np.nan_to_num(instances.transforms[rows[0], :, :3])
+            in_world = replace(normals, values=_unit(normals.values @ np.linalg.pinv(axes)))
+            moved[index] = replace(mesh, attributes={**mesh.attributes, NORMALS: in_world})
+    return tuple(moved)
 
 
 def layer_values(layer: Any) -> Floats | None:
@@ -53,6 +72,10 @@ def _export_attribute(data: Any, mesh: Mesh, key: AttributeKey, monitor: Monitor
             return _named(data, key.name or render_uv_name(data))
         case AttributeKind.COLOR:
             return _named(data, key.name or data.attributes.default_color_name)
+        case AttributeKind.NAMED if key == NORMALS:
+            return mesh.normals or Attribute(Domain.POINT, read_array(data.vertex_normals, "vector", np.float32, 3))
+        case AttributeKind.NAMED if key.name == "P" and "P" not in data.attributes:
+            return Attribute(Domain.POINT, mesh.positions)
         case AttributeKind.NAMED:
             return _named(data, key.name)
         case AttributeKind.GENERATED:
@@ -81,6 +104,23 @@ def _named(data: Any, name: str) -> Attribute | None:
     if layer.domain == "EDGE":
         return Attribute(Domain.POINT, _edges_to_points(data, values, layer.data_type))
     return Attribute(Domain[layer.domain], values)
+
+
+def point_values(data: Any, name: str) -> Floats | None:
+    """An attribute of a mesh, of curves or of a point cloud, with each point taking the mean of what is around it."""
+    layer = data.attributes.get(name)
+    values = None if layer is None else layer_values(layer)
+    if values is None or layer.domain == "POINT":
+        return values
+    if layer.domain == "CURVE":
+        return values.repeat(np.diff(read_array(data.curve_offset_data, "value", np.int32)), 0)
+    if layer.domain == "EDGE":
+        return _edges_to_points(data, values, layer.data_type)
+    if layer.domain == "FACE":
+        values = values.repeat(read_array(data.polygons, "loop_total", np.int32), 0)
+    corners = read_array(data.attributes[".corner_vert"].data, "value", np.int32)
+    counts = np.bincount(corners, minlength=len(data.vertices))
+    return np.asarray(_sums(corners, values, len(counts)) / np.maximum(counts, 1)[:, None], np.float32)
 
 
 def _edges(data: Any) -> Ints:
@@ -126,8 +166,7 @@ def _tangents(data: Any, mesh: Mesh, uv_name: str, monitor: Monitor) -> Attribut
 
 def pointiness(mesh: Mesh, edges: Ints, point_normals: Floats) -> Floats:
     """The angle from each point's normal to the mean of its edges, over pi, blurred once. Coincident points are one."""
-    rows = np.ascontiguousarray(mesh.positions + np.float32(0)).view("V12").ravel()
-    _, firsts, welded = np.unique(rows, return_index=True, return_inverse=True)
+    firsts, welded = _weld(mesh.positions)
     count, positions = len(firsts), mesh.positions[firsts]
     ends = np.sort(welded[edges], axis=1).astype(np.int64)
     low, high = np.divmod(np.unique(ends[:, 0] * count + ends[:, 1]), count)
@@ -139,6 +178,17 @@ def pointiness(mesh: Mesh, edges: Ints, point_normals: Floats) -> Floats:
         angles = np.arccos((normals * towards).sum(1).clip(-1, 1)) / np.pi * (neighbours > 0)
     blurred = (angles + np.bincount(own, angles[other], count)) / (neighbours + 1)
     return np.asarray(blurred[welded, None], np.float32)
+
+
+def _weld(positions: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """One point of each set that coincides but for rounding, and the set of each point."""
+    with np.errstate(all="ignore"):
+        cells = np.floor(positions.astype(np.float64) / _WELD_CELL + 1 / 3)  # no round number is on a boundary
+        order = np.lexsort((positions @ np.array(_WELD_AXIS), *cells.T))
+        starts = np.r_[True, ~(np.abs(np.diff(positions[order], axis=0)).sum(1) <= _WELD_DISTANCE)]
+    welded = np.empty(len(order), np.intp)
+    welded[order] = np.cumsum(starts) - 1
+    return order[starts], welded
 
 
 def island_randoms(mesh: Mesh, edges: Ints) -> Floats:

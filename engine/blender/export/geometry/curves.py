@@ -15,7 +15,7 @@ from .attributes import layer_values
 
 CURVE_DEFAULTS = {"shape": "RIBBONS", "subdivisions": 2}
 _SHAPES = {"RIBBONS": Shape.RIBBON, "THICK": Shape.ROUND, "THICK_LINEAR": Shape.LINEAR}
-_POLY_CURVE, _Z_UP = 1, 1
+_POLY_CURVE, _Z_UP, _FREE = 1, 1, 2
 _CURVE_RADIUS, _POINT_RADIUS = 0.005, 0.01  # where there is no such attribute
 
 
@@ -95,7 +95,7 @@ def export_curves(name: str, data: Any, material: int, style: HairStyle, keys: l
 
 
 def _normals(data: Any, curves: Polylines) -> Floats:
-    """Blender's own are not safe to read: it frees them first. Of its modes, this has all but Free."""
+    """Blender's own are not safe to read: it frees them first."""
     owners = curves.point_curves()
     steps = _unit(np.diff(curves.positions, axis=0)) * (owners[:-1] == owners[1:])[:, None]
     tangents = _unit(np.pad(steps, ((1, 0), (0, 0))) + np.pad(steps, ((0, 1), (0, 0))))
@@ -109,9 +109,12 @@ def _normals(data: Any, curves: Polylines) -> Floats:
         # For a vector across the tangent, this reflection is the least rotation onto the next tangent.
         halfway, before = _unit(tangents[points - 1] + tangents[points]), normals[points - 1]
         normals[points] = before - 2 * halfway * (before * halfway).sum(1, keepdims=True)
+    if modes and (free := _named(data, "custom_normal")) and free.values.shape == normals.shape:
+        normals = np.where(modes.values[owners] == _FREE, _unit(free.values), normals)
     if tilts := _named(data, "tilt"):
         angles = tilts.values if tilts.domain == Domain.POINT else tilts.values[owners]
-        normals = normals * np.cos(angles) + np.cross(tangents, normals) * np.sin(angles)
+        along = tangents * (tangents * normals).sum(1, keepdims=True)  # a free normal need not be across the curve
+        normals = along + (normals - along) * np.cos(angles) + np.cross(tangents, normals) * np.sin(angles)
     return normals
 
 
@@ -150,7 +153,9 @@ def _positions(data: Any) -> Floats:
 
 
 def _by_name(data: Any, key: AttributeKey) -> Attribute | None:
-    return _named(data, key.name) if key.kind in (AttributeKind.NAMED, AttributeKind.COLOR, AttributeKind.UV) else None
+    if key.kind not in (AttributeKind.NAMED, AttributeKind.COLOR, AttributeKind.UV):
+        return None
+    return _named(data, key.name) or (_named(data, "position") if key.name == "P" else None)
 
 
 def _named(data: Any, name: str) -> Attribute | None:

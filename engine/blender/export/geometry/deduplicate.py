@@ -15,7 +15,6 @@ from .attributes import LAYOUTS, render_uv_name
 from .subdivision import adaptive_modifier
 
 _SELF_CONTAINED = {"SUBSURF", "MIRROR", "EDGE_SPLIT", "SOLIDIFY"}  # unless they point to another object
-_DEFORMING_PARENTS = {"ARMATURE", "LATTICE"}
 _TOPOLOGY = {".edge_verts", ".corner_vert", ".corner_edge"}  # other hidden layers are of the editor, such as selection
 _LAYOUTS = LAYOUTS | {"INT32_2D": ("value", np.int32, 2)}
 
@@ -39,7 +38,7 @@ class MeshDeduplicator:
         modifiers = [modifier for modifier in source.modifiers if modifier.show_render]
         if not modifiers or modifiers[-1].type != "SUBSURF" or adaptive_modifier(source, self._depsgraph.scene_eval):
             return None
-        if source.vertex_groups or (source.parent and source.parent_type in _DEFORMING_PARENTS):
+        if source.vertex_groups or source.is_deform_modified(self._depsgraph.scene_eval, "RENDER"):
             return None
         settings = tuple(map(_settings, modifiers))
         base = None if None in settings else _contents(source.original.data.evaluated_get(self._depsgraph))

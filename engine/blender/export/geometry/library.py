@@ -13,7 +13,7 @@ from ....shading.program import compile_material
 from ..shaders.library import MaterialLibrary
 from ..util.cycles_settings import cycles_settings
 from .curves import HairStyle, export_curves, export_point_cloud
-from .mesh import export_mesh, has_faces, readable
+from .mesh import export_mesh, has_faces, holder_of, readable
 from .particle_hair import export_particle_hair, hair_systems
 from .subdivision import adaptive_modifier, diced
 from .volumes import VolumeShader, export_smoke, export_volume, smoke_domain
@@ -50,9 +50,8 @@ class GeometryLibrary:
         if kind == "MESH" and layer.use_solid and has_faces(data):
             slots = self._slots(shown)
             modifier = self._adaptive_modifier(source) if own_mesh and not data.is_editmode else None
-            export = partial(
-                _export_mesh, data, source, modifier, self._depsgraph, slots, self._keys(slots), self._monitor
-            )
+            keys, groups = self._keys(slots), shown.vertex_groups.keys()
+            export = partial(_export_mesh, data, source, modifier, self._depsgraph, slots, keys, groups, self._monitor)
             return self._number(source, data, slots, export, follows_camera=modifier is not None)
         if kind == "CURVES" and layer.use_strand and len(data.points):
             slots = self._slots(shown, 1)
@@ -103,7 +102,10 @@ class GeometryLibrary:
         return adaptive_modifier(source, self._scene)
 
     def _assigned(self, shown: Any) -> list[Any | None]:
-        materials = [slot.material for slot in shown.material_slots] or [None]
+        """An evaluated object fills an empty slot of its own from its data. Cycles leaves it empty."""
+        own = shown.original.material_slots
+        empty = {slot.slot_index for slot in own if slot.link == "OBJECT" and slot.material is None}
+        materials = [None if slot.slot_index in empty else slot.material for slot in shown.material_slots] or [None]
         return [self._view_layer.material_override or material for material in materials]
 
     def _slots(self, shown: Any, most: int | None = None) -> tuple[int, ...]:
@@ -144,7 +146,11 @@ def _export_mesh(
     depsgraph: Any,
     slots: tuple[int, ...],
     keys: list[AttributeKey],
+    groups: list[str],
     monitor: Monitor,
 ) -> Mesh:
-    with diced(source, modifier, depsgraph, monitor) if modifier else readable(data, source) as arrays:
-        return export_mesh(source.name, arrays, slots, keys, monitor)
+    with (
+        holder_of(data, source, depsgraph) as holder,
+        diced(source, modifier, depsgraph, monitor) if modifier else readable(data, holder) as arrays,
+    ):
+        return export_mesh(source.name, arrays, slots, keys, groups, monitor)

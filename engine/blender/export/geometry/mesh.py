@@ -13,6 +13,7 @@ from ....scene.arrays import Bools, Ints
 from ....scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
 from ..util.arrays import read_array
 from .attributes import export_attributes, texture_space
+from .vertex_groups import group_weights
 
 
 def has_faces(data: Any) -> bool:
@@ -20,18 +21,31 @@ def has_faces(data: Any) -> bool:
 
 
 @contextmanager
-def readable(data: Any, source: Any) -> Iterator[Any]:
-    """A mesh in Edit Mode has no arrays until it is copied."""
-    if not data.is_editmode:
+def readable(data: Any, holder: Any) -> Iterator[Any]:
+    """A mesh in Edit Mode has no arrays until it is copied. `holder` is an object or an instance that shows it."""
+    if not getattr(data, "is_editmode", False):
         yield data
         return
     try:
-        yield source.to_mesh()
+        yield holder.to_mesh()
     finally:
-        source.to_mesh_clear()
+        holder.to_mesh_clear()
 
 
-def export_mesh(name: str, data: Any, slots: tuple[int, ...], keys: list[AttributeKey], monitor: Monitor) -> Mesh:
+@contextmanager
+def holder_of(data: Any, source: Any, depsgraph: Any) -> Iterator[Any]:
+    """What `readable` needs. Nodes that instance a mesh in Edit Mode pass that mode on to their own meshes."""
+    if not getattr(data, "is_editmode", False) or data == source.data:
+        yield source
+        return
+    items = iter(depsgraph.object_instances)  # an instance lasts only as long as this
+    yield next(item.object for item in items if item.object.data == data)
+
+
+def export_mesh(
+    name: str, data: Any, slots: tuple[int, ...], keys: list[AttributeKey], groups: list[str], monitor: Monitor
+) -> Mesh:
+    """`groups` are the names of its vertex groups."""
     face_smooth, normals = _shading_normals(data)
     mesh = Mesh(
         name=name,
@@ -44,7 +58,9 @@ def export_mesh(name: str, data: Any, slots: tuple[int, ...], keys: list[Attribu
         normals=normals,
         texture_space=texture_space(data) if AttributeKey(AttributeKind.GENERATED) in keys else None,
     )
-    return replace(mesh, attributes=export_attributes(data, mesh, keys, monitor))
+    return replace(
+        mesh, attributes=group_weights(data, groups, keys, monitor) | export_attributes(data, mesh, keys, monitor)
+    )
 
 
 def _face_materials(data: Any, slots: tuple[int, ...]) -> Ints:

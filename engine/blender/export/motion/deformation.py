@@ -9,6 +9,8 @@ import numpy as np
 from ....render.monitor import Monitor
 from ....scene.arrays import Floats
 from ....scene.geometry import FLOW, Deformation, Domain, Mesh
+from ..geometry.attributes import point_values
+from ..geometry.mesh import holder_of, readable
 from ..geometry.particle_hair import hair_positions
 from ..geometry.volumes import export_flow, widened
 from ..objects.walk import Prototype
@@ -35,11 +37,13 @@ class ShapeWatcher:
             self._mesh = _flowing(mesh, prototype, timeline, monitor)
         elif self._is_particle_hair:
             self._middle = mesh.positions
-        elif (velocities := _point_vectors(data, "velocity")) is not None:
-            self.steps, half = 3, velocities * np.float32(timeline.seconds_open / 2)
-            self._shifts = {0: (-half, None), 2: (half, None)} if half.any() else {}
-        elif source.modifiers or source.type != "MESH" or source.data.shape_keys or source.original.data.shape_keys:
-            self._middle = _point_vectors(data, "position")
+        else:
+            with holder_of(data, source, timeline.depsgraph) as holder, readable(data, holder) as arrays:
+                if (velocities := _velocities(arrays)) is not None:
+                    self.steps, half = 3, velocities * np.float32(timeline.seconds_open / 2)
+                    self._shifts = {0: (-half, None), 2: (half, None)} if half.any() else {}
+                elif data != source.data or source.is_deform_modified(timeline.depsgraph.scene_eval, "RENDER"):
+                    self._middle = _positions(arrays)
 
     @property
     def needs_samples(self) -> bool:
@@ -47,13 +51,14 @@ class ShapeWatcher:
 
     def sample(self, step: int, item: Any) -> None:
         """As in Cycles, a step with another number of points stays at the middle."""
-        data, normals = item.object.data, self._mesh.normals
         if self._is_particle_hair:
-            positions: Floats | None = hair_positions(
-                item.instance_object if item.is_instance else item.object, self._monitor
-            )
+            self._compare(step, hair_positions(item.instance_object or item.object, self._monitor), None)
         else:
-            positions = _point_vectors(data, "position")
+            with readable(item.object.data, item.object) as data:
+                self._compare(step, _positions(data), data)
+
+    def _compare(self, step: int, positions: Floats | None, data: Any) -> None:
+        normals = self._mesh.normals
         if positions is None or self._middle is None or positions.shape != self._middle.shape:
             return
         if np.array_equal(positions, self._middle, equal_nan=True):
@@ -96,8 +101,14 @@ def _flowing(mesh: Mesh, prototype: Prototype, timeline: Timeline, monitor: Moni
     return replace(mesh, positions=box, grids={**mesh.grids, FLOW: flow}, deformation=still)
 
 
-def _point_vectors(data: Any, name: str) -> Floats | None:
-    layer = data.attributes.get(name) if hasattr(data, "attributes") else None
-    if layer is None or (layer.domain, layer.data_type) != ("POINT", "FLOAT_VECTOR"):
+def _positions(data: Any) -> Floats | None:
+    layer = data.attributes.get("position") if hasattr(data, "attributes") else None
+    return None if layer is None else read_array(layer.data, "vector", np.float32, 3)
+
+
+def _velocities(data: Any) -> Floats | None:
+    """From an attribute of any type and domain, as Blender would convert it."""
+    values = point_values(data, "velocity") if hasattr(data, "attributes") else None
+    if values is None:
         return None
-    return read_array(layer.data, "vector", np.float32, 3)
+    return values.repeat(3, 1) if values.shape[1] == 1 else np.pad(values, ((0, 0), (0, 1)))[:, :3]

@@ -29,16 +29,18 @@ class MaterialLibrary:
         self._required: list[frozenset[AttributeKey]] = []
 
     def add_surface(self, material: Any | None) -> int:
-        """None, an empty slot, gets Cycles' default surface."""
+        """None, an empty slot, gets Cycles' default surface, under the name that Cryptomatte knows it by."""
         if material not in self._indices:
             default = material is None
-            self._store(material, Material("Default", default_surface_graph()) if default else self._surface(material))
+            self._store(
+                material, Material("default_surface", default_surface_graph()) if default else self._surface(material)
+            )
         return self._indices[material]
 
     def add_default_volume(self) -> int:
         """For a volume with an empty slot."""
         if "volume" not in self._indices:
-            self._store("volume", Material("Default", default_volume_graph()))
+            self._store("volume", Material("default_volume", default_volume_graph()))
         return self._indices["volume"]
 
     def add_lamp(self, light: Any) -> int | None:
