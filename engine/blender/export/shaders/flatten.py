@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, reduce
 from typing import Any
 
 from ....render.monitor import Monitor, RenderError
@@ -12,6 +13,7 @@ from ..images.colorspace import luminance_weights
 from ..images.library import ImageLibrary
 from .node_properties import node_properties
 from .object_properties import find_property
+from .outputs import OutputFinder, Route
 from .routing import CHOSEN_ROUTES, FIXED_ROUTES, Reader
 from .scopes import Scope, Step, Wiring, find_socket, run
 from .sockets import SOCKET_TYPES, Signal, convert_constant, converts_in_passing, folds, own_value, socket_type, zero
@@ -46,7 +48,8 @@ class Flattener:
         self._luminance = luminance_weights()
         self._owner_name = ""
         self.read_scene = False  # whether the last graph may hold constants from outside its trees
-        self._wirings: dict[Any, Wiring] = {}  # by tree
+        self._wiring_of = cache(Wiring)  # by tree
+        self._outputs = OutputFinder(self._wiring_of)
         self._properties: dict[Any, dict[str, Any]] = {}  # by node
         self._inlined: list[Any] = []  # a freed tree's address could return as another's key
         self._nodes: list[Node] = []
@@ -55,31 +58,32 @@ class Flattener:
 
     def flatten(self, owner: Any) -> Graph:
         """The graph of a material, a light or a world."""
-        output = owner.node_tree.get_output_node("CYCLES")
+        node_type = f"OUTPUT_{owner.id_type}"
+        route = self._outputs.find(owner.node_tree, node_type)
         self._owner_name, self.read_scene = owner.name, False
-        graph = self._graph(output)
-        # Blender's own inliner also folds text, and finds an output inside a group, but only one for all engines.
-        needs_inlining = output is None or (output.target == "ALL" and any(map(_is_foreign, graph.nodes)))
+        graph = self._graph(route)
+        # Blender's own inliner also folds text, but only under an output for all engines.
+        needs_inlining = route and route[-1].target == "ALL" and any(map(_is_foreign, graph.nodes))
         if needs_inlining and hasattr(owner, "inline_shader_nodes"):
             self.read_scene = True
             self._inlined.append(owner.inline_shader_nodes())
-            return self._graph(self._inlined[-1].node_tree.get_output_node("CYCLES"))
+            return self._graph(self._outputs.find(self._inlined[-1].node_tree, node_type))
         return graph
 
-    def _graph(self, output: Any | None) -> Graph:
-        if output is None:
+    def _graph(self, route: Route | None) -> Graph:
+        if route is None:
             return Graph()
         self._nodes, self._uniform, self._visits = [], [], 0
-        scope = self._enter(output.id_data)
-        if scope.wiring.has_loop:
+        top = self._enter(route[0].id_data)
+        if top.wiring.has_loop:
             self._monitor.warn(f'"{self._owner_name}" has a loop of links: as in Cycles, none of its nodes counts.')
             return Graph()
-        roots = {}
-        for socket in output.inputs:
+        roots, scope = {}, reduce(self._inside, route[:-1], top)
+        for socket in route[-1].inputs:
             if socket.identifier in ("Surface", "Volume", "Displacement"):
                 signal = run(self._input(scope, socket))
                 roots[socket.identifier.lower()] = signal.value if signal and isinstance(signal.value, Link) else None
-        aovs = tuple(self._aovs(scope, output.id_data)) if self._aov_names else ()
+        aovs = tuple(self._aovs(top, route[0].id_data)) if self._aov_names else ()
         ends = [*roots.values(), *(value for _, *values in aovs for value in values)]
         return Graph(_with_linked_outputs(self._nodes, ends), **roots, aovs=aovs)
 
@@ -117,9 +121,7 @@ class Flattener:
         depth = outer.depth + 1 if outer else 0
         if depth > MAX_GROUP_DEPTH:
             raise RenderError(f'"{self._owner_name}" has node groups nested more than {MAX_GROUP_DEPTH:,} deep')
-        if tree not in self._wirings:
-            self._wirings[tree] = Wiring(tree)
-        return Scope(self._wirings[tree], group_node, outer, depth=depth)
+        return Scope(self._wiring_of(tree), group_node, outer, depth=depth)
 
     def _visit(self) -> None:
         self._monitor.raise_if_cancelled()
@@ -187,7 +189,8 @@ class Flattener:
             scene, self.read_scene = self._layer_owners[1], True
             frames_in_unit = scene.render.fps / scene.render.fps_base if output.identifier == "Seconds" else 1
             return Signal.of("FLOAT", scene.frame_current_final / frames_in_unit)
-        if (kind := node.bl_idname.removeprefix("ShaderNode")) in IGNORED_KINDS:
+        of_addon = type(node).__module__ != "bpy.types"
+        if (kind := node.bl_idname.removeprefix("ShaderNode")) in IGNORED_KINDS or of_addon:
             self._monitor.warn(f'"{self._owner_name}", node "{node.name}": the {kind} node is not supported')
             return Signal(socket_type(output), None)
         return None

@@ -14,12 +14,18 @@ from .sockets import Signal
 Step = Generator[Any, Any, Any]
 
 
+def _is_used(link: Any) -> bool:
+    """A node is undefined where its add-on is missing."""
+    live = link.is_valid and not link.is_muted and link.from_socket.enabled
+    return bool(live and link.from_node.bl_idname != "NodeUndefined")
+
+
 class Wiring:
     """A tree's links, indexed once: `socket.links` would search the whole tree each time."""
 
     def __init__(self, tree: Any) -> None:
         self._tree = tree
-        self.links = [link for link in tree.links if link.is_valid and not link.is_muted and link.from_socket.enabled]
+        self.links = list(filter(_is_used, tree.links))
         self.sources = {link.to_socket: (link.from_node, link.from_socket) for link in self.links}
 
     @cached_property

@@ -1,0 +1,102 @@
+"""Which material a face gets, and which of that material's nodes count, against Cycles."""
+
+from functools import partial
+
+import bpy
+import pytest
+
+from support import build, nodes
+from support.cases import Chart
+from support.exporting import geometry_nodes, group, hidden_collection, instance_of
+from support.nodes import emission, node
+
+RED, GREEN, BLUE = (1, 0, 0), (0, 1, 0), (0, 0, 1)
+
+
+class AddonNode(bpy.types.Node):
+    bl_label = "Of another engine"
+
+    def init(self, context):
+        self.outputs.new("NodeSocketColor", "Colour").default_value = (1, 1, 0, 1)
+
+
+class MissingNode(bpy.types.Node):
+    bl_label = "Of an add-on that is not installed"
+    init = AddonNode.init
+
+
+@pytest.fixture
+def addon_node():
+    bpy.utils.register_class(AddonNode)
+    yield
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.utils.unregister_class(AddonNode)
+
+
+def emptied(holder, on):
+    """Links the first slot to the object, which has no material for it."""
+    holder.material_slots[0].link = "OBJECT" if on else "DATA"
+    return holder
+
+
+def as_instance(own):
+    return node("GeometryNodeGeometryToInstance", own)
+
+
+def text(on):
+    letters = bpy.data.curves.new("Text", "FONT")
+    build.set_properties(letters, {"body": "H", "align_x": "CENTER", "align_y": "CENTER", "offset": 0.1})
+    letters.materials.append(emission(RED))
+    emptied(build.add_object(letters), on)
+
+
+def with_output(color, target, inner=None):
+    """A group with an output node, which shows what the group is given."""
+    tree = group(lambda given: given, ["Color"])
+    if inner:
+        nodes.build(tree, inner, {})
+    else:
+        nodes.build(tree, node("OutputMaterial", node("Emission", node("NodeGroupInput")), target=target), {})
+    return node("Group", color, node_tree=tree)
+
+
+def outputs(on, own, *groups, mute=False):
+    """`own` is the target of the material's own output, or None. Each group is a colour and a target."""
+    material = emission(RED)
+    output = next(each for each in material.node_tree.nodes if each.type == "OUTPUT_MATERIAL")
+    output.target = own or "EEVEE"
+    for arguments in groups:
+        nodes.build(material.node_tree, with_output(*arguments), {}).mute = on == mute
+    build.plane(material)
+
+
+def fed_by(kind, target, on):
+    material = emission(BLUE if on else 0)
+    tree = material.node_tree
+    next(each for each in tree.nodes if each.type == "OUTPUT_MATERIAL").target = target
+    if kind is MissingNode:
+        bpy.utils.register_class(kind)
+    tree.links.new(tree.nodes.new(kind.__name__).outputs[0], tree.nodes["Emission"].inputs[0])
+    if kind is MissingNode:
+        bpy.utils.unregister_class(kind)
+    build.plane(material)
+
+
+def test_slots_outputs_and_foreign_nodes_resolve_as_in_cycles(addon_node):
+    chart = Chart(cell_pixels=8, samples=16)
+    chart.cases = {
+        "empty slot": lambda on: emptied(build.plane(emission(RED)), on),
+        "empty slot, in a collection": lambda on: instance_of(
+            hidden_collection(emptied(build.plane(emission(RED)), on))
+        ),
+        "empty slot, under nodes": lambda on: geometry_nodes(emptied(build.plane(emission(RED)), on), as_instance),
+        "empty slot of text": text,
+        "output only in a group": lambda on: outputs(on, None, (GREEN, "CYCLES")),
+        "output for Cycles in a group": lambda on: outputs(on, "ALL", (BLUE, "ALL"), (GREEN, "CYCLES")),
+        "output in the first of two groups": lambda on: outputs(on, None, (GREEN, "CYCLES"), (BLUE, "CYCLES")),
+        "output two groups deep": lambda on: outputs(on, "ALL", (BLUE, None, with_output(GREEN, "CYCLES"))),
+        "output in a muted group": lambda on: outputs(on, "ALL", (GREEN, "CYCLES"), mute=True),
+        "add-on's node": partial(fed_by, AddonNode, "ALL"),
+        "missing add-on's node": partial(fed_by, MissingNode, "CYCLES"),
+    }
+    chart.check(changed="slot|output")
