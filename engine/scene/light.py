@@ -1,6 +1,7 @@
 """Lamps and the world."""
 
 import math
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -14,6 +15,7 @@ from .geometry import AttributeKey, AttributeKind, Visibility
 # lists to no effect.
 LINKS = AttributeKey(AttributeKind.LINKS)
 LINK_MASK_BITS = 24  # a float holds as many exactly
+LEAST_SHEAR = 1e-4  # the cosine between two axes, from which it is more than rounding
 
 
 class LampKind(IntEnum):
@@ -53,6 +55,15 @@ class Lamp:
     shadow_catcher: bool = (
         True  # whether it is a light of the footage, which shines on catchers with or without the rest
     )
+
+    @property
+    def is_skewed(self) -> bool:
+        """Whether it is a parallelogram, as an area lamp becomes when it is turned under an unevenly scaled parent."""
+        return self.kind in (LampKind.AREA, LampKind.PORTAL) and self.is_sheared(0, 1)
+
+    def is_sheared(self, first_axis: int, second_axis: int) -> bool:
+        a, b = self.transform[:, first_axis].tolist(), self.transform[:, second_axis].tolist()
+        return bool(abs(sum(map(operator.mul, a, b))) > LEAST_SHEAR * math.hypot(*a) * math.hypot(*b))
 
 
 @dataclass(frozen=True)

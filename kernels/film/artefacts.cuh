@@ -1,5 +1,5 @@
 // Tallies, in a sparse grid of pixels, the light that Cycles' picture has otherwise because of how Cycles samples.
-// engine/render/film/artefacts.py makes warnings of it.
+// engine/render/final/artefacts.py makes warnings of it.
 #pragma once
 
 #include "film/pass_weights.cuh"

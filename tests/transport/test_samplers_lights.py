@@ -94,7 +94,7 @@ def test_world_map_follows_the_brightness(device):
 @pytest.mark.parametrize(("glass", "sampled"), [(Visibility.ALL, False), (Visibility.ALL & ~Visibility.SHADOW, True)])
 def test_an_even_sky_leaves_the_samples_to_the_sun_unless_shadows_see_more_than_bounces(device, glass, sampled):
     scene = scene_of([Thing(SQUARE, visibility=glass)], [lamp("SUN")], gallery.sky())
-    chances = Probe(device, "lights", scene)("chance", pairings([(*ORIGIN, 0, 0, 1, 0)], 2), 2, (1, 0))[:, 0]
+    chances = Probe(device, "lights", scene)("pmf", pairings([(*ORIGIN, 0, 0, 1, 0)], 2), 2, (1, 0))[:, 0]
     assert chances.sum() == pytest.approx(1) and (chances[1] > 0) == sampled
 
 
@@ -141,7 +141,7 @@ def test_the_tree_chooses_each_light_with_the_chance_that_it_reports(device, cou
     probe, lights = Probe(device, "lights", many_lights(*counts)), sum(counts) + 1
     for receiver in receivers(4):
         receiver[:3] = -3 * receiver[3:6]  # facing the middle of the lights
-        chances = probe("chance", pairings([receiver], lights), 2, counts)[:, 0]
+        chances = probe("pmf", pairings([receiver], lights), 2, counts)[:, 0]
         rows = np.column_stack([np.tile(receiver, (SAMPLES, 1)), random_rows()[:, 0]])
         chosen, reported = probe("choose", rows, 2, counts).T
         found = chosen[chosen >= 0].astype(int)
@@ -155,7 +155,7 @@ def test_the_tree_chooses_each_light_with_the_chance_that_it_reports(device, cou
 def test_the_tree_gives_a_chance_to_each_light_that_arrives(device, counts, offset):
     probe, lights = Probe(device, "lights", many_lights(*counts, offset)), sum(counts) + 1
     rows = pairings(receivers(300_000 // lights, offset), lights)
-    chance, arrives = probe("chance", rows, 2, counts).T
+    chance, arrives = probe("pmf", rows, 2, counts).T
     assert arrives.mean() > 0.2 and (chance == 0).mean() > 0.1
     assert rows[(arrives > 0) & ~(chance > 0), 7].tolist() == []
 
@@ -164,13 +164,13 @@ def test_the_tree_gives_a_chance_to_each_light_that_arrives(device, counts, offs
 def test_a_narrow_beam_leaves_the_sun_its_samples(device, beam_x, least):
     bulbs = [lamp("POINT", (x, 0, 3)) for x in range(12)]
     probe = Probe(device, "lights", scene_of(lamps=[lamp("SUN"), lamp("AREA", (beam_x, 0, 2), spread=0), *bulbs]))
-    assert probe("chance", pairings([(*ORIGIN, 0, 0, 1, 0)], 1), 2, (14, 0))[0, 0] > least
+    assert probe("pmf", pairings([(*ORIGIN, 0, 0, 1, 0)], 1), 2, (14, 0))[0, 0] > least
 
 
 def test_many_faint_triangles_leave_a_lamp_its_samples(device):
     faint = Thing(ball(1), material(emission()), placed((1, 0, 2), 0.1))
     probe = Probe(device, "lights", scene_of([faint], [lamp("AREA", (0, 0, 2), 30)]))
-    assert probe("chance", pairings([(*ORIGIN, 0, 0, 1, 0)], 1), 2, (1, 32))[0, 0] > 0.96
+    assert probe("pmf", pairings([(*ORIGIN, 0, 0, 1, 0)], 1), 2, (1, 32))[0, 0] > 0.96
 
 
 @pytest.mark.parametrize("lamps", [1, 8, 9, 300])

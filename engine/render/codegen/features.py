@@ -6,17 +6,16 @@ import numpy as np
 
 from ...scene.geometry import FLOW, Visibility
 from ...scene.light import LINKS, LampKind
+from ...scene.linking import has_shadow_linking
 from ...scene.scene import Scene
 from ...scene.settings import LightPaths
 from ...shading.closure import Scattering
 from ..branching import branching_of
+from ..coincidence import overlapping_lamps
 from ..film.requirements import film_features
 from ..geometry.instancing import SceneInstances, geometry_features
-from ..lights.coincidence import overlapping_lamps
-from ..lights.flat_choice import first_flat_bounce
-from ..lights.lamps import is_skewed
-from ..lights.linking import has_shadow_linking
 from ..materials.materials import MaterialSet
+from ..mis import first_flat_bounce
 from ..volumes.table import VolumeSet
 
 
@@ -134,7 +133,7 @@ def scene_features(
         reasons[Feature.CAMERA_MOTION] = "the camera"
     for lamp in scene.lamps:
         reasons |= dict.fromkeys((Feature.LIGHTS, Feature.LAMPS, Feature[f"{lamp.kind.name}_LAMPS"]), lamp.name)
-        if is_skewed(lamp):
+        if lamp.is_skewed:
             reasons[Feature.SKEWED_LAMPS] = lamp.name
     branching = branching_of(scene)
     # AUTO gets its kernels even for too few samples to use them, so that a test render compiles for the final one.

@@ -11,9 +11,10 @@ from ...scene.light import Lamp, LampKind
 from ...scene.scene import Scene
 from ..codegen.features import Feature
 from ..materials.materials import MaterialSet
+from ..mis import first_flat_bounce
 from ..monitor import Monitor, run_cancellable
 from ..structs.lights import LIGHTS
-from .flat_choice import first_flat_bounce, flat_chances
+from .flat_choice import as_sampled_by_cycles, flat_chances
 from .lamps import lamp_attributes, lamp_bounds, lamp_records, lamp_spaces, usable_lamps
 from .mesh_lights import Emitters, emitter_bounds
 from .meter import LightMeter
@@ -54,10 +55,13 @@ class LightBuilder:
             measured = self._measure_lamp_graphs(shining, materials)
             lamp_radiances = np.where(measured > 0, measured, lamp_radiances)
         sides = meter.measure("measure_emitters", 2 * len(emitters.records)).reshape(-1, 2)
+        shaders = list(scene.materials)
+        for index in materials.emitting if Feature.FLAT_LIGHT_CHOICE in features else ():
+            shaders[index] = as_sampled_by_cycles(shaders[index])
         others = [
             lamp_bounds(lamps, lamp_radiances),
             run_cancellable(
-                partial(emitter_bounds, emitters.records, sides, mirrored, scene.materials), len(sides), self._monitor
+                partial(emitter_bounds, emitters.records, sides, mirrored, shaders), len(sides), self._monitor
             ),
         ]
         world_light = np.zeros(4)
@@ -76,7 +80,7 @@ class LightBuilder:
         lights["powers"] = meter.upload(tree.powers, "light tree").address
         lights["emitter_nodes"] = meter.upload(tree.leaves[1 + len(lamps) :], "light tree").address
         if Feature.FLAT_LIGHT_CHOICE in features:
-            chances = flat_chances(tree, Feature.WORLD_MAP in features, lamps, emitters.records)
+            chances = flat_chances(tree, Feature.WORLD_MAP in features, lamps, emitters.records, shaders)
             lights["flat_chances"] = meter.upload(chances, "light tree").address
             lights["first_flat_bounce"] = first_flat_bounce(scene)
 

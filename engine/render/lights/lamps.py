@@ -1,7 +1,6 @@
 """Turns lamps into their records and their bounds. The units are Cycles'."""
 
 import math
-import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,8 +16,7 @@ from .linking import light_rules
 from .tree import NARROWEST_CONE, LightBounds
 
 FLAT_KINDS = (LampKind.AREA, LampKind.PORTAL)
-NARROWEST_SPREAD = 2e-3  # radians; a parallel beam is rendered as this
-LEAST_SHEAR = 1e-4  # the cosine between two axes, from which it is more than rounding
+NARROWEST_SPREAD = 2e-4  # radians; a parallel beam is rendered as this
 
 
 def usable_lamps(lamps: Sequence[Lamp]) -> list[Lamp]:
@@ -30,16 +28,6 @@ def usable_lamps(lamps: Sequence[Lamp]) -> list[Lamp]:
         return bool(np.isfinite(lamp.transform).all() and has_area and (lamp.kind == LampKind.POINT or lengths[2] > 0))
 
     return sorted(filter(usable, lamps), key=lambda lamp: lamp.kind != LampKind.SUN)
-
-
-def is_skewed(lamp: Lamp) -> bool:
-    """Whether it is a parallelogram, as an area lamp becomes when it is turned under an unevenly scaled parent."""
-    return lamp.kind in FLAT_KINDS and _are_sheared(lamp, 0, 1)
-
-
-def _are_sheared(lamp: Lamp, first: int, second: int) -> bool:
-    a, b = lamp.transform[:, first].tolist(), lamp.transform[:, second].tolist()
-    return abs(sum(map(operator.mul, a, b))) > LEAST_SHEAR * math.hypot(*a) * math.hypot(*b)
 
 
 def _area_vector(lamp: Lamp) -> NDArray[np.float64]:
@@ -103,9 +91,9 @@ def _shape_round(lamp: Lamp, record: Any) -> tuple[float, bool]:
 
 def _shape_area(lamp: Lamp, record: Any) -> tuple[float, bool]:
     record["axis_u"], record["axis_v"] = edges = (lamp.transform[:, :2] * lamp.size).T
-    record["flags"] = LampFlag.ELLIPSE * lamp.ellipse | LampFlag.SKEWED * is_skewed(lamp)
+    record["flags"] = LampFlag.ELLIPSE * lamp.ellipse | LampFlag.SKEWED * lamp.is_skewed
     area = np.linalg.norm(edges, axis=1).prod()
-    if any(_are_sheared(lamp, *axes) for axes in ((0, 1), (0, 2), (1, 2))):
+    if any(lamp.is_sheared(*axes) for axes in ((0, 1), (0, 2), (1, 2))):
         # It shines from the plane of its edges. Its third axis says only to which side.
         across = _area_vector(lamp)
         area = np.linalg.norm(across)
@@ -115,7 +103,7 @@ def _shape_area(lamp: Lamp, record: Any) -> tuple[float, bool]:
         record["one_minus_cos"], record["tan_spread"] = _one_minus_cos(half), math.tan(half)
         record["edge_scale"] = 1 / (math.tan(half) - half)
     area *= math.pi / 4 if lamp.ellipse else 1
-    return 1 / (math.pi * (area if lamp.normalize else 1)), True
+    return 1 / (math.pi * (area if lamp.normalize else 1)), lamp.spread > 0
 
 
 def _shape_sun(lamp: Lamp, record: Any) -> tuple[float, bool]:

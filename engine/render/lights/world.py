@@ -11,9 +11,9 @@ from ...scene.light import LampKind, World
 from ...scene.scene import Scene
 from ...shading.nodes.texture.sky import sun_discs
 from ..materials.materials import MaterialSet
+from ..mis import first_flat_bounce, shadows_follow_bounces
 from ..structs.geometry import NONE
 from ..structs.lights import WORLD, LightLink
-from .flat_choice import first_flat_bounce, shadows_follow_bounces
 from .lamps import lamp_records, usable_lamps
 from .meter import LightMeter
 from .tree import LightBounds

@@ -33,7 +33,7 @@ def panel():
     glossy, diffuse = node("BsdfAnisotropic", Roughness=0.5), node("BsdfDiffuse", Color=(0.02, 0.1, 0.6))
     booth().data.materials[0] = material(node("MixShader", 0.9, glossy, diffuse))
     unseen(build.plane(emission(4.0), (0, 0, 0.4), 0.4, name="Panel"))
-    unseen(build.plane(emission(1.0), (0, 0, -3), 1.5))
+    unseen(build.plane(emission((1, 0, 0), 1), (0, 0, -3), 1.5))  # dim, but bright enough in one channel
 
 
 def test_clamps_and_visibility_act_as_in_cycles_without_its_light_tree():

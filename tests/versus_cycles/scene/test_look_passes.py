@@ -97,9 +97,10 @@ def test_volume_passes_look_as_in_cycles():
     scene.cycles.volume_bounces = 2
     build.cube(material(None, Volume=node("VolumeScatter", Density=0.6)), (0, -1, 1.1), 2)
     layer = scene.view_layers[0]
-    layer.cycles.use_pass_volume_direct = layer.cycles.use_pass_volume_indirect = True
+    names = ("direct", "indirect", "scatter", "transmit", "majorant")
+    build.set_properties(layer.cycles, {f"use_pass_volume_{name}": True for name in names})
     ours, reference = layer_pairs(), layer_pairs("CYCLES")
-    for each in shown_passes(layer):
+    for each in (each for each in shown_passes(layer) if each.name in reference):  # the last three came with 5.0
         assert differing_cells(np.zeros_like(reference[each.name]), reference[each.name])
         assert_same(ours[each.name], reference[each.name])
 

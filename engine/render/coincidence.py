@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...scene.geometry import Mesh, Visibility
-from ...scene.light import LINKS, Lamp, LampKind
-from ..geometry.instancing import SceneInstances
-from ..materials.materials import MaterialSet
-from .linking import blocked_by
+from ..scene.geometry import Mesh, Visibility
+from ..scene.light import LINKS, Lamp, LampKind
+from ..scene.linking import blocked_by
+from .geometry.instancing import SceneInstances
+from .materials.materials import MaterialSet
 
 Array = NDArray[np.float64]
 

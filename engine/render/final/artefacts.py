@@ -10,13 +10,13 @@ from ...device.base import Device
 from ...device.ledger import Category
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
-from ..lights.coincidence import flush_lamps, overlapping_lamps
+from ..coincidence import flush_lamps, overlapping_lamps
 from ..monitor import Monitor
 from ..structs.film import ARTEFACT_CELLS, ARTEFACT_WATCH, Tally
 
 WATCHED_PIXELS = 128  # along the longer side, at most
 # Of the whole picture's light, and of a cell's.
-VISIBLE_SHARE, VISIBLE_SHARE_OF_CELL = 0.015, 0.06
+VISIBLE_SHARE, VISIBLE_SHARE_OF_CELL = 0.015, 0.05
 DARK_CELL = 0.1  # of the mean cell; this is added to each cell's light
 MOST_NAMED = 5  # lamps, for each cause
 
@@ -66,6 +66,6 @@ class ArtefactWatch:
             if shows(tallies[Tally.CLAMP_OF_CHOICE + indirect] * spared):
                 monitor.warn(
                     f"{setting} takes a share that rests on how often each light is sampled. Cycles' light tree "
-                    "chooses otherwise, so some lights are brighter or darker in Cycles. At 0, or with Light Tree "
+                    "chooses otherwise, so some lights can be brighter or darker in Cycles. At 0, or with Light Tree "
                     "off, both agree."
                 )
