@@ -6,7 +6,9 @@ import bpy
 import pytest
 
 from support import build, nodes
+from support.blender import render_pair
 from support.cases import Chart
+from support.compare import Grid, assert_same, differing_cells
 from support.exporting import geometry_nodes, group, hidden_collection, instance_of
 from support.nodes import emission, node
 
@@ -100,3 +102,28 @@ def test_slots_outputs_and_foreign_nodes_resolve_as_in_cycles(addon_node):
         "missing add-on's node": partial(fed_by, MissingNode, "CYCLES"),
     }
     chart.check(changed="slot|output")
+
+
+def test_objects_of_a_background_scene_keep_their_settings(scene):
+    changes = {
+        "holdout": {"is_holdout": True},
+        "instanced holdout": {"is_holdout": True},
+        "unseen": {"visible_camera": False},
+        "hidden": {"hide_render": True},
+    }
+    grid, background = Grid(changes), bpy.data.scenes.new("Background")
+    scene.background_set, scene.cycles.pixel_filter_type = background, "BOX"
+    build.chart_camera(grid, 8)
+    build.plane(emission(GREEN), (1, 1, -1), 2)
+    holders = {}
+    for name in changes:
+        holder = build.plane(emission(RED), grid.centre(name))
+        holders[name] = holder = instance_of(hidden_collection(holder)) if "instanced" in name else holder
+        scene.collection.objects.unlink(holder)
+        background.collection.objects.link(holder)
+    without = render_pair("CYCLES")
+    for name, change in changes.items():
+        build.set_properties(holders[name], change)
+    reference = render_pair("CYCLES")
+    assert set(differing_cells(without, reference, grid)) == set(changes)
+    assert_same(render_pair(), reference, grid)

@@ -29,9 +29,9 @@ def film_attributes(
         source, owner = prototype.source, prototype.instancer or prototype.source
         group = 1 + view_layer.lightgroups.find(source.lightgroup or owner.lightgroup)
         ids = (matte_id(source.name), matte_id(asset_name(source))) if mattes else (0, 0)
-        return _role(prototype, view_layer), group, *ids
+        return _role(prototype), group, *ids
 
-    if mattes or view_layer.lightgroups or any(_role(prototype, view_layer) for prototype in prototypes):
+    if mattes or view_layer.lightgroups or any(_role(prototype) for prototype in prototypes):
         attributes[AttributeKey(AttributeKind.ROLES)] = of_prototypes(roles, np.float32, 4)
     if cycles_settings(view_layer.id_data, {"use_fast_gi": False})["use_fast_gi"]:
         distances = of_prototypes(_occlusion_distance, np.float32)
@@ -57,10 +57,10 @@ def asset_name(member: Any) -> str:
     return str(member.name)
 
 
-def _role(prototype: Any, view_layer: Any) -> Role:
+def _role(prototype: Any) -> Role:
     source, owner = prototype.source, prototype.instancer or prototype.source
     if source.type == "LIGHT":
         return Role.ORDINARY
-    if owner.holdout_get(view_layer=view_layer):
+    if prototype.holdout:
         return Role.HOLDOUT
     return Role.SHADOW_CATCHER if source.is_shadow_catcher or owner.is_shadow_catcher else Role.ORDINARY
