@@ -64,14 +64,16 @@ def _overlapping_areas(lamps: Sequence[Lamp]) -> list[tuple[Lamp, Lamp]]:
 
 
 def flush_lamps(lamps: Sequence[Lamp], placed: SceneInstances, materials: MaterialSet) -> list[tuple[Lamp, Mesh]]:
-    """The area lamps that lie in an opaque face, each with that face's mesh."""
-    lamps = [each for each in lamps if each.kind == LampKind.AREA and each.casts_shadow and any(each.strength)]
+    """The area lamps, and the lamps without a radius, that lie in an opaque face; each with that face's mesh."""
+    lamps = [each for each in lamps if each.kind in (LampKind.AREA, LampKind.POINT, LampKind.SPOT) and not each.radius]
+    lamps = [each for each in lamps if each.casts_shadow and any(each.strength)]
     instances = placed.instances
     if not (lamps and len(instances.meshes)):
         return []
     middles, edges, normals = _frames(lamps)
     scales = np.abs(middles).max(1).clip(1)
-    reach = np.abs(edges).sum(1) / 2 + SHADOW_GAP * scales[:, None]
+    flat = np.array([lamp.kind == LampKind.AREA for lamp in lamps])
+    reach = np.abs(edges).sum(1) / 2 * flat[:, None] + SHADOW_GAP * scales[:, None]
     triangles = placed.triangle_counts[instances.meshes]
     rows = np.flatnonzero((instances.visibility & int(Visibility.SHADOW) > 0) & (triangles > 0))
     rows = rows[triangles[rows] <= MOST_TRIANGLES]
@@ -79,7 +81,7 @@ def flush_lamps(lamps: Sequence[Lamp], placed: SceneInstances, materials: Materi
         rows = rows[np.argpartition(-np.ptp(placed.bounds[rows], axis=1).sum(1), most)[:most]]
     low, high = placed.bounds[rows].transpose(1, 0, 2)
     near = ((low <= (middles + reach)[:, None]) & (high >= (middles - reach)[:, None])).all(2)
-    numbers, columns = np.nonzero(near & normals.any(1)[:, None])
+    numbers, columns = np.nonzero(near & (normals.any(1) | ~flat)[:, None])
     order = np.argsort(triangles[rows[columns]], kind="stable")[:MOST_MESHES]
     order = order[np.cumsum(triangles[rows[columns[order]]]) <= MOST_TRIANGLES]
 
@@ -91,18 +93,36 @@ def flush_lamps(lamps: Sequence[Lamp], placed: SceneInstances, materials: Materi
         lamp, mesh = lamps[number], placed.meshes[instances.meshes[row]]
         if lamp in found or (LINKS in lamp.attributes and not blocked_by(lamp, instances.attributes[LINKS][row])):
             continue
-        # From the mesh's space to the lamp's, where its edges have length one and z is the height in front of it.
-        to_lamp = np.linalg.inv(np.vstack([edges[number], normals[number]]).T)
-        transform = to_lamp @ (instances.transforms[row] - np.outer(middles[number], (0, 0, 0, 1)))
-        if _cover(mesh, transform, scales[number], opaque) >= LEAST_COVER:
+        around_lamp = instances.transforms[row] - np.outer(middles[number], (0, 0, 0, 1))
+        if flat[number]:
+            # In the lamp's space its edges have length one, and z is the height in front of it.
+            to_lamp = np.linalg.inv(np.vstack([edges[number], normals[number]]).T) @ around_lamp
+            is_flush = _cover(mesh, to_lamp, scales[number], opaque) >= LEAST_COVER
+        else:
+            is_flush = _holds_origin(mesh, around_lamp, scales[number], opaque)
+        if is_flush:
             found[lamp] = mesh
     return list(found.items())
+
+
+def _holds_origin(mesh: Mesh, transform: Array, scale: float, opaque: NDArray[np.bool_]) -> bool:
+    """Whether it lies in one of the transformed mesh's faces."""
+    positions, tolerance = mesh.positions @ transform[:, :3].T + transform[:, 3], ROUNDING / 2 * scale
+    # A triangle is out if all its corners are beyond the origin on one side.
+    beyond = np.packbits(np.hstack([positions > tolerance, positions < -tolerance]), axis=1)[:, 0]
+    points = mesh.corner_points[mesh.triangle_corners]
+    near = np.bitwise_and.reduce(beyond[points], axis=1) == 0
+    corners = positions[points[near & opaque[mesh.face_materials[mesh.triangle_faces]]]]
+    parts = np.cross(corners, np.roll(corners, 1, 1))
+    across = parts.sum(1)
+    in_plane = np.abs((corners[:, 0] * across).sum(1)) < tolerance * np.linalg.norm(across, axis=1)
+    return bool((in_plane & ((parts * across[:, None]).sum(2) >= 0).all(1)).any())
 
 
 def _cover(mesh: Mesh, to_lamp: Array, scale: float, opaque: NDArray[np.bool_]) -> float:
     """The share of the lamp that lies in the mesh's faces."""
     heights = mesh.positions @ to_lamp[2, :3] + to_lamp[2, 3]
-    in_plane = (heights >= -ROUNDING * scale) & (heights <= SHADOW_GAP * scale)
+    in_plane = (heights >= -ROUNDING / 2 * scale) & (heights <= SHADOW_GAP * scale)
     if in_plane.sum() < 3:
         return 0
     points = mesh.corner_points[mesh.triangle_corners]

@@ -37,7 +37,7 @@ class ArtefactWatch:
         for lamp, mesh in flush_lamps(analysis.scene.lamps, analysis.placed, analysis.materials)[:MOST_NAMED]:
             monitor.warn(
                 f'Light "{lamp.name}" lies exactly in a face of "{mesh.name}". In Cycles, rounding lets that face '
-                "shadow much of its light, so Cycles' picture is darker. Move the light 1 mm forward, and both agree."
+                "shadow much of its light, so Cycles' picture is darker. Move the light 1 mm off it, and both agree."
             )
         if self._tallies:
             self._warn_of_tallies(self._device.download(self._tallies).reshape(len(Tally), -1), monitor)
