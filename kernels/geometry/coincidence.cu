@@ -16,40 +16,49 @@ struct SecondSurface {
   }
 };
 
-// The rays form a Fibonacci lattice over a part of the frame, given in fractions of it. Each finds the instances and
-// the materials of two surfaces, or NONE.
-KERNEL find_coincidence(uint count, float left, float bottom, float width, float height, uint4* found) {
-  const Camera& camera = globals.camera;
-  const float2 corner = {camera.window.x, camera.window.y};
-  const float2 size = make_float2(camera.window.z, camera.window.w) - corner;
-  TraversalStack stack;
-  for (const uint index : grid_range(count)) {
-    found[index] = {NONE, NONE, NONE, NONE};
-    const float2 place = {left + width * (index + 0.5f) / count,
-                          bottom + height * unit_float((index + 1) * 0x9e3779b9u)};
-    const LensRay local = lens_ray(corner + size * place, {}, {0.5f, 0.5f});
-    if (is_zero(local.direction)) continue;
-    const float3 origin = transform_point(camera.to_world, local.origin + local.direction * camera.clip_start);
-    const float3 direction = normalize(transform_direction(camera.to_world, local.direction));
+constexpr uint MAX_CLEAR_SURFACES = 8;  // through which a ray goes straight on
 
-    Traversal traversal;
+// The instances and the materials of the first two surfaces that coincide along a camera ray, or NONE.
+DEVICE uint4 coincidence_along(float3 origin, float3 direction, const unsigned char* is_clear, TraversalStack& stack) {
+  Traversal traversal;
+  Hit hit = {};
+  NO_UNROLL for (uint crossed = 0; crossed <= MAX_CLEAR_SURFACES; crossed++) {
     NearestHit nearest;
-    traversal.start(origin, direction, 0, camera_t_max(direction), RAY_CAMERA);
+    traversal.start(origin, direction, hit.t, camera_t_max(direction), RAY_CAMERA);
     traversal.run(stack, nearest);
-    const Hit hit = traversal.hit;
+    hit = traversal.hit;
     const uint instance = traversal.hit_instance, material = traversal.hit_material;
-    if (hit.primitive == NONE) continue;
+    if (hit.primitive == NONE) break;
     const Primitive primitive = read_only(globals.primitives[hit.primitive]);
-    if (!is_triangle(primitive)) continue;
+    if (!is_triangle(primitive)) break;
 
     // The second lies within the offset by which rays leave the first, and so shadows nothing here.
     const ShadingPoint point = point_on_primitive(primitive, instance, hit, -direction, hit.t, 0, 0, MID_SHUTTER);
     const float3 normal = point.geometric_normal;
     const float offset = primitive_ray_offset(primitive, point);
     SecondSurface second = {hit.primitive, instance, normal};
-    traversal.start(point.position + normal * offset, -normal, 0, 2 * offset, RAY_ALL);
+    traversal.start(point.position + normal * offset, -normal, 0, 2 * offset, RAY_CAMERA | RAY_SHADOW | RAY_DIFFUSE);
     traversal.run(stack, second);
-    if (traversal.hit.primitive != NONE)
-      found[index] = {instance, material, traversal.hit_instance, traversal.hit_material};
+    if (traversal.hit.primitive != NONE) return {instance, material, traversal.hit_instance, traversal.hit_material};
+    if (!is_clear[material]) break;
+  }
+  return {NONE, NONE, NONE, NONE};
+}
+
+// The rays form a Fibonacci lattice over a part of the frame, given in fractions of it.
+KERNEL find_coincidence(uint count, float left, float bottom, float width, float height, const unsigned char* is_clear,
+                        uint4* found) {
+  const Camera& camera = globals.camera;
+  const float2 corner = {camera.window.x, camera.window.y};
+  const float2 size = make_float2(camera.window.z, camera.window.w) - corner;
+  TraversalStack stack;
+  for (const uint index : grid_range(count)) {
+    const float2 place = {left + width * (index + 0.5f) / count,
+                          bottom + height * unit_float((index + 1) * 0x9e3779b9u)};
+    const LensRay local = lens_ray(corner + size * place, {}, {0.5f, 0.5f});
+    const float3 origin = transform_point(camera.to_world, local.origin + local.direction * camera.clip_start);
+    const float3 direction = safe_normalize(transform_direction(camera.to_world, local.direction));
+    found[index] =
+        is_zero(direction) ? uint4{NONE, NONE, NONE, NONE} : coincidence_along(origin, direction, is_clear, stack);
   }
 }

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from ...device.base import Device, Module
 from ...device.ledger import Category
+from ...shading.closure import Scattering
+from ...shading.program import Program
 from ..codegen.analysis import Analysis
 from ..monitor import Monitor
 from ..structs.geometry import NONE
@@ -22,10 +24,13 @@ def warn_of_coincident_surfaces(
         return
     region = film.region
     window = (region.x / film.width, region.y / film.height, region.width / film.width, region.height / film.height)
+    is_clear = np.zeros(len(materials.materials), np.uint8)
+    is_clear[[index for index in materials.on_surfaces if _is_clear(materials.programs[index])]] = 1
     with device.scratch():
+        clear = device.upload(is_clear, Category.SCRATCH, "coincident surfaces")
         results = device.empty(np.uint32, 4 * RAYS, Category.SCRATCH, "coincident surfaces")
         module.set_global("globals", globals_)
-        module.launch("find_coincidence", RAYS, RAYS, *window, results)
+        module.launch("find_coincidence", RAYS, RAYS, *window, clear, results)
         found = device.download(results).reshape(RAYS, 2, 2)
     device.release_stacks()
     instances, shown = found[found[:, 0, 0] != NONE].transpose(2, 0, 1)
@@ -39,6 +44,14 @@ def warn_of_coincident_surfaces(
     pairs, counts = np.unique(np.column_stack([meshes, alone]), axis=0, return_counts=True)
     for first, second, is_alone in pairs[np.argsort(-counts, kind="stable")[:MAX_WARNINGS]]:
         monitor.warn(_message(placed.meshes[first].name, placed.meshes[second].name, bool(is_alone)))
+
+
+def _is_clear(program: Program) -> bool:
+    """Whether the material is only glass or only transparent, so that what lies behind it is sure to be seen."""
+    surface = program.surface.function
+    if surface.lobes:
+        return surface.lobes == 1 and Scattering.REFRACTION in surface.scattering
+    return program.transparency is not None
 
 
 def _message(first: str, second: str, alone: bool) -> str:
