@@ -1,6 +1,7 @@
-"""Finds lamps that lie exactly in another lamp or in a surface, where rounding decides what Cycles renders."""
+"""Lights that lie exactly in another light or in a surface, where rounding decides what Cycles renders."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +9,13 @@ from numpy.typing import NDArray
 from ..scene.geometry import Mesh, Visibility
 from ..scene.light import LINKS, Lamp, LampKind
 from ..scene.linking import blocked_by
-from .geometry.instancing import SceneInstances
+from .geometry.instancing import SINGULAR, SceneInstances
 from .materials.materials import MaterialSet
 
 Array = NDArray[np.float64]
 
 ROUNDING = 4e-7  # of a coordinate, in single precision and after a few operations
+THINNEST = 1e-3  # of its width, for an emissive solid
 NEIGHBOURS = 8  # in the order of their places, with which a lamp is compared
 LEAST_OVERLAP = 0.02  # of the two widths
 # Shadow rays stop short of a lamp, by about this much of the scene's size; Cycles' do not.
@@ -23,6 +25,28 @@ LEAST_COVER = 0.1  # of a lamp
 MOST_PAIRS, MOST_MESHES, MOST_TRIANGLES = 1 << 21, 256, 1 << 19
 _STEPS = (np.arange(4) + 0.5) / 4 - 0.5
 _PROBES = np.stack(np.meshgrid(_STEPS, _STEPS + 0.01), -1).reshape(-1, 2)  # on a lamp, and off its diagonals
+
+
+def with_thin_emitters(placed: SceneInstances, materials: MaterialSet) -> SceneInstances:
+    """Gives emissive solids that are scaled to zero along an axis a slight thickness. Their faces would coincide, and
+    light samples would count those that the others hide."""
+    emits = np.zeros(len(materials.materials), bool)
+    emits[materials.emitting] = True
+    of_meshes = np.array([emits[used].any() for used in materials.of_meshes], bool)
+    rows = np.flatnonzero(of_meshes[placed.instances.meshes] & ~placed.instanced)
+    axes = placed.instances.transforms[rows, :, :3].astype(np.float64)
+    rows = rows[np.abs(np.linalg.det(axes)) <= SINGULAR * np.linalg.norm(axes, axis=(1, 2)) ** 3]
+    to_world, scales, from_object = np.linalg.svd(placed.instances.transforms[rows, :, :3].astype(np.float64))
+    extents = np.ptp(placed.mesh_corners[placed.instances.meshes[rows]] @ from_object.transpose(0, 2, 1), axis=1)
+    thickness = THINNEST * (extents * scales)[:, :2].min(1)
+    solid = (scales[:, 2] <= SINGULAR * scales[:, 1]) & (extents[:, 2] > THINNEST * extents[:, :2].min(1))
+    if not solid.any():
+        return placed
+    # Of the two ways to undo the flattening, this one does not mirror.
+    scales[:, 2] = np.linalg.det(to_world @ from_object) * thickness / extents[:, 2].clip(1e-30)
+    transforms = placed.instances.transforms.copy()
+    transforms[rows[solid], :, :3] = (to_world * scales[:, None] @ from_object)[solid]
+    return replace(placed, instances=replace(placed.instances, transforms=transforms)).with_meshes(placed.meshes)
 
 
 def overlapping_lamps(lamps: Sequence[Lamp]) -> list[tuple[Lamp, Lamp]]:

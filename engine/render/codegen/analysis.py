@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ...scene.scene import Scene
+from ..coincidence import with_thin_emitters
 from ..geometry.instancing import SceneInstances, place
-from ..lights.mesh_lights import with_thin_emitters
 from ..materials.materials import MaterialSet
 from ..monitor import Monitor
 from ..volumes.table import VolumeSet

@@ -1,7 +1,7 @@
 """Finds the emissive triangles, and bounds them once their brightness is known."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ...scene.arrays import Floats
 from ...scene.material import EmissionSampling, Material
 from ..geometry.buffers import MeshOffsets
-from ..geometry.instancing import SINGULAR, SceneInstances
+from ..geometry.instancing import SceneInstances
 from ..materials.materials import MaterialSet
 from ..monitor import Monitor
 from ..structs.geometry import NONE
@@ -18,7 +18,6 @@ from .tree import LightBounds
 
 MAX_EMITTERS = 1 << 22
 WORTH_SAMPLING = 0.5  # the radiance above which Cycles' automatic setting samples a material
-THINNEST = 1e-3  # of its width, for an emissive solid
 DIMMEST_SHARE = 0.05  # of its material's mean, for a triangle whose probes may have missed its bright spots
 
 
@@ -29,28 +28,6 @@ class Emitters:
     records: NDArray[np.void]
     ranks: NDArray[np.uint32]  # of each triangle among the emitters of its mesh
     firsts: NDArray[np.uint32]  # each instance's first emitter, or NONE
-
-
-def with_thin_emitters(placed: SceneInstances, materials: MaterialSet) -> SceneInstances:
-    """Gives emissive solids that are scaled to zero along an axis a slight thickness. Their faces would coincide, and
-    light samples would count those that the others hide."""
-    emits = np.zeros(len(materials.materials), bool)
-    emits[materials.emitting] = True
-    of_meshes = np.array([emits[used].any() for used in materials.of_meshes], bool)
-    rows = np.flatnonzero(of_meshes[placed.instances.meshes] & ~placed.instanced)
-    axes = placed.instances.transforms[rows, :, :3].astype(np.float64)
-    rows = rows[np.abs(np.linalg.det(axes)) <= SINGULAR * np.linalg.norm(axes, axis=(1, 2)) ** 3]
-    to_world, scales, from_object = np.linalg.svd(placed.instances.transforms[rows, :, :3].astype(np.float64))
-    extents = np.ptp(placed.mesh_corners[placed.instances.meshes[rows]] @ from_object.transpose(0, 2, 1), axis=1)
-    thickness = THINNEST * (extents * scales)[:, :2].min(1)
-    solid = (scales[:, 2] <= SINGULAR * scales[:, 1]) & (extents[:, 2] > THINNEST * extents[:, :2].min(1))
-    if not solid.any():
-        return placed
-    # Of the two ways to undo the flattening, this one does not mirror.
-    scales[:, 2] = np.linalg.det(to_world @ from_object) * thickness / extents[:, 2].clip(1e-30)
-    transforms = placed.instances.transforms.copy()
-    transforms[rows[solid], :, :3] = (to_world * scales[:, None] @ from_object)[solid]
-    return replace(placed, instances=replace(placed.instances, transforms=transforms)).with_meshes(placed.meshes)
 
 
 def find_emitters(placed: SceneInstances, offsets: MeshOffsets, materials: MaterialSet, monitor: Monitor) -> Emitters:

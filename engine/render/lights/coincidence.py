@@ -1,0 +1,114 @@
+"""Finds lamps that lie exactly in another lamp or in a surface, where rounding decides what Cycles renders."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...scene.geometry import Mesh, Visibility
+from ...scene.light import LINKS, Lamp, LampKind
+from ..geometry.instancing import SceneInstances
+from ..materials.materials import MaterialSet
+from .linking import blocked_by
+
+Array = NDArray[np.float64]
+
+ROUNDING = 4e-7  # of a coordinate, in single precision and after a few operations
+NEIGHBOURS = 8  # in the order of their places, with which a lamp is compared
+LEAST_OVERLAP = 0.02  # of the two widths
+# Shadow rays stop short of a lamp, by about this much of the scene's size; Cycles' do not.
+SHADOW_GAP = 1e-5
+LEAST_COVER = 0.1  # of a lamp
+# These bound the search's time. Ceilings are simple, so it takes the simplest meshes first.
+MOST_PAIRS, MOST_MESHES, MOST_TRIANGLES = 1 << 21, 256, 1 << 19
+_STEPS = (np.arange(4) + 0.5) / 4 - 0.5
+_PROBES = np.stack(np.meshgrid(_STEPS, _STEPS + 0.01), -1).reshape(-1, 2)  # on a lamp, and off its diagonals
+
+
+def overlapping_lamps(lamps: Sequence[Lamp]) -> list[tuple[Lamp, Lamp]]:
+    """Pairs that a ray can meet at the very same distance."""
+    sized = [lamp for lamp in lamps if lamp.multiple_importance and any(lamp.strength)]
+    areas = [lamp for lamp in sized if lamp.kind == LampKind.AREA]
+    pairs = _overlapping_areas(areas) if len(areas) > 1 else []
+    # A lamp with soft falloff is a disk through its middle, whatever its radius.
+    places: dict[tuple[float, ...], Lamp] = {}
+    for lamp in (each for each in sized if each.kind in (LampKind.POINT, LampKind.SPOT) and each.radius > 0):
+        first = places.setdefault((*lamp.transform[:, 3].tolist(), 0 if lamp.soft_falloff else lamp.radius), lamp)
+        pairs += [(first, lamp)] * (first is not lamp)
+    return pairs
+
+
+def _frames(lamps: Sequence[Lamp]) -> tuple[Array, Array, Array]:
+    """The middles, the (lamps, 2, 3) edges and the normals, which point to where area lamps shine."""
+    axes = np.array([lamp.transform.T for lamp in lamps], np.float64)
+    edges = axes[:, :2] * np.array([lamp.size for lamp in lamps])[..., None]
+    normals = np.cross(edges[:, 0], edges[:, 1])
+    normals *= -np.sign((normals * axes[:, 2]).sum(1, keepdims=True))
+    return axes[:, 3], edges, normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
+
+
+def _overlapping_areas(lamps: Sequence[Lamp]) -> list[tuple[Lamp, Lamp]]:
+    middles, edges, normals = _frames(lamps)
+    planes = np.column_stack([normals, (normals * middles).sum(1)]).round(4)
+    order = np.lexsort([*middles.T, *planes.T])
+    steps = range(1, NEIGHBOURS + 1)
+    a, b = np.concatenate([order[:-step] for step in steps]), np.concatenate([order[step:] for step in steps])
+    apart = middles[b] - middles[a]
+    coplanar = (normals[a] * normals[b]).sum(1) > 1 - ROUNDING**2 * 100
+    coplanar &= np.abs((apart * normals[a]).sum(1)) <= ROUNDING * np.abs(middles[a]).max(1).clip(1)
+    # No edge of either separates them.
+    axes = np.concatenate([edges[a], edges[b]], 1)
+    reach = np.abs(axes @ axes.transpose(0, 2, 1)).sum(2) / 2
+    overlap = (np.abs(axes @ apart[..., None])[..., 0] < (1 - LEAST_OVERLAP) * reach).all(1)
+    return [(lamps[first], lamps[second]) for first, second in np.column_stack([a, b])[coplanar & overlap].tolist()]
+
+
+def flush_lamps(lamps: Sequence[Lamp], placed: SceneInstances, materials: MaterialSet) -> list[tuple[Lamp, Mesh]]:
+    """The area lamps that lie in an opaque face, each with that face's mesh."""
+    lamps = [each for each in lamps if each.kind == LampKind.AREA and each.casts_shadow and any(each.strength)]
+    instances = placed.instances
+    if not (lamps and len(instances.meshes)):
+        return []
+    middles, edges, normals = _frames(lamps)
+    scales = np.abs(middles).max(1).clip(1)
+    reach = np.abs(edges).sum(1) / 2 + SHADOW_GAP * scales[:, None]
+    triangles = placed.triangle_counts[instances.meshes]
+    rows = np.flatnonzero((instances.visibility & int(Visibility.SHADOW) > 0) & (triangles > 0))
+    rows = rows[triangles[rows] <= MOST_TRIANGLES]
+    if len(rows) > (most := MOST_PAIRS // len(lamps)):  # then the largest
+        rows = rows[np.argpartition(-np.ptp(placed.bounds[rows], axis=1).sum(1), most)[:most]]
+    low, high = placed.bounds[rows].transpose(1, 0, 2)
+    near = ((low <= (middles + reach)[:, None]) & (high >= (middles - reach)[:, None])).all(2)
+    numbers, columns = np.nonzero(near & normals.any(1)[:, None])
+    order = np.argsort(triangles[rows[columns]], kind="stable")[:MOST_MESHES]
+    order = order[np.cumsum(triangles[rows[columns[order]]]) <= MOST_TRIANGLES]
+
+    opaque = np.ones(len(materials.materials), bool)
+    opaque[materials.with_transparent_shadows] = False
+    opaque[[index for index in materials.on_surfaces if materials.programs[index].only_volume]] = False
+    found: dict[Lamp, Mesh] = {}
+    for number, row in zip(numbers[order].tolist(), rows[columns[order]].tolist(), strict=True):
+        lamp, mesh = lamps[number], placed.meshes[instances.meshes[row]]
+        if lamp in found or (LINKS in lamp.attributes and not blocked_by(lamp, instances.attributes[LINKS][row])):
+            continue
+        # From the mesh's space to the lamp's, where its edges have length one and z is the height in front of it.
+        to_lamp = np.linalg.inv(np.vstack([edges[number], normals[number]]).T)
+        transform = to_lamp @ (instances.transforms[row] - np.outer(middles[number], (0, 0, 0, 1)))
+        if _cover(mesh, transform, scales[number], opaque) >= LEAST_COVER:
+            found[lamp] = mesh
+    return list(found.items())
+
+
+def _cover(mesh: Mesh, to_lamp: Array, scale: float, opaque: NDArray[np.bool_]) -> float:
+    """The share of the lamp that lies in the mesh's faces."""
+    heights = mesh.positions @ to_lamp[2, :3] + to_lamp[2, 3]
+    in_plane = (heights >= -ROUNDING * scale) & (heights <= SHADOW_GAP * scale)
+    if in_plane.sum() < 3:
+        return 0
+    points = mesh.corner_points[mesh.triangle_corners]
+    points = points[in_plane[points].all(1) & opaque[mesh.face_materials[mesh.triangle_faces]]]
+    corners = mesh.positions[points] @ to_lamp[:2, :3].T + to_lamp[:2, 3]
+    corners = corners[((corners.min(1) < 0.5) & (corners.max(1) > -0.5)).all(1)]
+    edges, to_probes = np.roll(corners, 1, 1) - corners, _PROBES[:, None, None] - corners
+    sides = edges[..., 0] * to_probes[..., 1] - edges[..., 1] * to_probes[..., 0]
+    return float(((sides > 0).all(2) | (sides < 0).all(2)).any(1).mean())
