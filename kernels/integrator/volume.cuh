@@ -9,23 +9,23 @@
 
 // One place along a ray, kept from all that are offered in proportion to their importance.
 struct ScatterReservoir {
-  float u, total = 0, importance = 0, t = 0;
-  Scatterer scatterer = {};  // times the weight of the way there
+  float u, total = 0, t = 0;
+  Scatterer scatterer = {};  // times the weight of the way there, over its importance
   VolumeStack volumes = {};
 
   DEVICE void add(float amount, float at, const Scatterer& weighted, const VolumeStack& around, Random& random) {
-    if (!(amount > 0 && is_finite(amount))) return;
+    if (!(amount > 1e-30f && is_finite(amount))) return;
     total += amount;
     const float share = amount / total;
     const bool taken = u < share;
     // Reusing `u` keeps it stratified, and the hash refills the low bits that this spends.
     u = min((taken ? u / share : (u - share) / (1 - share)) + random.next() * 0x1p-20f, BELOW_ONE);
-    if (taken) *this = {u, total, amount, at, weighted, around};
+    if (taken) *this = {u, total, at, weighted.times(splat(1 / amount)), around};
   }
 
   // The path as it arrives here.
   DEVICE PathState reached_by(PathState path) const {
-    path.throughput *= scatterer.coefficient * (total / importance);
+    path.throughput *= scatterer.coefficient * total;
     path.volumes = volumes;
     return path;
   }

@@ -22,7 +22,7 @@
 constexpr uint MAX_BOUNDARIES = 1024;
 // After so many points the rate falls with each, which bounds the work.
 constexpr uint FULL_RATE_POINTS = 1024;
-constexpr float EASING = 0.97f;
+constexpr float EASING = 0.03f;
 constexpr float FAINT = 0.04f;  // the transmittance at which a roulette starts
 // Points at which a uniform stretch offers to scatter. Only nearby lights make one place better than another.
 constexpr uint UNIFORM_POINTS = HAS_POINT_LAMPS || HAS_SPOT_LAMPS || HAS_AREA_LAMPS || HAS_EMITTERS ? 8 : 1;
@@ -162,9 +162,10 @@ struct March {
     const float least_rate = uniform_shows ? OVERSAMPLING * max(largest(uniform.extinction), 1 / (to - t)) : 0;
     float3 control = {};
     // `ahead` is the way to the next point, in units of 1 / rate. The first point only sets the control.
-    float ahead = 0, leaf_rate = 0, control_rate = 0, easing = 1, until = t;
+    float ahead = 0, leaf_rate = 0, control_rate = 0, until = t;
     uint occupied = 0;
     for (uint points = 0;; points++) {
+      const float easing = quick_exp(-EASING * (max(points, FULL_RATE_POINTS) - FULL_RATE_POINTS));
       float rate = max(leaf_rate, control_rate) * easing;
       // Leaves are crossed in a loop of their own, so that the lanes of a warp run their graphs together.
       while (t < to && !(rate * (until - t) > ahead)) {
@@ -211,7 +212,6 @@ struct March {
       }
       control = extinction;
       control_rate = OVERSAMPLING * largest(extinction * carried) / largest(carried);
-      if (points > FULL_RATE_POINTS) easing *= EASING;
     }
   }
 };

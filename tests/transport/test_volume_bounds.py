@@ -73,7 +73,7 @@ def test_bounds_hold_the_kernels_values_and_close_in_on_them(device, monkeypatch
         lowest, highest = (each[:, 0] for each in domains.bounds(volumes, low, low + sizes))
         points = (low + sizes * random.random((POINTS, BOXES, 3))).reshape(-1, 3)
         zeros, ones = np.zeros(len(points), np.int64), np.ones((len(points), 2))
-        at_points = Cells(zeros, zeros, points, points, ones, ones, ones, zeros, zeros)
+        at_points = Cells(zeros, zeros, points, points, 0 * ones, ones, zeros, zeros, zeros, zeros)
         found = probe(device, measure, domains, rows, at_points).reshape(POINTS, BOXES)
         rounding = 1e-4 * np.maximum(found, OFFSET)
         if ((found < lowest - rounding) | (found > highest + rounding)).any():

@@ -22,14 +22,14 @@ PROBED_AT_A_TIME = 1 << 14  # cells, so that no launch is long
 MIN_EVALUATIONS, MIN_EMISSIVE_EVALUATIONS = 0.2, 1.0
 BOUND_OVERSAMPLING = 2  # at 1, a feature that the probes missed would be as noisy as a walk that passes or stops
 UNSEEN_SHARE = 1 / 16  # of a volume's densest probe, which serves where noise may hide something
-STEEP = 16  # the ratio of a cell's bounds from which its medium may be an exponential slope
 EVALUATIONS_PER_E_FOLD = 2
 MAX_RATE = 1e20
 
 
 def probe(device: Device, measure: Module, domains: Domains, rows: Indices, cells: Cells) -> Array:
-    """The highest extinction found in each leaf. `rows` are the domains' places in the table of volumes."""
-    chosen, peaks = np.flatnonzero((cells.children == 0) & (cells.highest[:, 0] > 0)), np.zeros(len(cells.volumes))
+    """The highest extinction found in each leaf whose bounds leave that open. `rows` are the domains' places in the table of volumes."""
+    peaks = cells.lowest[:, 0].copy()
+    chosen = np.flatnonzero((cells.children == 0) & (cells.highest[:, 0] > peaks) & (cells.slopes == 0))
     for first in range(0, len(chosen), PROBED_AT_A_TIME):
         some = chosen[first : first + PROBED_AT_A_TIME]
         volumes = cells.volumes[some]
@@ -66,15 +66,9 @@ def _rates(domains: Domains, cells: Cells, peaks: Array) -> Array:
     if domains.medium.converges:
         floor = np.where(np.isfinite(highest), BOUND_OVERSAMPLING * highest, floor)
     rates = np.maximum(OVERSAMPLING * peaks, floor)
-    with np.errstate(all="ignore"):
-        # On a smooth slope, as in an atmosphere, a ray dies long before it reaches the densest part of the cell.
-        steep = np.flatnonzero((highest > STEEP * lowest) & (lowest > 0))
-        middles = points_in(cells.low[steep], cells.high[steep], np.array(0.5), domains.side)
-        central = domains.bounds(cells.volumes[steep], middles, middles)[0][:, 0]
-        e_folds = np.log(highest[steep].clip(0, 1e38) / lowest[steep])
-        smooth = np.abs(np.log(central / lowest[steep]) / e_folds - 0.5) < 0.25
-        enough = np.maximum(OVERSAMPLING * lowest[steep], EVALUATIONS_PER_E_FOLD * e_folds / cells.chords[steep])
-        rates[steep[smooth]] = np.minimum(rates[steep], enough)[smooth]
+    # On a steep slope a ray dies long before it reaches the densest part of the cell.
+    enough = np.maximum(OVERSAMPLING * lowest, EVALUATIONS_PER_E_FOLD * cells.slopes)
+    rates = np.where(cells.slopes > 0, np.minimum(rates, enough), rates)
     least = np.where(emission > 0, MIN_EMISSIVE_EVALUATIONS, MIN_EVALUATIONS * (highest > 0))
     return np.asarray(np.maximum(rates, least / cells.chords).clip(0, MAX_RATE))
 

@@ -14,6 +14,7 @@ MAX_DEPTH = 64
 MAX_SLACK = 4  # the optical depth by which a cell's bound may exceed what is in it
 MAX_HIDDEN_SHARE = 1 / 256  # of a volume's matter or light, that a cell's bound may leave room for
 OPAQUE_DEPTH = 16
+MIN_E_FOLDS, MAX_E_FOLDS = 3, 24  # across a cell on a steep slope
 TETRAHEDRON = np.array([[3, 2, 1], [8, 7, 3], [1, 8, 7], [7, 3, 9]]) / 10 + 0.013
 
 
@@ -28,6 +29,7 @@ class Cells:
     lowest: Array  # (cells, 2): the bounds of the extinction and of the emission
     highest: Array
     chords: Array  # the mean length of a ray's way through it, in the world
+    slopes: Array  # e-folds of the extinction per unit length, where it is steep and smooth; else 0
     children: Indices  # the lower one, or 0 for a leaf
     axes: Indices
 
@@ -58,8 +60,10 @@ def subdivide(domains: Domains, budget: int, monitor: Monitor) -> Cells:
     for depth in itertools.count():
         monitor.raise_if_cancelled()
         lowest, highest = domains.bounds(volumes, low, high)
-        typical = _typical(domains, volumes, low, high, lowest, highest)
-        chords = 2 / (1 / ((high - low) * domains.world_cell[volumes]).clip(1e-30)).sum(1)
+        at_points = _at_points(domains, volumes, low, high, lowest, highest)
+        typical, e_folds = at_points.mean(0), _e_folds(lowest[:, 0], highest[:, 0], at_points[..., 0])
+        lengths = ((high - low) * domains.world_cell[volumes]).clip(1e-30)
+        chords, slopes = 2 / (1 / lengths).sum(1), e_folds / np.linalg.norm(lengths, axis=1)
         sides = to_even(high, domains.side) - to_even(low, domains.side)
         size = sides.prod(1, keepdims=True)
         # What no ray can get into must not make all else seem small.
@@ -68,6 +72,7 @@ def subdivide(domains: Domains, budget: int, monitor: Monitor) -> Cells:
             slack = highest - typical
             hidden = slack * size / (settled + _per_volume(content, volumes, domains.count))[volumes]
             urgency = np.fmax(slack[:, 0] * chords / MAX_SLACK, np.fmax.reduce(hidden, 1) / MAX_HIDDEN_SHARE)
+            urgency = np.where(e_folds > 0, np.minimum(urgency, e_folds / MAX_E_FOLDS), urgency)
             wanted = np.flatnonzero((urgency > 1) & (lowest[:, 0] * chords < OPAQUE_DEPTH))
         if depth == 0 and len(wanted):
             varies = _varying_axes(domains, volumes, low, high, lowest, highest)
@@ -75,7 +80,7 @@ def subdivide(domains: Domains, budget: int, monitor: Monitor) -> Cells:
         split = np.sort(wanted[np.argsort(-urgency[wanted], kind="stable")[:room]])
         children, axes = np.zeros(len(volumes), np.int64), (sides * varies).argmax(1)
         children[split] = total + 2 * np.arange(len(split))
-        levels.append((volumes, tops, low, high, lowest, highest, chords, children, axes))
+        levels.append((volumes, tops, low, high, lowest, highest, chords, slopes, children, axes))
         if not len(split):
             break
         settled += _per_volume(content * (children == 0)[:, None], volumes, domains.count)
@@ -88,13 +93,21 @@ def subdivide(domains: Domains, budget: int, monitor: Monitor) -> Cells:
     return Cells(*map(np.concatenate, zip(*levels, strict=True)))
 
 
-def _typical(domains: Domains, volumes: Indices, low: Array, high: Array, lowest: Array, highest: Array) -> Array:
-    """The mean of the bounds at a few points, which is what splitting can bring a cell's bound down to."""
-    typical, rows = highest.copy(), np.flatnonzero((lowest < highest).any(1))
+def _at_points(domains: Domains, volumes: Indices, low: Array, high: Array, lowest: Array, highest: Array) -> Array:
+    """(points, cells, 2): the upper bounds at a few points, which is what splitting can bring a cell's down to."""
+    found, rows = np.tile(highest, (len(TETRAHEDRON), 1, 1)), np.flatnonzero((lowest < highest).any(1))
     points = points_in(low[rows], high[rows], TETRAHEDRON[:, None], domains.side).reshape(-1, 3)
-    at_points = domains.bounds(np.tile(volumes[rows], len(TETRAHEDRON)), points, points)[1]
-    typical[rows] = at_points.reshape(len(TETRAHEDRON), -1, 2).mean(0)
-    return typical
+    bounds = domains.bounds(np.tile(volumes[rows], len(TETRAHEDRON)), points, points)[1]
+    found[:, rows] = bounds.reshape(len(TETRAHEDRON), -1, 2)
+    return found
+
+
+def _e_folds(lowest: Array, highest: Array, at_points: Array) -> Array:
+    """Of cells on an exponential slope, as in an atmosphere, where every point lies well between the bounds."""
+    with np.errstate(all="ignore"):
+        e_folds = np.log(highest / lowest)
+        shares = np.log(at_points / lowest) / e_folds
+        return np.where((e_folds > MIN_E_FOLDS) & (np.abs(shares - 0.5) < 0.45).all(0), e_folds, 0)
 
 
 def _varying_axes(
