@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 from ...device.base import Device
 from ...device.ledger import Category
+from ...scene.arrays import Floats
 from ...scene.geometry import AttributeKey, Mesh, Visibility
 from ...scene.image import Texture
 from ...scene.material import EmissionSampling
 from ...scene.scene import Scene
+from ...shading.closure import Scattering
 from ...shading.function import Function, resource_width
 from ...shading.program import Program, Shader, compile_material
 from ..device_cache import UploadCache
@@ -21,6 +23,7 @@ from ..structs.geometry import MATERIAL_SHIFT, PrimitiveFlag
 from ..structs.materials import MATERIAL, MaterialFlag
 from ..structs.paths import SORT_KEYS
 from ..textures.upload import upload_textures
+from .closure_tables import upload_fringes_for
 from .shade_modules import group_into_modules, in_order
 
 MAX_MATERIALS = (1 << 32 - MATERIAL_SHIFT) - 1
@@ -118,9 +121,21 @@ class MaterialSet:
             "values": np.concatenate(values),
             "textures": upload_textures(device, self.textures, cache, monitor),
         }
+        if (from_rec709 := self._working_space_of_films()) is not None:
+            upload_fringes_for(from_rec709, device, globals_)
         globals_["material_count"] = len(records)
         for field, array in arrays.items():
             globals_[field] = device.upload(array, Category.MATERIALS, field).address
+
+    def _working_space_of_films(self) -> Floats | None:
+        """None for Rec. 709, or where there is no thin film."""
+        spaces = (
+            node.properties.get("from_rec709")
+            for index in self.on_surfaces
+            if Scattering.THIN_FILM in self.programs[index].surface.function.scattering
+            for node in self.materials[index].graph.nodes
+        )
+        return next((space for space in spaces if space is not None), None)
 
     def _flags(self, index: int) -> int:
         program, material = self.programs[index], self.materials[index]
