@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..scene.branching import MAX_BRANCHES, Branching
+from ..scene.linking import has_shadow_linking
 from ..scene.scene import Scene
+from .mis import samples_follow_bounces
 from .monitor import RenderError
 from .structs.paths import BRANCHES
 
@@ -66,6 +68,8 @@ class BranchLimits:
         later = (light_slots if branching.all_indirect_lights else 1) * (1 + has_volumes)
         classes = (branching.diffuse, branching.glossy, branching.transmission, branching.subsurface)
         paths = max(branching.diffuse if branching.by_importance else sum(classes), has_volumes * branching.volume)
+        if has_shadow_linking(scene):  # each bounce may cast a shadow ray too
+            first, later = first + paths, later + 1
         if max(first, paths * later) > MAX_SHADOWS:
             raise RenderError(f"Sampling all lights takes over {MAX_SHADOWS:,} shadow rays a sample: switch it off")
         return BranchLimits(paths, max(first, paths * later), later)
@@ -73,8 +77,8 @@ class BranchLimits:
 
 def branches_record(scene: Scene, branching: Branching, has_volumes: bool) -> NDArray[np.void]:
     limits = BranchLimits.of(scene, branching, has_volumes)
-    # Counting the samples in the MIS weights lowers the noise, but would move a picture whose direct light is clamped.
-    balanced = branching.by_importance and not scene.light_paths.clamp_direct
+    # Counting the samples in the MIS weights lowers the noise, but would move a picture that depends on those weights.
+    balanced = branching.by_importance and not scene.light_paths.clamp_direct and samples_follow_bounces(scene)
     return BRANCHES(
         on=branching.integrator == "BRANCHED_PATH",
         counts=(branching.diffuse, branching.glossy, branching.transmission, branching.subsurface),

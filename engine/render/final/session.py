@@ -12,6 +12,7 @@ from ..options import Options
 from ..report import Report
 from ..reports.kernels import kernel_report
 from ..reports.memory import memory_report
+from .artefacts import ArtefactWatch
 from .checkpoints import Checkpoints
 from .frame import Frame
 from .worker import Worker
@@ -45,10 +46,14 @@ def render_buffers(
     check_film(scene.film)
     first = Worker(device, scene, monitor, options)
     others = [Worker(other, scene, CancelOnlyMonitor(monitor), options) for other in other_devices]
+    device.activate()
+    with first.loaded_scene.arena:
+        artefacts = ArtefactWatch(device, first.plan.analysis, first.loaded_scene.uploaded.globals)
     monitor.stage("Sampling")
     frame = Frame([first, *others], monitor, checkpoints)
     sums = frame.sample()
     device.activate()
+    artefacts.warn(monitor)
     monitor.finished(
         lambda: Report(
             kernel_report(first.plan, first.loaded_scene.helpers + first.loaded_scene.integrator),
