@@ -13,6 +13,7 @@ from ..materials.shade_modules import MEGAKERNEL_LINES, added_lines
 from ..monitor import Monitor, RenderError
 from ..options import Options
 from .analysis import Analysis
+from .coincidence import coincidence_unit
 from .modules import ModuleWriter, builder_unit
 from .tuning_store import TuningKey, load_winners
 
@@ -63,7 +64,7 @@ class Plan:
     def helper_units(self) -> list[Unit]:
         """Those that follow no paths."""
         adaptive = [adaptive_unit()] if self.analysis.scene.film.adaptive else []
-        return [builder_unit(), *self.writer.measure(), *adaptive]
+        return [builder_unit(), coincidence_unit(self.writer.stack_depth), *self.writer.measure(), *adaptive]
 
     def integrator_units(self) -> list[Unit]:
         return self.writer.megakernel() if self.megakernel else self.writer.split()

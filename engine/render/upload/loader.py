@@ -9,9 +9,11 @@ from ...device.base import Arena, Device, Module
 from ...device.compiler import Unit
 from ...device.errors import OutOfMemoryError
 from ...scene.scene import Scene
+from ..codegen.coincidence import coincidence_unit
 from ..codegen.plan import Built, Plan, Target, plan_render
 from ..monitor import Monitor
 from ..options import Options
+from .coincidence import warn_of_coincident_surfaces
 from .memory_budget import set_budget, upload_within_budget
 from .scene import DeviceScene, PersistentScene, upload_scene
 
@@ -76,6 +78,8 @@ class SceneLoader:
             plan = replace(plan, writer=replace(plan.writer, stack_depth=1 << (uploaded.stack_depth - 1).bit_length()))
             integrator = self._build(plan, plan.integrator_units(), monitor)
             set_budget(device, _modules(integrator), options.memory_limit)
+        (finder,) = _modules(self._build(plan, [coincidence_unit(plan.writer.stack_depth)], monitor))
+        warn_of_coincident_surfaces(device, finder, plan.analysis, uploaded.globals, monitor)
         self._modules_in_use = len(built)
         return LoadedScene(plan, uploaded, helpers, integrator, self._arena)
 
