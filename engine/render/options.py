@@ -63,7 +63,7 @@ class Options:
     scheduler: str = "AUTO"  # or MEGAKERNEL or SPLIT
     register_limit: int = 0  # overrides the limit of every kernel
     closure_limit: int = 64  # lobes at one point. A module has room only for those that its materials can make
-    volume_stack_limit: int = 8  # volumes around one point
+    volume_stack_limit: int = 32  # volumes around one point. Paths have room only for those that may overlap
     tuning: SchedulerParameters = field(default_factory=SchedulerParameters)
     chosen: Mapping[str, LaunchConfig] = field(default_factory=dict)  # by the user, for each kernel
     compilers: Mapping[int, str] = field(default_factory=dict)  # the version of NVRTC for each architecture

@@ -9,7 +9,7 @@
 //   void add_candidate(float t, const Scatterer& weighted, const VolumeStack&);
 #pragma once
 
-#include "bvh/traverse.cuh"
+#include "bvh/boundary.cuh"
 #include "film/roles.cuh"
 #include "film/pass_weights.cuh"
 #include "geometry/hit.cuh"
@@ -41,11 +41,7 @@ template <class Cross>
 DEVICE float next_boundary(float3 origin, float3 direction, float from, float to, float time, TraversalStack& stack,
                            Cross cross) {
   if (globals.boundary_root == NONE) return to;
-  Traversal traversal;
-  NearestHit nearest;
-  set_time(traversal, time);
-  traversal.start(origin, direction, from, to, PRIMITIVE_BOUNDARY, globals.boundary_root);
-  traversal.run(stack, nearest);
+  const Traversal traversal = trace_boundary(origin, direction, from, to, time, stack);
   const Hit& hit = traversal.hit;
   if (hit.primitive == NONE) return to;
   const ShadingPoint point = point_on_primitive(read_only(globals.primitives[hit.primitive]), traversal.hit_instance,

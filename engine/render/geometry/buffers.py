@@ -24,7 +24,7 @@ from ..structs.geometry import (
     TRIANGLE_SHADING,
     PrimitiveFlag,
 )
-from .curves import subsegment_bits
+from .curves import is_hair, subsegment_bits
 from .instancing import SceneInstances, stretched
 
 Offsets = NDArray[np.int64]
@@ -175,7 +175,10 @@ def upload_segments(
     hairy = {index: mesh.curves for index, mesh in enumerate(placed.meshes) if mesh.curves}
     rows, curves = list(hairy), list(hairy.values())
     points, faces = (offsets.domains[domain][rows] for domain in (Domain.POINT, Domain.FACE))
-    tags = [material_tags[placed.meshes[row].face_materials] & ~np.uint32(PrimitiveFlag.BOUNDARY) for row in rows]
+    of_hair = material_tags & ~np.uint32(PrimitiveFlag.BOUNDARY)
+    tags = [
+        (of_hair if is_hair(placed.meshes[row]) else material_tags)[placed.meshes[row].face_materials] for row in rows
+    ]
     sets = CURVE_SET.zeros(len(placed.meshes) if hairy else 0)
     sets["first_subsegment"] = offsets.subsegments[: len(sets)]
     sets["first_segment"][rows] = starts(len(each.segment_points) for each in curves)[:-1]

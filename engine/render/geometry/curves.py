@@ -15,6 +15,10 @@ BIT_RANGES = {Shape.ROUND: (2, FINEST_BITS), Shape.LINEAR: (0, 2), Shape.SPHERE:
 OVERSHOOT = 1 / 8  # of the range of its keys, for a Catmull-Rom spline
 
 
+def is_hair(mesh: Mesh) -> bool:
+    return mesh.curves is not None and mesh.curves.shape != Shape.SPHERE
+
+
 def subsegment_bits(curves: Curves) -> int:
     """A segment has two to this power of subsegments."""
     return min(_wanted_bits(curves), _bits_within(curves, SUBSEGMENT_BUDGET))

@@ -17,6 +17,7 @@ from ...shading.function import Function, resource_width
 from ...shading.program import Program, Shader, compile_material
 from ..device_cache import UploadCache
 from ..film.requirements import film_attributes
+from ..geometry.curves import is_hair
 from ..geometry.instancing import SceneInstances, once_per_mesh
 from ..monitor import Monitor, RenderError
 from ..structs.geometry import MATERIAL_SHIFT, PrimitiveFlag
@@ -96,7 +97,7 @@ class MaterialSet:
         """The bits that any of a mesh's primitives has in its tag."""
         tags = self.primitive_tags()
         found = np.array([np.bitwise_or.reduce(tags[used]) for used in self.of_meshes], np.uint32)
-        found[placed.triangle_counts == 0] &= ~np.uint32(PrimitiveFlag.BOUNDARY)
+        found[np.array([is_hair(mesh) for mesh in placed.meshes], bool)] &= ~np.uint32(PrimitiveFlag.BOUNDARY)
         return found
 
     def upload(self, device: Device, globals_: NDArray[np.void], cache: UploadCache, monitor: Monitor) -> None:

@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 
 from ...scene.geometry import FLOW
 from ..geometry.instancing import SceneInstances
+from ..geometry.overlap import max_overlap
 from ..materials.materials import MaterialSet
 from ..structs.geometry import NONE
 
 Indices = NDArray[np.int64]
-
-MAX_COMPARED = 2048  # volumes whose overlaps are counted pair by pair
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +36,9 @@ class VolumeSet:
                 users = np.flatnonzero(placed.instances.meshes == index)
                 varies = programs[material].volume_varies or bool(placed.meshes[index].grids)
                 parts.append(np.column_stack(np.broadcast_arrays(users, material, varies)))
-        overlap = _overlap(placed.bounds[np.concatenate(parts)[:, 0]])
+        overlap = max_overlap(placed.bounds[np.concatenate(parts)[:, 0]])
         world = [index for index in materials.on_world if index in with_volume]
         rows = np.concatenate([*parts, *([[NONE, index, programs[index].volume_varies]] for index in world)])
         rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
         flow_slot = materials.attributes.index(FLOW) if FLOW in materials.attributes else NONE
         return VolumeSet(rows[:, 0], rows[:, 1], rows[:, 2] > 0, overlap + len(world), flow_slot)
-
-
-def _overlap(bounds: NDArray[np.float32]) -> int:
-    """The most boxes that any one box meets, itself included."""
-    if len(bounds) > MAX_COMPARED:
-        return len(bounds)
-    apart = (bounds[:, None, 0] > bounds[None, :, 1]).any(2)
-    return int((~(apart | apart.T)).sum(1).max(initial=0))
