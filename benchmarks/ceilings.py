@@ -43,6 +43,7 @@ def ray_rates(dump: Path) -> list[float]:
     scene, options = apply_variant(load_dump(dump, SIZE, SAMPLES), f"scheduler=SPLIT,pools=1,pool_paths={POOL_PATHS}")
     with (
         mock.patch.object(Split, "run_round", timed_round),
+        mock.patch.object(Split, "_must_probe", return_value=False),
         mock.patch.dict(worker.FIRST_BATCH_PATHS, {True: 1 << 30}),
     ):
         replay(scene, options, "cuda")

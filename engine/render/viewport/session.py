@@ -179,7 +179,8 @@ class ViewportSession(Monitor):
     def _resolve(self, step: Step, request: Request, still: bool) -> Floats:
         pixels = step.film.picture()
         if still:
-            pixels = denoised(pixels, step.film.film, step.film.device.is_gpu, _Denoising(self, request))
+            device = step.film.device
+            pixels = denoised(pixels, step.film.film, device.is_gpu, _Denoising(self, request), device.room())
         return np.ascontiguousarray(pixels[..., :4])
 
     def _await_change(self, request: Request) -> None:
