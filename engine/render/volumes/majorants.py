@@ -27,7 +27,7 @@ MAX_RATE = 1e20
 
 
 def probe(device: Device, measure: Module, domains: Domains, rows: Indices, cells: Cells) -> Array:
-    """The highest extinction found in each leaf whose bounds leave that open. `rows` are the domains' places in the table of volumes."""
+    """The highest extinction found in each leaf. `rows` are the domains' places in the table of volumes."""
     peaks = cells.lowest[:, 0].copy()
     chosen = np.flatnonzero((cells.children == 0) & (cells.highest[:, 0] > peaks) & (cells.slopes == 0))
     for first in range(0, len(chosen), PROBED_AT_A_TIME):
