@@ -4,7 +4,6 @@
 
 #include "camera/panorama.cuh"
 #include "film/passes.cuh"
-#include "geometry/pack.cuh"
 #include "film/pass_weights.cuh"
 
 // With z as the depth. A place that is `distant` is a direction.

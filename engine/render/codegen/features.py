@@ -1,5 +1,6 @@
 """The feature flags. What a scene does not switch on is not compiled."""
 
+from collections.abc import Collection
 from enum import Enum, auto
 
 import numpy as np
@@ -125,7 +126,7 @@ def scene_features(
         reasons[Feature.FLAT_LIGHT_CHOICE] = "Light Tree being off"
     if overlapping := overlapping_lamps(scene.lamps):
         reasons[Feature.ARTEFACT_WATCH] = overlapping[0][1].name
-    if _clamps_hard(scene.light_paths) and (materials.with_volume or (has_choice and scene.light_paths.light_tree)):
+    if _clamps_hard(scene.light_paths) and (materials.with_volume or light_trees_disagree(scene, reasons)):
         reasons[Feature.ARTEFACT_WATCH] = "a clamp"
     if scene.shutter and not scene.shutter.blurs:
         reasons[Feature.VECTOR_PASS] = "the Vector pass"
@@ -145,6 +146,12 @@ def scene_features(
     }
     reasons |= {feature: f"the {scene.branching.integrator} integrator" for feature, on in by_settings.items() if on}
     return reasons | {Feature[flag]: name for flag, name in (geometry_features(placed) | film_features(scene)).items()}
+
+
+def light_trees_disagree(scene: Scene, features: Collection[Feature]) -> bool:
+    """Whether Cycles' tree may give lights other chances than ours. Between two lights, both go by the irradiance."""
+    has_clusters = Feature.EMITTERS in features or len(scene.lamps) + (Feature.WORLD_MAP in features) > 2
+    return scene.light_paths.light_tree and has_clusters
 
 
 def _clamps_hard(paths: LightPaths) -> bool:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ...device.base import Device
 from ...device.ledger import Category
 from ..codegen.analysis import Analysis
-from ..codegen.features import Feature
+from ..codegen.features import Feature, light_trees_disagree
 from ..coincidence import flush_lamps, overlapping_lamps
 from ..monitor import Monitor
 from ..structs.film import ARTEFACT_CELLS, ARTEFACT_WATCH, Tally
@@ -55,6 +55,7 @@ class ArtefactWatch:
                     f'Lights "{first.name}" and "{second.name}" are in exactly the same place. In Cycles a bounce '
                     "finds only one of them, so Cycles' picture is darker. Move one by 1 mm, and both agree."
                 )
+        disagree = light_trees_disagree(self._analysis.scene, self._analysis.features)
         for indirect, setting in enumerate(("Clamp Direct Light", "Clamp Indirect Light")):
             # Where every choice is clamped, it does not matter which is made.
             spared = 1 - tallies[Tally.CLAMPED_CHOICES + indirect] / tallies[Tally.CHOICES + indirect].clip(1e-20)
@@ -63,7 +64,7 @@ class ArtefactWatch:
                     f"{setting} dims the glow of lights in a volume. Cycles samples other places along each ray, so "
                     "its clamp takes another share, and the glow is brighter or darker in Cycles. At 0, both agree."
                 )
-            if shows(tallies[Tally.CLAMP_OF_CHOICE + indirect] * spared):
+            if disagree and shows(tallies[Tally.CLAMP_OF_CHOICE + indirect] * spared):
                 monitor.warn(
                     f"{setting} takes a share that rests on how often each light is sampled. Cycles' light tree "
                     "chooses otherwise, so some lights can be brighter or darker in Cycles. At 0, or with Light Tree "
