@@ -143,7 +143,6 @@ def _function_nodes():
 
 
 def _texts():
-    """Blender folds these, and so only under an output for every engine."""
     word = node("FunctionNodeInputString", string=" A word ")
     edits = {
         "special": node("FunctionNodeInputSpecialCharacters"),

@@ -84,6 +84,13 @@ def fed_by(kind, target, on):
     build.plane(material)
 
 
+def spelled(on):
+    length = node("FunctionNodeStringLength", node("FunctionNodeTrimString", " word " if on else ""))
+    material = emission(BLUE)
+    nodes.build(material.node_tree, node("OutputMaterial", node("Emission", GREEN, length), target="CYCLES"), {})
+    build.plane(material)
+
+
 def test_slots_outputs_and_foreign_nodes_resolve_as_in_cycles(addon_node):
     chart = Chart(cell_pixels=8, samples=16)
     chart.cases = {
@@ -100,6 +107,7 @@ def test_slots_outputs_and_foreign_nodes_resolve_as_in_cycles(addon_node):
         "output in a muted group": lambda on: outputs(on, "ALL", (GREEN, "CYCLES"), mute=True),
         "add-on's node": partial(fed_by, AddonNode, "ALL"),
         "missing add-on's node": partial(fed_by, MissingNode, "CYCLES"),
+        "text under an output for Cycles": spelled,
     }
     chart.check(changed="slot|output")
 

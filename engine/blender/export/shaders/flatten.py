@@ -17,6 +17,7 @@ from .outputs import OutputFinder, Route
 from .routing import CHOSEN_ROUTES, FIXED_ROUTES, Reader
 from .scopes import Scope, Step, Wiring, find_socket, run
 from .sockets import SOCKET_TYPES, Signal, convert_constant, converts_in_passing, folds, own_value, socket_type, zero
+from .text_nodes import TEXT_NODES, text_route
 
 MAX_NODES = 100_000  # visits to a node's output, in all the uses of groups and turns of zones
 MAX_GROUP_DEPTH = 1000
@@ -62,7 +63,7 @@ class Flattener:
         route = self._outputs.find(owner.node_tree, node_type)
         self._owner_name, self.read_scene = owner.name, False
         graph = self._graph(route)
-        # Blender's own inliner also folds text, but only under an output for all engines.
+        # Blender's own inliner also folds textures and rarer formats of text, but only under an output for all engines.
         needs_inlining = route and route[-1].target == "ALL" and any(map(_is_foreign, graph.nodes))
         if needs_inlining and hasattr(owner, "inline_shader_nodes"):
             self.read_scene = True
@@ -165,9 +166,8 @@ class Flattener:
             return (yield self._group_output(scope, node, output))
         if node.bl_idname in FIXED_ROUTES:
             route = FIXED_ROUTES[node.bl_idname](scope, node, output)
-        elif node.bl_idname in CHOSEN_ROUTES:
-            reader = Reader(self._boundary, self._number, self._linked)
-            route = yield CHOSEN_ROUTES[node.bl_idname](reader, scope, node, output)
+        elif choose := text_route if node.bl_idname in TEXT_NODES else CHOSEN_ROUTES.get(node.bl_idname):
+            route = yield choose(Reader(self._boundary, self._number, self._linked), scope, node, output)
         else:
             route = self._constant(node, output)
         if route is not None:
