@@ -26,8 +26,8 @@ def with_motion(scene: Scene, walked: DepsgraphInstances, timeline: Timeline, mo
     depsgraph, rows = timeline.depsgraph, walked.rows(lamps=False)
     items, prototypes = walked.item_of_row[rows], walked.prototype_of_row[rows]
     steps = np.array([timeline.steps(each.source, each.instancer) for each in walked.prototypes], np.int32)[prototypes]
-    watchers: dict[int, ShapeWatcher] = {}  # by the row of the mesh's first instance
-    for row in np.unique(scene.instances.meshes, return_index=True)[1].tolist():
+    watchers: dict[int, ShapeWatcher] = {}  # by the row of the mesh's last instance, whose switch counts in Cycles
+    for row in (len(rows) - 1 - np.unique(scene.instances.meshes[::-1], return_index=True)[1]).tolist():
         prototype, mesh = walked.prototypes[prototypes[row]], scene.meshes[scene.instances.meshes[row]]
         if count := timeline.steps(prototype.source, prototype.instancer, switch="use_deform_motion"):
             watchers[row] = ShapeWatcher(mesh, prototype, count, timeline, monitor)
