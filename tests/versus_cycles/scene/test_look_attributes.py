@@ -56,6 +56,16 @@ def in_collection_of_nodes(on):
     geometry_nodes(build.plane(), lambda _: node("GeometryNodeCollectionInfo", collection))
 
 
+def nested(levels, on):
+    """The outermost instance has the attribute. Without `on`, it is on the other side of Blender's limit."""
+    card = node("GeometryNodeMeshGrid", 0.9, 0.9)
+    card = node("GeometryNodeSetMaterial", card, Material=showing("tint", True, "INSTANCER"))
+    for _ in range(levels if on else 9 - levels):
+        card = node("GeometryNodeGeometryToInstance", card)
+    stored = node("GeometryNodeStoreNamedAttribute", card, Name="tint", Value=0.7, domain="INSTANCE")
+    geometry_nodes(build.plane(), lambda _: stored)
+
+
 @pytest.mark.skipif(bpy.app.version < (4, 5), reason="the attributes of instances need Blender 4.5")
 def test_instances_have_their_attributes_however_they_are_nested():
     chart = Chart(cell_pixels=8, samples=16)
@@ -64,6 +74,9 @@ def test_instances_have_their_attributes_however_they_are_nested():
         "equal ids, one of nothing": partial(scatter, ids=(5, 5, 5, 5), gaps=True),
         "equal ids, in a collection": lambda on: instance_of(hidden_collection(scatter(on, (3, 3, 3, -1)))),
         "on vertices": partial(under_parent, "VERTS"),
+        "on vertices, hiding itself": partial(under_parent, "VERTS", shows_itself=False),
+        "four deep": partial(nested, 4),
+        "five deep": partial(nested, 5),
         "on faces": partial(under_parent, "FACES"),
         "in a collection that nodes instance": in_collection_of_nodes,
     }

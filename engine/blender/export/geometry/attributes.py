@@ -23,6 +23,7 @@ LAYOUTS: dict[str, tuple[str, type, int]] = {
     "BOOLEAN": ("value", np.bool_, 1),
     "FLOAT2": ("vector", np.float32, 2),
     "FLOAT_VECTOR": ("vector", np.float32, 3),
+    "FLOAT4": ("vector", np.float32, 4),
     "FLOAT_COLOR": ("color", np.float32, 4),
     "BYTE_COLOR": ("color", np.float32, 4),
     "QUATERNION": ("value", np.float32, 4),

@@ -15,6 +15,7 @@ from ..geometry.attributes import layer_values
 from ..util.arrays import read_array
 
 _UNUSED_LEVEL = np.iinfo(np.int32).max
+_MAX_NESTING = 4  # Blender looks for an attribute on this many levels of instances, from the inside
 # Each part of a geometry is a step in the path, unless its object is of the type that holds such a part.
 _PARTS = {
     "mesh": ("MESH",),
@@ -44,7 +45,11 @@ class InstanceLayer:
         levels = self._depths[:, None] - 1 - np.arange(persistent_ids.shape[1])
         self._paths = np.take_along_axis(persistent_ids, levels, axis=1)  # from the outside in
         self.colors: Floats = np.zeros((len(persistent_ids), 4), np.float32)
-        self.found = np.zeros(len(persistent_ids), np.bool_)
+        self._nesting = np.full(len(persistent_ids), _MAX_NESTING)  # the levels of instances below the one that has it
+
+    @property
+    def found(self) -> NDArray[np.bool_]:
+        return self._nesting < _MAX_NESTING
 
     def read(self, holder: Any, items: Items, level: int = 0) -> None:
         """`items` are within the object `holder`, and their paths reach it at `level`."""
@@ -72,7 +77,9 @@ class InstanceLayer:
         heads = items[np.maximum.accumulate(np.where(own, np.arange(len(items)), 0))]
         headed = (self._depths[heads] == level) & (self._paths[items, :level] == self._paths[heads, :level]).all(1)
         for number, contents in grouped(items[headed & ~own], self._placed[heads[headed & ~own]]):
-            self.read(self._objects[number], contents, level)
+            child = self._objects[number]
+            headed[np.isin(items, contents)] = has_nodes(child) or child.is_instancer
+            self.read(child, contents, level)
         for child in parent.original.children if not headed.all() else ():
             if not (child.show_instancer_for_render and child.show_instancer_for_viewport):  # and so has no own item
                 self.read(child.evaluated_get(self._depsgraph), items[~headed], level)
@@ -91,9 +98,10 @@ class InstanceLayer:
         indices = _instance_indices(cloud, self._paths[items, level], shown)
         items, indices = items[indices >= 0], indices[indices >= 0]
 
-        layer = cloud.attributes.get(self._name)
-        if layer is not None and (values := layer_values(layer)) is not None:
-            self.colors[items], self.found[items] = (0, 0, 0, 1), True
+        self._nesting[items] += 1
+        layer = cloud.attributes.get(self._name) if self._name != "position" else None  # which only the cloud has
+        if layer is not None and layer.data_type != "QUATERNION" and (values := layer_values(layer)) is not None:
+            self.colors[items], self._nesting[items] = (0, 0, 0, 1), 0
             self.colors[items, : 3 if values.shape[1] == 1 else values.shape[1]] = values[indices]
         for number, inside in grouped(items, numbers[indices]):
             reference = references[number]
