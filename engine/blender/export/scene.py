@@ -8,6 +8,7 @@ from ...scene.camera import Camera
 from ...scene.geometry import AttributeKey, AttributeKind
 from ...scene.scene import Scene
 from ...scene.settings import Film
+from ...shading.nodes.traced import attributes_of_all_meshes
 from .geometry.attributes import with_world_normals
 from .libraries import Libraries
 from .motion.timeline import Timeline
@@ -53,6 +54,11 @@ def export_contents(
             timeline.go_to(0.5)
         meshes = libraries.geometries(depsgraph, materials, for_passes, monitor)
         walked = walk_depsgraph(depsgraph, meshes, monitor)
+        if sought := {key for each in materials.exported for key in attributes_of_all_meshes(each.graph)}:
+            # Only a walk finds the materials, and so what their Raycast nodes want of every mesh.
+            always = for_passes + sorted(sought, key=lambda key: key.name)
+            meshes = libraries.geometries(depsgraph, materials, always, monitor)
+            walked = walk_depsgraph(depsgraph, meshes, monitor)
         lamps = export_lamps(depsgraph, walked, materials, monitor)
 
         monitor.stage("Exporting meshes")

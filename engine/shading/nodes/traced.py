@@ -1,6 +1,7 @@
 """Nodes that trace rays. Where a shader may not trace, they give what they would in an empty scene."""
 
-from ...scene.geometry import AttributeKind
+from ...scene.geometry import AttributeKey, AttributeKind
+from ...scene.graph import Graph, Node
 from ..context import NodeContext, Outputs, lowers
 from ..value import Value, parameter, rgba, scalar, vector
 from .attribute import slot
@@ -47,11 +48,24 @@ def raycast(node: NodeContext) -> Outputs:
     return outputs | {output: _attribute_at(node, met, output) for output in node["linked_outputs"] - outputs.keys()}
 
 
-def _attribute_at(node: NodeContext, met: Value, output: str) -> Value:
+def attributes_of_all_meshes(graph: Graph) -> set[AttributeKey]:
+    """Those that the graph's rays read from whatever they meet."""
+    return {
+        AttributeKey(AttributeKind.NAMED, _attribute_name(node, output))
+        for node in graph.nodes
+        if node.kind == "Raycast" and not node.properties["only_local"]
+        for output in node.properties["linked_outputs"]
+        if output.startswith("Attribute_")
+    }
+
+
+def _attribute_name(node: Node, output: str) -> str:
     """The outputs Attribute_N and Attribute_N_Alpha read the attribute that the input Value_N names."""
-    name = node[f"Value_{output.split('_')[1]}"]
-    if not node["only_local"]:
-        node.unsupported(f'reading "{name}" from an object whose own materials do not read it')
+    return str(node.properties[f"Value_{output.split('_')[1]}"])
+
+
+def _attribute_at(node: NodeContext, met: Value, output: str) -> Value:
+    name = _attribute_name(node.node, output)
     found = rgba("attribute_read({0}, {1}, {{}})", met, slot(AttributeKind.NAMED, name))
     if output.endswith("Alpha"):
         return scalar("{0}.w", found)

@@ -43,7 +43,7 @@ def node_properties(node: Any, images: ImageLibrary, world: Any | None) -> dict[
             properties["from_rec709"] = from_rec709()
         case "SubsurfaceScattering":
             properties["falloff"] = _subsurface_method(node, "falloff")
-        case "TexSky" | "Blackbody" | "Wavelength" | "VolumePrincipled":
+        case "TexSky" | "Blackbody" | "Wavelength" | "VolumePrincipled" | "BsdfGlass" | "BsdfMetallic":
             properties["from_rec709"] = from_rec709()
         case "RGBToBW":
             properties["luminance"] = luminance_weights()
