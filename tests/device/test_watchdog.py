@@ -16,7 +16,7 @@ from warpath.engine.device.cpu import CpuModule
 from warpath.engine.device.select import open_device
 from warpath.engine.device.watchdog import LaunchPacer
 from warpath.engine.render.branching import evenly
-from warpath.engine.render.integrator import batches, split
+from warpath.engine.render.integrator import batches, megakernel, split
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.structs.paths import PATH
 from warpath.engine.scene.branching import MAX_BRANCHES
@@ -103,6 +103,16 @@ def test_branches_fit_a_pool_that_is_kept_small(monkeypatch):
     scene = replace(gallery.one_ball(), film=Film(8, 8), sampling=Sampling(1), branching=evenly(4, 4))
     monkeypatch.setattr(split, "ROUND_SECONDS", 0)
     np.testing.assert_allclose(on_the_cpu(scene, "SPLIT", 3), on_the_cpu(scene, "SPLIT"), rtol=1e-4, atol=1e-5)
+
+
+def test_the_megakernel_goes_on_where_its_deadline_stopped_it(monkeypatch):
+    scene = replace(gallery.one_ball(), film=Film(64, 64), sampling=Sampling(4))
+    expected, kernels, launch = on_the_cpu(scene, "MEGAKERNEL"), [], CpuModule.launch
+    monkeypatch.setattr(megakernel, "DEADLINE_KILOCYCLES", 0)
+    monkeypatch.setattr("warpath.engine.device.cpu.core_count", lambda: 2)
+    monkeypatch.setattr(CpuModule, "launch", lambda *given, **more: kernels.append(given[1]) or launch(*given, **more))
+    np.testing.assert_allclose(on_the_cpu(scene, "MEGAKERNEL"), expected, rtol=1e-4, atol=1e-5)
+    assert kernels.count("megakernel") == 64 * 64 * 4 // (2 * 128)  # one chunk for each thread
 
 
 def most_branches():
