@@ -45,6 +45,7 @@ ARCHITECTURES = {
     100: Architecture(2048, 32, 228),
     101: Architecture(1536, 24, 228),
     103: Architecture(2048, 32, 228),
+    107: Architecture(1024, 16, 228),
     110: Architecture(1536, 24, 228),
     120: Architecture(1536, 24, 100),
     121: Architecture(1536, 24, 100),

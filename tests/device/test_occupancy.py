@@ -25,6 +25,7 @@ from warpath.engine.render.options import LaunchConfig, Options
         (75, 32, 128, 16384, 4, "shared memory"),
         (86, 32, 128, 20480, 4, "shared memory"),  # five would fit but for the driver's KiB
         (50, 32, 64, 3073, 19, "shared memory"),  # allocated as 3,328
+        (107, 24, 32, 0, 16, "blocks"),
         (120, 40, 256, 0, 6, "threads"),
         (90, 65, 1024, 0, 0, "registers"),
         (53, 64, 1024, 0, 0, "registers"),
