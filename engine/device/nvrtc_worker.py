@@ -23,7 +23,7 @@ def _with_register_limit(ptx: bytes, options: tuple[str, ...]) -> bytes:
     return re.sub(rb"\.entry \w+\([^)]*\)", rb"\g<0>\n.maxnreg " + limits[0], ptx) if limits else ptx
 
 
-def load_library(path: Path) -> ctypes.CDLL:
+def _load_library(path: Path) -> ctypes.CDLL:
     # NVRTC opens its built-ins by bare name, which finds a copy beside it only if that is loaded already.
     for builtins in path.parent.glob("*nvrtc-builtins*"):
         if ".alt." not in builtins.name and builtins.suffix != ".a":
@@ -32,7 +32,7 @@ def load_library(path: Path) -> ctypes.CDLL:
 
 
 def main(library: str, source: str, output: str, *options: str) -> int:
-    nvrtc, program = load_library(Path(library)), ctypes.c_void_p()
+    nvrtc, program = _load_library(Path(library)), ctypes.c_void_p()
     status: int = nvrtc.nvrtcCreateProgram(
         ctypes.byref(program), Path(source).read_bytes(), b"source.cu", 0, None, None
     )

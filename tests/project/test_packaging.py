@@ -110,6 +110,7 @@ def test_a_zip_pins_what_the_extra_installs(choice):
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     wanted = [Requirement(line) for line in extras[f"cuda{variant.cuda}"]]
     wanted = [each for each in wanted if not each.marker or each.marker.evaluate({"python_version": variant.python})]
+    wanted = [each for each in wanted if not each.name.startswith("nvidia-cuda-runtime")]  # only scripts need that
     needed_by_cupy = "fastrlock" if variant.python == "3.11" else "cuda-pathfinder"
     assert pinned.keys() == {needed_by_cupy, *(each.name for each in wanted)}
     assert all(pinned[each.name][0] in each.specifier for each in wanted)

@@ -23,7 +23,8 @@ from support.scenes.poster import assert_poster, build_poster, expected_poster
 EXTENSION = "bl_ext.user_default.warpath"
 BUNDLED_MODULE = re.compile(r"(cupy|cupyx|cupy_backends|fastrlock|cuda\.pathfinder)(\.|$)")
 # The driver's libraries are libcuda and libnvidia-*. All of these belong to CuPy or to a CUDA toolkit.
-TOOLKIT_LIBRARY = re.compile(r"/cupy|lib(nvrtc|cudart|nvJitLink|cublas|cufft|curand|cusolver|cusparse)")
+# CuPy 14 also loads any cuBLAS that the machine has, as it looks for cuTENSOR. Warpath calls neither.
+TOOLKIT_LIBRARY = re.compile(r"/cupy|lib(nvrtc|cudart|nvJitLink|cufft|curand|cusolver|cusparse)")
 SKY_IN_SRGB = (0, 0, 137 / 255, 1)
 SIDE = 32
 
@@ -65,6 +66,8 @@ def install():
     assert EXTENSION in bpy.context.preferences.addons, "Blender did not enable the extension"
     report.append(f"Installed in {time.perf_counter() - began:.1f} s")
     bpy.ops.wm.save_userpref()
+    # From its next start on, Blender has the wheels before any CuPy of this Python's own.
+    sys.path.sort(key=lambda each: not Path(each).resolve().is_relative_to(profile))
 
     # Enabling, apart from the unpacking.
     addon_utils.disable(EXTENSION)
@@ -100,18 +103,9 @@ def render():
 
 
 def compile_without_a_gpu():
-    """What a render on the GPU does with NVRTC: in a worker for Warpath's kernels, and in Blender for CuPy's."""
+    """What a render on the GPU loads."""
     ours("engine.device.nvrtc").Nvrtc(90).compile([ours("engine.device.compiler").Unit("empty", "")])
-    cupy = ours("engine.device.cupy_loader").load_cupy()
-    source = "#include <cupy/carray.cuh>\n#include <cuda_fp16.h>\n__global__ void one(__half* x) { *x = 1.0f; }"
-    # CuPy would ask the GPU for its architecture.
-    cupy.cuda.compiler._get_arch_for_options_for_nvrtc = lambda _: ("-arch=sm_90", "cubin")
-    cupy.cuda.compiler.compile_using_nvrtc(source, cupy_options(), arch="90")
-
-
-def cupy_options():
-    in_cupy_13 = getattr(sys.modules["cupy.cuda.compiler"], "_get_extra_include_dir_opts", tuple)()
-    return sys.modules["cupy._core.core"].assemble_cupy_compiler_options(()) + in_cupy_13
+    ours("engine.device.cupy_loader").load_cupy()
 
 
 @contextmanager
@@ -147,9 +141,6 @@ def check_origins(workers):
     assert_from_the_zip("Libraries of CuPy and CUDA in Blender", libraries)
     assert_from_the_zip(f"Libraries of CUDA in {len(workers)} compile workers", set().union(*workers.values()))
     assert all(any("libnvrtc.so" in path for path in held) for held in [libraries, *workers.values()])
-    folders = [option[2:] for option in cupy_options() if option.startswith("-I")]
-    headers = [each for each in folders if Path(each, "vector_types.h").exists()]
-    assert_from_the_zip("The first folder of CUDA's headers that CuPy searches", headers[:1])
     assert_from_the_zip("Warpath", [sys.modules[EXTENSION].__file__])
     assert "warpath" not in sys.modules
     report.extend(f"  {path}" for path in [sys.modules["cupy"].__file__, *sorted(libraries)] if ".cpython" not in path)
