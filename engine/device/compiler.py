@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +12,7 @@ from pathlib import Path
 
 from .cache import Binary, KernelCache
 from .errors import DeviceError
+from .process_tree import ProcessTree
 
 POLL_SECONDS = 0.01
 
@@ -91,14 +90,8 @@ class _Job:
         source.write_text(unit.source, encoding="utf-8")
         command = compiler.command(source, self.output, compiler.all_options(unit))
         with self.log.open("wb") as log:
-            self.process = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+            self.processes = ProcessTree(command, log)
+        self.process = self.processes.root
 
     def result(self) -> Binary:
         log = self.log.read_text(encoding="utf-8", errors="replace")
@@ -109,10 +102,5 @@ class _Job:
         return Binary(self.output.read_bytes(), log, time.perf_counter() - self.start)
 
     def close(self) -> None:
-        if self.process.poll() is None:
-            if sys.platform == "win32":
-                self.process.kill()
-            else:
-                os.killpg(self.process.pid, signal.SIGKILL)  # a host compiler does its work in child processes
-            self.process.wait()
+        self.processes.close()
         self.folder.cleanup()

@@ -15,10 +15,12 @@ from .errors import DeviceError
 
 INSTALL_HINT = "install g++ or clang++, or the Python package ziglang, or name a compiler in CXX"
 WINDOWS = sys.platform == "win32"
-# MinGW misaligns AVX values on the stack, and Python does not look along PATH for a compiler's run-time DLLs.
-PLATFORM_OPTIONS = ("-static",) if WINDOWS else ("-march=native", "-fPIC", "-fvisibility=hidden")
+PROCESSOR_OPTIONS = () if WINDOWS else ("-march=native",)  # MinGW misaligns AVX values on the stack
+PLATFORM_OPTIONS = () if WINDOWS else ("-fPIC", "-fvisibility=hidden")
+# Or zig first builds a C and a C++ library, for minutes. See kernels/util/windows_runtime.cuh.
+ZIG_OPTIONS = ("-nostdlib", *(("-DNO_C_RUNTIME=1", "-lucrtbase") if WINDOWS else ()))
 OPTIONS = (
-    *("-std=c++17", "-O2", "-shared", *PLATFORM_OPTIONS),
+    *("-std=c++17", "-O2", "-shared", *PROCESSOR_OPTIONS, *PLATFORM_OPTIONS),
     *("-fno-exceptions", "-fno-rtti", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing"),
     "-ffp-contract=off",  # the watertight triangle test needs its products rounded
 )
@@ -30,19 +32,20 @@ def _find_command() -> tuple[str, ...]:
     if found := shutil.which("c++") or shutil.which("g++") or shutil.which("clang++"):
         return (found,)
     if importlib.util.find_spec("ziglang"):
-        return (sys.executable, "-m", "ziglang", "c++", *(() if WINDOWS else ("-nostdlib",)))
+        return (sys.executable, "-m", "ziglang", "c++", *ZIG_OPTIONS)
     raise DeviceError(f"Rendering on the CPU needs a C++ compiler: {INSTALL_HINT}")
 
 
 @functools.cache
-def _identify(command: tuple[str, ...]) -> str:
-    """The predefined macros name both the compiler's version and this processor's instruction sets."""
-    query = [*command, "-march=native", "-dM", "-E", "-x", "c++", os.devnull]
+def _macros(command: tuple[str, ...]) -> bytes:
+    """The predefined ones name both the compiler's version and this processor's instruction sets."""
+    query = [*command, *PROCESSOR_OPTIONS, "-dM", "-E", "-x", "c++", os.devnull]
+    hidden = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     try:
-        macros = subprocess.run(query, capture_output=True, check=True).stdout
+        done = subprocess.run(query, stdin=subprocess.DEVNULL, capture_output=True, check=True, creationflags=hidden)
     except (OSError, subprocess.CalledProcessError) as error:
         raise DeviceError(f"The C++ compiler {shlex.join(command)} does not run: {INSTALL_HINT}") from error
-    return hashlib.sha256(b"".join([shlex.join(command[1:]).encode(), *sorted(macros.splitlines())])).hexdigest()
+    return b"".join(sorted(done.stdout.splitlines()))
 
 
 class HostCompiler(Compiler):
@@ -52,10 +55,13 @@ class HostCompiler(Compiler):
 
     def __init__(self) -> None:
         self.program = _find_command()
-        self.identity = _identify(self.program)
+        macros = _macros(self.program)
+        self.identity = hashlib.sha256(shlex.join(self.program[1:]).encode() + macros).hexdigest()
+        # Python does not look along PATH for GCC's run-time DLLs. Clang needs none, and zig would write an archive.
+        self._links_statically = WINDOWS and b"__clang__" not in macros
 
     def options(self, unit: Unit) -> list[str]:
-        return list(OPTIONS)
+        return [*OPTIONS, "-static"] if self._links_statically else list(OPTIONS)
 
     def command(self, source: Path, output: Path, options: list[str]) -> list[str]:
         return [*self.program, *options, str(source), "-o", str(output)]

@@ -81,6 +81,8 @@ DEVICE T read_only(const T& source) {
 
 #else
 
+#include "util/windows_runtime.cuh"
+
 #define DEVICE inline
 #define DEVICE_CALL __attribute__((noinline)) inline
 #ifdef _WIN32
