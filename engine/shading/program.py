@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from ..scene.cryptomatte import matte_id
 from ..scene.geometry import AttributeKey, AttributeKind
-from ..scene.graph import Node
+from ..scene.graph import Graph, Link, Node
 from ..scene.material import Material
 from .closure import Closure, Output, Role
 from .context import LOWERINGS, NodeContext, Outputs
@@ -14,6 +14,8 @@ from .function import Function, write_body, write_surface
 from .nodes.bump import displaced_normal
 from .nodes.displacement import before_displacement
 from .value import BLACK, POINT, Resource, Value, dependencies, evaluated_at, parameter
+
+VOLUME_NODES = {"Emission", "VolumeAbsorption", "VolumeScatter", "VolumeCoefficients", "VolumePrincipled"}
 
 
 @dataclass(frozen=True)
@@ -113,14 +115,30 @@ def _plain_shader(statements: Sequence[Value]) -> Shader:
 def _lower(material: Material, warnings: list[str]) -> NodeContext:
     """Lower every node, and return the context of the graph's output."""
     graph = material.graph
+    # Cycles cuts every link from a socket that feeds the Volume output with nothing for a volume.
+    cut = graph.volume if graph.volume and not _has_volume_node(graph, graph.volume) else None
     lowered: list[Outputs] = []
-    for node in graph.nodes:
+    for index, node in enumerate(graph.nodes):
         context = NodeContext(node, material, lowered, warnings)
         if node.kind not in LOWERINGS:
             context.unsupported(f"the {node.kind} node")
-        lowered.append(LOWERINGS[node.kind](context) if node.kind in LOWERINGS else {})
-    inputs = {"Surface": graph.surface, "Volume": graph.volume, "Displacement": graph.displacement}
+        is_cut = cut is not None and cut.node == index
+        lowered.append(LOWERINGS[node.kind](context) if node.kind in LOWERINGS and not is_cut else {})
+    surface = None if graph.surface == cut else graph.surface
+    inputs = {"Surface": surface, "Volume": graph.volume, "Displacement": graph.displacement}
     return NodeContext(Node("Output", inputs=inputs), material, lowered, warnings)
+
+
+def _has_volume_node(graph: Graph, link: Link) -> bool:
+    """Whether a volume shader or an Emission node, which also stands in for a bare colour, feeds the link."""
+    feeding = {link.node}
+    for index in range(link.node, -1, -1):
+        if index in feeding:
+            node = graph.nodes[index]
+            if node.kind in VOLUME_NODES or node.properties.get("target") == "SHADER":
+                return True
+            feeding.update(each.node for each in node.inputs.values() if isinstance(each, Link))
+    return False
 
 
 def _surface_statements(closure: Closure) -> list[Value]:

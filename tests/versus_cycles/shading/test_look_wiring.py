@@ -4,7 +4,7 @@ from functools import reduce
 
 from support import build
 from support.cases import Chart
-from support.nodes import material, node, world
+from support.nodes import emission, material, node, world
 
 miswired, crowded = Chart(16, 16), Chart(8, 64)
 BLUE = (0.2, 0.6, 1)
@@ -12,6 +12,7 @@ GLOWS = {
     "principled": node("BsdfPrincipled", Emission_Color=BLUE, Emission_Strength=1),
     "principled volume": node("VolumePrincipled", Density=0, Emission_Color=BLUE, Emission_Strength=1),
     "fire": node("VolumePrincipled", Density=0, Blackbody_Intensity=1, Temperature=1500),
+    "background": node("Background", BLUE),
     "emission": node("Emission", BLUE),
 }
 NOISE = node("TexNoise", node("TexCoord")["Object"], Scale=4.0, Detail=0.0)
@@ -29,7 +30,12 @@ def box(output, closure):
     build.cube(surface, size=0.7).visible_diffuse = False
 
 
-for name, output in (("principled", "Volume"), ("principled volume", "Surface"), ("fire", "Surface")):
+for name, output in (
+    ("principled", "Volume"),
+    ("background", "Volume"),
+    ("principled volume", "Surface"),
+    ("fire", "Surface"),
+):
 
     def in_the_wrong_output(on, name=name, output=output):
         box(output, GLOWS[name if on else "emission"])
@@ -40,6 +46,13 @@ for name, output in (("principled", "Volume"), ("principled volume", "Surface"),
 @miswired.case
 def only_the_volume_of_a_mix_fills_the_inside(on):
     box("Volume", node("MixShader", 0.7, GLOWS["principled volume"], GLOWS["principled" if on else "emission"]))
+
+
+@miswired.case
+def a_surface_shader_in_both_outputs_is_cut_from_both(on):
+    build.plane(emission(1.0), (0, 0, -1))
+    black = node("BsdfDiffuse", 0.0)
+    build.cube(material(black, Volume=black if on else node("BsdfDiffuse")), size=0.7)
 
 
 @miswired.case
