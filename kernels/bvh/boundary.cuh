@@ -18,21 +18,25 @@ struct SpheresAround {
 template <>
 constexpr SphereTest SPHERE_TEST<SpheresAround> = SPHERE_CONTAINS_START;
 
+template <class Filter>
+DEVICE Traversal search_boundaries(float3 origin, float3 direction, float from, float to, float time,
+                                   TraversalStack& stack, Filter filter) {
+  Traversal traversal;
+  set_time(traversal, time);
+  traversal.start(origin, direction, from, to, PRIMITIVE_BOUNDARY, globals.boundary_root);
+  traversal.run(stack, filter);
+  return traversal;
+}
+
 // The nearest boundary between two distances. There must be a tree of boundaries.
 DEVICE Traversal trace_boundary(float3 origin, float3 direction, float from, float to, float time,
                                 TraversalStack& stack) {
-  const auto trace = [&](float t_min, float t_max, auto filter) {
-    Traversal traversal;
-    set_time(traversal, time);
-    traversal.start(origin, direction, t_min, t_max, PRIMITIVE_BOUNDARY, globals.boundary_root);
-    traversal.run(stack, filter);
-    return traversal;
-  };
   while (true) {
-    const Traversal found = trace(from, to, NearestBoundary{});
+    const Traversal found = search_boundaries(origin, direction, from, to, time, stack, NearestBoundary{});
     const uint met = found.hit.primitive;
     if (!HAS_POINTS || met == NONE || !is_sphere(read_only(globals.primitives[met].triangle))) return found;
     from = found.hit.t;
-    if (trace(from, from, SpheresAround{met, found.hit_instance}).hit.primitive == NONE) return found;
+    const SpheresAround others = {met, found.hit_instance};
+    if (search_boundaries(origin, direction, from, from, time, stack, others).hit.primitive == NONE) return found;
   }
 }
