@@ -1,6 +1,8 @@
 """The memory report, as the render properties and the preferences both show it."""
 
 import json
+import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +30,13 @@ class WARPATH_OT_save_report(ExportHelper, bpy.types.Operator):
         return last_reports[context.scene.name].memory is not None
 
     def execute(self, context: Any) -> set[str]:
+        draft = Path(f"{self.filepath}.{uuid.uuid4().hex[:8]}.draft")  # so that a full disk spares an earlier report
         try:
-            Path(self.filepath).write_text(json.dumps(last_reports[context.scene.name].as_json(), indent=2) + "\n")
+            draft.write_text(json.dumps(last_reports[context.scene.name].as_json(), indent=2) + "\n")
+            draft.replace(self.filepath)
         except OSError as error:
+            with suppress(OSError):
+                draft.unlink()
             self.report({"ERROR"}, f"Cannot write {self.filepath}: {error.strerror or error}")
             return {"CANCELLED"}
         return {"FINISHED"}

@@ -1,5 +1,6 @@
 """Cancelling, faults, shared caches and renders side by side lose nothing."""
 
+import errno
 import re
 import subprocess
 import sys
@@ -76,6 +77,24 @@ def test_a_cuda_fault_is_reported_and_the_file_survives(choice):
     assert re.search(r"Warpath: .* reported an error: .*illegal memory access.*restart", figures["error"], re.I)
     assert figures["picture_untouched"] and figures["frame"] == 1
     assert "illegal memory access" in figures["next_error"] if choice == "cuda" else figures["next_error"] is None
+
+
+def test_a_full_disk_spares_an_earlier_report(scene, tmp_path, monkeypatch):
+    import bpy
+
+    from support.scenes.poster import build_poster
+
+    def fill(path, text):
+        path.write_bytes(text[:5].encode())
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    build_poster()
+    bpy.ops.warpath.estimate_memory()
+    (tmp_path / "report.json").write_text("earlier")
+    monkeypatch.setattr(Path, "write_text", fill)
+    with pytest.raises(RuntimeError, match="No space left"):
+        bpy.ops.warpath.save_report(filepath=str(tmp_path / "report.json"))
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"report.json": "earlier"}
 
 
 def test_a_cache_entry_is_whole_while_other_processes_write_it(tmp_path, monkeypatch):
