@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...device.occupancy import occupancy
+from ...device.occupancy import WARP, occupancy
 from ...device.resources import kernel_resources
 from ..codegen.plan import Built, Plan
 from ..integrator.split import SORT_BLOCK
 from ..monitor import Monitor
 from ..report import KernelFigures, KernelReport
 
-FIXED_BLOCKS = {"sort": SORT_BLOCK}
+FIXED_BLOCKS = {"sort": SORT_BLOCK, **dict.fromkeys(("count_digits", "sum_runs", "scan_runs", "move_keys"), WARP)}
 
 
 def compile_report(plan: Plan, monitor: Monitor) -> KernelReport:
