@@ -35,7 +35,7 @@ help:
 	@echo "make extension     build the Blender extension, dist/*.zip; PLATFORM=linux PY=3.13 builds one"
 	@echo "make test-install  install the zips into clean profiles and render; BLENDERS='$(BLENDERS)'"
 	@echo "make test-window   test rendered shading in a window of Debian's Blender"
-	@echo "make test-windows  install the Windows zip under Wine, compile and render; needs wine and wine64"
+	@echo "make test-windows  install the Windows zip under Wine, compile and render; needs wine, wine64 and micromamba"
 	@echo "make test-slurm    render through a one-node Slurm; needs its daemons, and root"
 	@echo "make stopwatch     time the whole wait beside Cycles on an NVIDIA GPU; SCENES='a.blend ...' adds files"
 	@echo "make benchmark     race Cycles to equal noise, in the same way"
