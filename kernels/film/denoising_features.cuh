@@ -14,9 +14,9 @@ constexpr float LEAST_DEFERRED = 1e-4f;  // of the albedo, for the next surface 
 // Along the ray; or along the camera's axis, if reflections are not followed.
 DEVICE float feature_distance(const Ray& ray, float t) {
   const bool from_camera = ray.flags & RAY_CAMERA && ray.t_min == 0;
-  const float stretch = clipping_stretch(ray.direction);
-  const float distance = t - ray.t_min + (from_camera ? globals.camera.clip_start * stretch : 0);
-  return HAS_FIRST_SURFACE_FEATURES ? distance / stretch : distance;
+  const float distance =
+      t - ray.t_min + (from_camera ? globals.camera.clip_start * clipping_stretch(ray.direction) : 0);
+  return HAS_FIRST_SURFACE_FEATURES ? distance / clipping_stretch(ray.direction) : distance;
 }
 
 // The path's weight makes a branch count for its share.

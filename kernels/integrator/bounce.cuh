@@ -2,6 +2,7 @@
 #pragma once
 
 #include "integrator/branch.cuh"
+#include "integrator/linked_light.cuh"
 #include "integrator/roulette.cuh"
 #include "integrator/vertex.cuh"
 #include "subsurface/entry.cuh"
@@ -150,6 +151,7 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
     else if (!scatter(next_ray, next, vertex, chosen, xyz(u)) || !serves_purpose(next_ray, next)) continue;
     if (!survives_roulette(next_ray, next, u.w)) continue;
     set_short_length(next_ray, next, vertex.point.instance);
+    if constexpr (HAS_SHADOW_LINKING) connect_linked_light(next_ray, next, path.bounces, output);
     output.push_ray(next_ray, next);
   }
 }

@@ -25,7 +25,8 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
     return;
   const LightResponse response = vertex.evaluate(light);
   const float balance = is_branch_root(ray, path) ? globals.branches.balance : 1;
-  const bool hittable = light.hittable && !blocker_rule(light.rules);
+  // Only a bounce off a surface looks for lights that have shadow linking.
+  const bool hittable = light.hittable && !(vertex.receiver.in_volume && blocker_rule(light.rules));
   const float mis = hittable ? power_heuristic(pdf, response.pdf * balance) : 1;
 
   const float3 radiance = path.throughput * response.value * light.radiance * (share * mis / pdf);
@@ -51,7 +52,7 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
 
 DEVICE uint doubt_of(const Receiver& receiver, const PathState& path, LightChoice choice, float share) {
   if (receiver.in_volume) return DOUBT_PLACE_IN_VOLUME;
-  if (HAS_FLAT_LIGHT_CHOICE || choice.pmf > SURE_CHOICE) return DOUBT_NONE;
+  if (choice.pmf > SURE_CHOICE) return DOUBT_NONE;
   tally_artefact(path.pixel, TALLY_CHOICES + bool(path.bounces), path.relative_weight * share);
   return DOUBT_CHOICE_OF_LIGHT;
 }

@@ -41,6 +41,6 @@ DEVICE bool is_listed_blocker(uint instance) {
 // left to shadow rays if they can reach it, which is what `connected` says.
 DEVICE bool link_lets_arrive(uint rules, const Ray& ray, const Path& path, bool connected) {
   if (!HAS_LINKING || ray.flags & RAY_CAMERA) return true;
-  if (blocker_rule(rules) && connected && !(ray.flags & RAY_NO_MIS)) return false;
+  if (blocker_rule(rules) && connected) return false;
   return lights_receiver(rules, link_tag(path.scatter_pdf));
 }
