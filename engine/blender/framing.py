@@ -28,7 +28,8 @@ def with_requested_framing(scene: Scene, engine: Any, name: str) -> Scene:
     film = replace(scene.film, width=width, height=height, border=border)
     camera = engine.camera_override
     stage = SimpleNamespace(name=name, camera=camera, render=settings)
-    view = _active_view(engine, camera) if settings.use_multiview else None
+    # Blender crashes if asked for the views of an object that is no camera.
+    view = _active_view(engine, camera) if settings.use_multiview and camera.type == "CAMERA" else None
     return replace(scene, film=film, camera=export_camera(stage, film, view))
 
 

@@ -53,6 +53,8 @@ def change(scene, settings):
 
 @pytest.mark.parametrize("case", CASES)
 def test_camera_looks_as_in_cycles(case):
+    if case == "from an empty" and bpy.app.version < (5, 3):
+        pytest.skip("an older Cycles has another lens for it")
     scene, (start, tested) = build_set(), CASES[case]
     change(scene, start)
     without = render_pair("CYCLES")
@@ -78,3 +80,9 @@ def test_empty_scene_is_black(scene, transparent):
     build.camera()
     scene.render.film_transparent = transparent
     assert (render() == (0, 0, 0, not transparent)).all()
+
+
+def test_an_object_that_is_no_camera_gives_both_eyes_one_view():
+    scene = build_set()
+    scene.camera, scene.render.use_multiview = build.add_object(None, (0.5, -1, 5)), True
+    assert bpy.ops.render.render() == {"FINISHED"}
