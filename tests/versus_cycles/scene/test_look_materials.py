@@ -84,6 +84,11 @@ def fed_by(kind, target, on):
     build.plane(material)
 
 
+def with_lamp_output(on):
+    surface = node("Emission", GREEN if on else RED)
+    build.plane(nodes.set_tree(bpy.data.materials.new("Lamp"), "OutputLight", Surface=surface))
+
+
 def spelled(on):
     length = node("FunctionNodeStringLength", node("FunctionNodeTrimString", " word " if on else ""))
     material = emission(BLUE)
@@ -105,6 +110,7 @@ def test_slots_outputs_and_foreign_nodes_resolve_as_in_cycles(addon_node):
         "output in the first of two groups": lambda on: outputs(on, None, (GREEN, "CYCLES"), (BLUE, "CYCLES")),
         "output two groups deep": lambda on: outputs(on, "ALL", (BLUE, None, with_output(GREEN, "CYCLES"))),
         "output in a muted group": lambda on: outputs(on, "ALL", (GREEN, "CYCLES"), mute=True),
+        "a lamp's output": with_lamp_output,
         "add-on's node": partial(fed_by, AddonNode, "ALL"),
         "missing add-on's node": partial(fed_by, MissingNode, "CYCLES"),
         "text under an output for Cycles": spelled,
@@ -112,6 +118,7 @@ def test_slots_outputs_and_foreign_nodes_resolve_as_in_cycles(addon_node):
     chart.check(changed="slot|output")
 
 
+@pytest.mark.skipif(bpy.app.version < (5, 3), reason="an older Cycles holds nothing of a background scene out")
 def test_objects_of_a_background_scene_keep_their_settings(scene):
     changes = {
         "holdout": {"is_holdout": True},

@@ -59,8 +59,7 @@ class Flattener:
 
     def flatten(self, owner: Any) -> Graph:
         """The graph of a material, a light or a world."""
-        node_type = f"OUTPUT_{owner.id_type}"
-        route = self._outputs.find(owner.node_tree, node_type)
+        route = self._outputs.find(owner.node_tree, owner.id_type)
         self._owner_name, self.read_scene = owner.name, False
         graph = self._graph(route)
         # Blender's own inliner also folds textures and rarer formats of text, but only under an output for all engines.
@@ -68,7 +67,7 @@ class Flattener:
         if needs_inlining and hasattr(owner, "inline_shader_nodes"):
             self.read_scene = True
             self._inlined.append(owner.inline_shader_nodes())
-            return self._graph(self._outputs.find(self._inlined[-1].node_tree, node_type))
+            return self._graph(self._outputs.find(self._inlined[-1].node_tree, owner.id_type))
         return graph
 
     def _graph(self, route: Route | None) -> Graph:

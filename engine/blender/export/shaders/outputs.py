@@ -6,6 +6,11 @@ from typing import Any
 from .scopes import Wiring
 
 Route = tuple[Any, ...]  # the group nodes that lead to an output, from the outside in, and then the output
+_OUTPUT_TYPES = {
+    "MATERIAL": ("OUTPUT_MATERIAL", "OUTPUT_LIGHT"),
+    "LIGHT": ("OUTPUT_LIGHT",),
+    "WORLD": ("OUTPUT_WORLD",),
+}
 
 
 class OutputFinder:
@@ -15,9 +20,12 @@ class OutputFinder:
         self._wiring_of = wiring_of
         self._contents: dict[Any, tuple[list[Any], list[Any]]] = {}  # by tree: its outputs and its group nodes
 
-    def find(self, tree: Any, node_type: str) -> Route | None:
+    def find(self, tree: Any, owner_type: str) -> Route | None:
         """One for Cycles comes before one for all engines, and then the active one before the first."""
-        routes = [route for route in self._routes(tree) if route[-1].type == node_type and self._counts(route)]
+        types = _OUTPUT_TYPES[owner_type]
+        routes = [
+            route for kind in types for route in self._routes(tree) if route[-1].type == kind and self._counts(route)
+        ]
         best = [route for route in routes if route[-1].target == "CYCLES"] or routes
         active = next((route for route in routes if route[-1].is_active_output), None)
         return active if active in best else next(iter(best), None)
