@@ -21,7 +21,8 @@ PROBED_AT_A_TIME = 1 << 14  # cells, so that no launch is long
 # The fewest evaluations in a cell that is not empty, however thin its medium.
 MIN_EVALUATIONS, MIN_EMISSIVE_EVALUATIONS = 0.2, 1.0
 BOUND_OVERSAMPLING = 2  # at 1, a feature that the probes missed would be as noisy as a walk that passes or stops
-UNSEEN_SHARE = 1 / 16  # of a volume's densest probe, which serves where noise may hide something
+UNSEEN_SHARE = 1 / 16  # of a volume's densest probe or a cell's bound, which serves where noise may hide something
+MAX_BLIND_EVALUATIONS = 8  # in a cell, for a loose bound that no probe bears out
 EVALUATIONS_PER_E_FOLD = 2
 MAX_RATE = 1e20
 
@@ -62,7 +63,8 @@ def majorant_nodes(domains: Domains, cells: Cells, peaks: Array, first: int) -> 
 
 def _rates(domains: Domains, cells: Cells, peaks: Array) -> Array:
     lowest, (highest, emission) = cells.lowest[:, 0], cells.highest.T
-    floor = np.minimum(highest, _nearby(domains, cells, peaks))
+    unseen = np.minimum(UNSEEN_SHARE * np.nan_to_num(highest, posinf=0), MAX_BLIND_EVALUATIONS / cells.chords)
+    floor = np.maximum(np.minimum(highest, _nearby(domains, cells, peaks)), unseen)
     if domains.medium.converges:
         floor = np.where(np.isfinite(highest), BOUND_OVERSAMPLING * highest, floor)
     rates = np.maximum(OVERSAMPLING * peaks, floor)
