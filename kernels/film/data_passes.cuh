@@ -40,6 +40,7 @@ DEVICE void describe_surface(const PathState& path, const ShadingPoint& point, c
   const Film& film = globals.film;
   const float2 material_ids = read_only(globals.ids.materials[material]);
   const float3 seen = transform_point(globals.camera.to_camera, point.position);
+  const float3 opacity = opacity_of(surface);
   set_point_passes(path, camera_is_panoramic() ? length(seen) : -seen.z, point.position,
                    instance_values(point.instance, globals.ids.index_slot).x, material_ids.x);
 
@@ -53,7 +54,7 @@ DEVICE void describe_surface(const PathState& path, const ShadingPoint& point, c
 
   const float distance = globals.camera.orthographic ? fabsf(seen.z) : length(seen);
   const float mist = quick_pow(saturate((distance - film.mist_start) * film.mist_scale), film.mist_exponent);
-  add_to_pass(PASS_MIST, path.pixel, (1 - mist) * average(path.throughput * opacity_of(surface)));
+  add_to_pass(PASS_MIST, path.pixel, (1 - mist) * average(path.throughput * opacity));
 
   const float coverage = average(path.throughput) * (1 - average(seen_through(surface)));
   if (film.matte_layers && coverage > 0) {
