@@ -16,7 +16,8 @@ from .resources import KernelResources, kernel_resources
 from .watchdog import LaunchPacer
 
 ALWAYS_TIMED = 16  # launches of each kernel
-GRID_SLICE = "grid_slice"  # the global of a module whose grids can be run in slices: see kernels/util/platform.cuh
+GRID_SLICE = "grid_slice"  # the global of a module whose grids can be run in slices: see kernels/util/parallel.cuh
+NO_END = 2**32 - 1
 MAX_WAVES = 8  # of resident blocks in a slice, since the next items may cost far more than the last
 
 
@@ -91,7 +92,8 @@ class CudaModule(Module):
 
     def _run_in_slices(self, kernel: str, blocks: int, block: int, arguments: tuple[Argument, ...]) -> None:
         def launch(part: range) -> int:
-            self.set_global(GRID_SLICE, np.array([part.start, blocks], np.uint32))
+            end = part.stop * block if part.stop < blocks else NO_END  # there may be more items than threads
+            self.set_global(GRID_SLICE, np.array([part.start * block, end], np.uint32))
             self._queue(kernel, len(part), block, arguments, 0)
             self.streams[0].synchronize()
             return part.stop
@@ -100,7 +102,7 @@ class CudaModule(Module):
         try:
             self._pacers[kernel].run(range(blocks), launch)
         finally:
-            self.set_global(GRID_SLICE, np.zeros(2, np.uint32))
+            self.set_global(GRID_SLICE, np.array([0, NO_END], np.uint32))
 
     def _queue(
         self, kernel: str, blocks: int, block: int, arguments: tuple[Argument, ...], stream: int, timed: bool = True

@@ -10,7 +10,8 @@ constexpr uint LEAF_TRIANGLES = 3;
 constexpr float TRIANGLE_COST = 0.4f;  // a wide node costs one
 
 KERNEL make_clusters(uint count, const uint* order, const uint64* sorted_keys, uint axis_bits, uint2* clusters) {
-  for (const uint i : grid_range(count)) clusters[i] = {order[i], uint(sorted_keys[i] >> 3 * axis_bits)};
+  for (const uint i : grid_range(count)) clusters[i].x = order[i];
+  for (const uint i : grid_range(count)) clusters[i].y = uint(sorted_keys[i] >> 3 * axis_bits);
 }
 
 // Pairs are ranked alike from both ends, so the best of all is mutual and every round merges something. Ties go to

@@ -12,8 +12,8 @@ DEVICE uint digit_of(uint64 key, uint shift) { return uint(key >> shift) % DIGIT
 KERNEL count_digits(uint count, uint tile_size, uint shift, const uint64* keys, uint* counts) {
   SHARED uint in_tile[DIGITS];
   const uint tiles = (count + tile_size - 1) / tile_size;
-  for (uint tile = block_index(); tile < tiles; tile += block_count()) {
-    const uint first = tile * tile_size;
+  for (const uint lane : grid_range(tiles * WARP_SIZE)) {
+    const uint tile = lane / WARP_SIZE, first = tile * tile_size;
     for (const uint digit : block_range(DIGITS)) in_tile[digit] = 0;
     block_barrier();
     for (const uint i : block_range(min(tile_size, count - first)))
@@ -59,8 +59,8 @@ KERNEL move_keys(uint count, uint tile_size, uint shift, const uint* places, con
   SHARED uint next_places[DIGITS];
   CHECK(block_size() == WARP_SIZE);
   const uint tiles = (count + tile_size - 1) / tile_size;
-  for (uint tile = block_index(); tile < tiles; tile += block_count()) {
-    const uint end = min(count, (tile + 1) * tile_size);
+  for (const uint lane : grid_range(tiles * WARP_SIZE)) {
+    const uint tile = lane / WARP_SIZE, end = min(count, (tile + 1) * tile_size);
     for (const uint digit : block_range(DIGITS)) next_places[digit] = places[digit * tiles + tile];
     block_barrier();
     for (uint first = tile * tile_size; first < end; first += WARP_SIZE) {

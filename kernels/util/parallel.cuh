@@ -15,12 +15,25 @@ struct Range {
   DEVICE uint end() const { return limit; }
 };
 
+#if SLICED_LAUNCHES && defined(__CUDACC__)
+// The host runs a large grid in several launches, each over the items from x to y. So all kernels of such a module must
+// take their work from grid_range.
+extern "C" {
+GLOBAL uint2 grid_slice = {0, ~0u};
+}
+
+DEVICE Range grid_range(uint count) {
+  const uint thread = block_index() * block_size() + thread_in_block();
+  return {thread + grid_slice.x, min(count, grid_slice.y), block_count() * block_size()};
+}
+#else
 // This thread's share of [0, count): interleaved on the GPU, for coalescing; in one piece on the host, for its caches.
 DEVICE Range grid_range(uint count) {
   if (WARP_SIZE > 1) return {block_index() * block_size() + thread_in_block(), count, block_count() * block_size()};
   const uint64 threads = block_count();
   return {uint(count * uint64(block_index()) / threads), uint(count * uint64(block_index() + 1) / threads), 1};
 }
+#endif
 
 DEVICE Range block_range(uint count) { return {thread_in_block(), count, block_size()}; }
 

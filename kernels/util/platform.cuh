@@ -23,17 +23,8 @@ using uint64 = unsigned long long;
 constexpr uint WARP_SIZE = 32;
 constexpr uint ALL_LANES = 0xffffffffu;
 
-#if SLICED_LAUNCHES
-// The host may run a large grid in several launches. This has the launch's first block and the grid's size, or zeros.
-extern "C" {
-GLOBAL uint2 grid_slice;
-}
-DEVICE uint block_index() { return grid_slice.x + blockIdx.x; }
-DEVICE uint block_count() { return grid_slice.y ? grid_slice.y : gridDim.x; }
-#else
 DEVICE uint block_index() { return blockIdx.x; }
 DEVICE uint block_count() { return gridDim.x; }
-#endif
 DEVICE uint thread_in_block() { return threadIdx.x; }
 DEVICE uint block_size() { return blockDim.x; }
 DEVICE void block_barrier() { __syncthreads(); }

@@ -187,7 +187,8 @@ class Split:
             (counts, pool["next rays"], pool["next paths"], shadows, entries),
         )
 
-        queue.launch("plan", 1, cursor, size, self.shape.shadows, self.limit, counts, stream=stream)
+        limits = self.limit, self.shape.shadows * self.limit // size
+        queue.launch("plan", 1, cursor, size, self.shape.shadows, *limits, counts, stream=stream)
         queue.launch("generate", size // 4, cursor, *self.scatter, counts, rays, paths, stream=stream)
         launch("trace", self.tracers["trace"], *segments, counts)
         launch("subsurface", None, entries, *segments, counts)

@@ -6,21 +6,24 @@
 DEVICE uint excess(uint value, uint over) { return value - min(value, over); }
 
 // Runs on one thread. Tops the survivors up with new paths, which several pools may draw from one batch. It admits
-// only as many as can all branch and cast their shadow rays in this round, were the pool to hold just `limit` paths.
-KERNEL plan(Batch* batch, uint capacity, uint shadow_capacity, uint limit, PoolCounts* counts) {
+// only as many as can all branch and cast their shadow rays in this round, within limits that may be below the pool's
+// capacities. A `limit` of 0 admits none.
+KERNEL plan(Batch* batch, uint capacity, uint shadow_capacity, uint limit, uint shadow_limit, PoolCounts* counts) {
   if (block_index() || thread_in_block()) return;
   const Branches& branches = globals.branches;
   const uint survivors = counts->survivors, branch_roots = counts->branch_roots, others = survivors - branch_roots;
-  CHECK(survivors <= capacity && counts->branch_roots <= survivors && limit <= capacity);
-  const uint path_limit = limit ? max(limit, branches.max_paths) : 0;
-  const uint shadow_limit = max(uint(uint64(shadow_capacity) * limit / capacity), branches.first_shadows);
-  const uint room = excess(min(excess(path_limit, others) / branches.max_paths,
-                               excess(shadow_limit, others * branches.later_shadows) / branches.first_shadows),
-                           branch_roots);
+  CHECK(survivors <= capacity && counts->branch_roots <= survivors);
+  const uint for_paths = excess(limit, others) / branches.max_paths;
+  const uint for_shadows = excess(shadow_limit, others * branches.later_shadows) / branches.first_shadows;
+  const uint room = max(excess(min(for_paths, for_shadows), branch_roots), uint(limit && !survivors));
   const uint first = batch->started < batch->paths ? atomic_add(&batch->started, room) : batch->paths;
   const uint fresh = min(room, batch->paths - min(first, batch->paths));
   CHECK(survivors + fresh <= capacity);
-  *counts = {survivors + fresh, fresh, first, counts->next_walks, capacity, shadow_capacity};
+  *counts = {survivors + fresh, fresh, first, counts->next_walks};
+#if KERNEL_CHECKS
+  counts->capacity = capacity;
+  counts->shadow_capacity = shadow_capacity;
+#endif
 }
 
 // An order of some runs of paths, from `first` on, in which any stretch is a fair sample. It takes the heads
