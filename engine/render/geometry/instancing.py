@@ -14,6 +14,7 @@ from ...scene.scene import Scene
 from ..monitor import Monitor, RenderError
 from .curves import MAX_SUBSEGMENTS, curve_margin, subsegment_count, warn_of_coarse_hair
 from .far_vertices import MAX_INSTANCES, MIN_EXTENT, longest_triangles, needs_double_precision
+from .flat_motion import thickened
 from .poses import swept_bounds
 
 LARGEST_COORDINATE = 1e12  # the triangle test multiplies three of them
@@ -129,15 +130,16 @@ def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all
     meshes = [_without_points_out_of_range(mesh, monitor) for mesh in scene.meshes]
     corners = _mesh_corners(meshes)
     triangles = np.array([_primitive_count(mesh) for mesh in meshes], np.int64)
-    instances = scene.instances
+    instances, blurs = scene.instances, scene.shutter is not None and scene.shutter.blurs
+    moving = np.array([mesh.deformation is not None for mesh in meshes], bool)[instances.meshes]
+    moving = (moving | (instances.pose_counts > 0)) & blurs
     with np.errstate(all="ignore"):
-        axes = instances.transforms[:, :, :3].astype(np.float64)
+        has_area, invertible = _extents(instances.transforms)
+        if (flat := moving & ~invertible).any():
+            instances = thickened(instances, flat & np.isfinite(instances.transforms).all((1, 2)))
+            has_area, invertible = _extents(instances.transforms)
         bounds = _bounds(corners, instances)
         in_range = (np.abs(bounds) <= LARGEST_COORDINATE).all((1, 2))
-        faces = np.cross(axes, np.roll(axes, 1, axis=2), axis=1)
-        has_area = np.abs(faces).max((1, 2), initial=0) > 0
-        volume = np.abs((faces[:, :, 2] * axes[:, :, 0]).sum(1))
-        invertible = volume > np.maximum(SINGULAR * np.linalg.norm(axes, axis=1).prod(1), 1e-30)
     for index in np.unique(instances.meshes[~in_range]):
         monitor.warn(f'An instance of "{meshes[index].name}" is left out: its transform is not finite, or too large')
     kept = np.flatnonzero(in_range & has_area & (triangles[instances.meshes] > 0) & (instances.visibility != 0))
@@ -149,11 +151,6 @@ def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all
     has_curves = np.array([meshes[index].curves is not None for index in used], bool)
     rounded = np.flatnonzero(has_curves[mesh_indices])
     instanced[rounded] |= stretched(instances.transforms[kept[rounded]])
-    moving = np.array([mesh.deformation is not None for mesh in meshes], bool)[instances.meshes]
-    blurs = scene.shutter is not None and scene.shutter.blurs
-    moving = (moving | (instances.pose_counts > 0)) & blurs
-    for index in np.unique(instances.meshes[kept][(moving & ~invertible)[kept]]):
-        monitor.warn(f'An instance of "{meshes[index].name}" gets no motion blur: it is scaled to zero along an axis')
     instances = instances.held_still(~invertible)
     instanced = (instanced | moving[kept]) & invertible[kept]
     if triangles[used][has_curves].sum() > MAX_SUBSEGMENTS:
@@ -171,6 +168,15 @@ def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all
         instanced=instanced,
         blurs=blurs,
     )
+
+
+def _extents(transforms: Floats) -> tuple[Bools, Bools]:
+    """Whether each leaves any area, and whether it can be inverted."""
+    axes = transforms[:, :, :3].astype(np.float64)
+    faces = np.cross(axes, np.roll(axes, 1, axis=2), axis=1)
+    volume = np.abs((faces[:, :, 2] * axes[:, :, 0]).sum(1))
+    least = np.maximum(SINGULAR * np.linalg.norm(axes, axis=1).prod(1), 1e-30)
+    return np.abs(faces).max((1, 2), initial=0) > 0, volume > least
 
 
 def check_primitives(count: int, name: str) -> None:

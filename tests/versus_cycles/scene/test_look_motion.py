@@ -14,7 +14,6 @@ from support.scenes.animation import FRAME, animate
 from support.sources import units_of
 from warpath.engine.blender.export.motion import transforms as motion
 from warpath.engine.blender.snapshot import snapshot
-from warpath.engine.render.codegen.analysis import Analysis
 from warpath.engine.render.monitor import Cancelled, Monitor
 
 
@@ -268,12 +267,30 @@ def test_velocity_counts_on_any_domain_and_in_any_mode(domain, mode):
     np.testing.assert_allclose(mesh.deformation.positions, [np.outer([-reach, 0, reach], (1, 0, 0))] * 4, atol=1e-6)
 
 
-def test_what_is_not_blurred_is_named():
-    class Listener(Monitor):
-        def warn(self, message):
-            warnings.append(message)
+def test_what_is_scaled_to_zero_blurs_like_what_is_very_thin():
+    """Cycles loses an object that is flat throughout."""
 
-    scene, warnings = camera_set(), []
-    slide(build.plane(name="Sheet", scale=(1, 1, 0)))
-    Analysis.of(exported(scene, Listener()), 0, Listener())
-    assert [warning.split('"')[1] for warning in warnings] == ["Sheet"]
+    def fill(least):
+        empty_scene(samples=64).cycles.pixel_filter_type = "BOX"
+        grid, grey = Grid(["sheet", "turning box", "appearing", "passing through"]), material(node("BsdfDiffuse"))
+        slide(build.plane(grey, grid.centre("sheet"), 0.3, scale=(1, 1, least)))
+        box = build.cube(grey, grid.centre("turning box"), scale=(0.8, 0.2, least))
+        animate(box, "rotation_euler", (0, 0.3, -0.7), (0, 0, 0.7))
+        animate(build.plane(grey, grid.centre("appearing"), scale=(least,) * 3), "scale", 0, 0, 0.9)
+        animate(
+            build.plane(grey, grid.centre("passing through"), scale=(least, 0.8, 1)),
+            "scale",
+            (-0.9, 0, 0),
+            0,
+            (0.95, 0, 0),
+        )
+        build.chart_camera(grid, 12)
+        build.light("SUN", rotation=(0.5, 0.3, 0), energy=3)
+        blurring(bpy.context.scene)
+        return grid
+
+    fill(1e-3)
+    reference = render_pair()
+    grid = fill(0)
+    assert all(grid.cell(reference, name)[..., :3].mean() > 0.02 for name in grid.names)
+    assert_same(render_pair(), reference, grid)
