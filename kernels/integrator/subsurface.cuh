@@ -19,14 +19,14 @@ struct SubsurfaceWalk {
     probing = entry_method(from) == SUBSURFACE_BURLEY;
     random = Random(path.pixel, path.sample, first_sample_set(ray, path));
     if (!probing) return walk.start(from, ray, path.throughput, random, traversal);
-    const BurleyProbe probe(ray.origin, -ray.direction, from.radius, from.albedo, random);
+    const BurleyProbe probe(ray.origin, ray.direction, from.radius, from.albedo, random);
     entry_ray = &ray;
     walk.position = probe.origin;
     walk.direction = probe.direction;
     walk.weight = path.throughput / probe.pdf;
     walk.steps = 0;
     exit.primitive = NONE;
-    total = 0;
+    walk.probed = 0;
     traversal.start(probe.origin, probe.direction, 0, probe.length, RAY_ALL);
   }
 
@@ -36,8 +36,8 @@ struct SubsurfaceWalk {
     if (HAS_CURVES && !is_triangle(primitive) && !is_sphere(primitive.triangle)) return false;
     if (owner != instance || !probing) return owner == instance;
     const float importance = average(probe_weight(hit));
-    total += importance;
-    if (random.next() * total < importance) exit = hit;
+    walk.probed += importance;
+    if (random.next() * walk.probed < importance) exit = hit;
     return false;
   }
 
@@ -53,7 +53,7 @@ struct SubsurfaceWalk {
     path.throughput = walk.weight;
     if (probing) {
       const float3 weight = probe_weight(hit);
-      path.throughput *= weight * (total / average(weight));
+      path.throughput *= weight * (walk.probed / average(weight));
       outwards = exit_normal(hit);
     } else if (HAS_POINTS && is_sphere(globals.primitives[hit.primitive].triangle)) {
       hit.u = 1;  // as in Cycles, a walk ends where it enters a sphere, and its light goes on inwards
@@ -71,7 +71,6 @@ struct SubsurfaceWalk {
   RandomWalk walk;
   const Ray* entry_ray;
   Hit exit;
-  float total;
 
   // On the side by which the path came in.
   DEVICE float3 exit_normal(const Hit& hit) const {
@@ -83,6 +82,6 @@ struct SubsurfaceWalk {
   DEVICE float3 probe_weight(const Hit& hit) const {
     const float distance = length(walk.position + walk.direction * hit.t - entry_ray->origin);
     return burley_density(entry->radius, distance) *
-           burley_axis_weight(-entry_ray->direction, walk.direction, exit_normal(hit));
+           burley_axis_weight(entry_ray->direction, walk.direction, exit_normal(hit));
   }
 };

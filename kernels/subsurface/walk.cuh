@@ -16,6 +16,11 @@ struct RandomWalk {
 
   float3 position, direction, weight;
   uint steps;
+  // One register serves both: the kernel has none to spare.
+  union {
+    float stride;  // of the next step
+    float probed;  // the light that Burley's probe has found, in place of a walk
+  };
 
   // `tint` is the path's throughput, which says how much each channel matters.
   DEVICE void start(const SubsurfaceEntry& entry, const Ray& ray, float3 tint, Random& random, Traversal& traversal) {
@@ -72,7 +77,7 @@ struct RandomWalk {
  private:
   float3 extinction, scattering, outwards;
   float anisotropy, diffusion, guided_share, roulette_level;
-  float depth, thickness, stride;
+  float depth, thickness;
   float outer, inner;  // the density with which each side's guide takes this direction, relative to the phase function
 
   DEVICE float3 channel_probabilities() const {
