@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.plain import SQUARE, Shape, Thing, ball, emission, material, picture_of, placed, scene_of
+from support.plain import SQUARE, Shape, Thing, ball, bsdf, emission, material, picture_of, placed, scene_of
 from support.reports import Reporter
+from warpath.engine.scene.geometry import Visibility
 from warpath.engine.scene.settings import Region
 
 BALL, GLOW = ball(), material(emission())
@@ -30,8 +31,9 @@ def warnings_of(things, device, flatten_triangles=0, **film):
         ([Thing(BALL, transform=ASKEW)] * 2, '"A" and a copy of it have'),
         ([Thing(BALL, transform=ASKEW), Thing(ball(), transform=ASKEW)], '"A" and "B" have'),
         ([Thing(SQUARE), Thing(OTHER_DIAGONAL)], '"A" and "B" have'),
+        ([Thing(DOUBLED), Thing(SQUARE, material(bsdf("Glass", IOR=1.5)), placed((0, 0, 3)))], '"A" has doubled faces'),
     ],
-    ids=["faces", "instances", "objects", "inlay"],
+    ids=["faces", "instances", "objects", "inlay", "behind glass"],
 )
 def test_a_warning_names_what_coincides(device, things, cause):
     (warning,) = warnings_of(things, device)
@@ -46,8 +48,9 @@ def test_a_warning_names_what_coincides(device, things, cause):
         [Thing(SQUARE), Thing(DOUBLED, transform=placed((0, 0, -2)))],
         [Thing(DOUBLED, transform=placed(scale=0.03))],
         [Thing(DOUBLED, GLOW)],
+        [Thing(SQUARE), Thing(OTHER_DIAGONAL, visibility=Visibility.GLOSSY)],
     ],
-    ids=["crossing", "decal", "hidden", "speck", "emitting"],
+    ids=["crossing", "decal", "hidden", "speck", "emitting", "for reflections"],
 )
 def test_no_warning_where_the_pictures_agree(device, things):
     assert warnings_of(things, device) == []
