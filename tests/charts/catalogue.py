@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import bpy
+
 from charts import colors, images, logic, normals, numbers, paths, procedural, skies, surface, traced
 from charts.chart import build_chart, build_world_chart
 
@@ -23,3 +25,6 @@ CHARTS = {
     "lamps": partial(build_chart, paths.lamps),
     "worlds": partial(build_world_chart, surface.worlds),
 }
+if bpy.app.version >= (5, 0):
+    CHARTS["tilings"] = partial(build_chart, procedural.tilings)
+    CHARTS["wide gamut"] = partial(build_chart, colors.wide_gamut)

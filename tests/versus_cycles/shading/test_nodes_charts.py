@@ -1,13 +1,11 @@
 """Every node and mode, pixel by pixel against Cycles."""
 
 import re
-from functools import partial
 
-import bpy
 import pytest
-from charts import colors, procedural
+from charts import procedural
 from charts.catalogue import CHARTS
-from charts.chart import build_chart, differing_cells
+from charts.chart import differing_cells
 
 from support.blender import render
 from support.exporting import export
@@ -20,10 +18,6 @@ from warpath.engine.render.codegen.modules import feature_headers, traversal_con
 from warpath.engine.render.options import Options
 from warpath.engine.render.source import assemble, node_includes
 from warpath.engine.shading.program import compile_material
-
-if bpy.app.version >= (5, 0):
-    CHARTS["tilings"] = partial(build_chart, procedural.tilings)
-    CHARTS["wide gamut"] = partial(build_chart, colors.wide_gamut)
 
 
 @pytest.mark.parametrize("name", CHARTS)

@@ -7,6 +7,7 @@ import functools
 import importlib
 import inspect
 from collections import defaultdict
+from pathlib import Path
 
 import bpy
 import pytest
@@ -40,7 +41,7 @@ LIGHT_INPUTS = {
     ("VectorTransform", "convert_to", "LIGHT"),
 }
 CHARTS_MADE_IN_TESTS = ("closures", "closures_rare")
-LOOK_TESTS = (*CHARTS_MADE_IN_TESTS, "displacement", "graphs", "grids", "lamp_graphs", "media", "modes", "strands")
+LOOK_TESTS = (*CHARTS_MADE_IN_TESTS, "displacement", "graphs", "grids", "lamp_graphs", "media", "modes", "curves")
 
 
 def kind_of(made):
@@ -111,6 +112,8 @@ def look_charts(monkeypatch):
     """Those that the modules keep, and those that their tests put together."""
     charts = []
     monkeypatch.setattr(Chart, "check", lambda chart, changed=None: charts.append(chart))
+    for folder in Path(__file__).parents[1].iterdir():
+        monkeypatch.syspath_prepend(folder)
     for name in LOOK_TESTS:
         members = vars(importlib.import_module(f"test_look_{name}"))
         charts += [member for member in members.values() if isinstance(member, Chart)]
