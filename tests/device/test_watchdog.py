@@ -16,8 +16,10 @@ from warpath.engine.device.cpu import CpuModule
 from warpath.engine.device.select import open_device
 from warpath.engine.device.watchdog import LaunchPacer
 from warpath.engine.render.branching import evenly
+from warpath.engine.render.codegen.plan import Target, plan_render, uses_megakernel
 from warpath.engine.render.integrator import batches, megakernel, split
 from warpath.engine.render.monitor import Monitor
+from warpath.engine.render.options import Options
 from warpath.engine.render.structs.paths import PATH
 from warpath.engine.scene.branching import MAX_BRANCHES
 from warpath.engine.scene.settings import Film, LightPaths, Sampling
@@ -132,6 +134,16 @@ def dense_fog():
     cloud = plain.Thing(plain.ball(), plain.material(None, plain.fog(density=300)), plain.placed((0, 1, 0)))
     lamps = [plain.lamp("POINT", (0, 0, 3), 100)]
     return plain.scene_of([cloud], lamps, size=(1920, 1080), samples=64, light_paths=LightPaths(*[1024] * 6))
+
+
+def test_a_gpu_gets_no_megakernel_where_one_sample_could_outlast_the_watchdog():
+    def gets_it(scene):
+        with open_device("cpu") as device:
+            return uses_megakernel(
+                plan_render(scene, Target.of(device), Monitor(), Options()).analysis, True, Options()
+            )
+
+    assert gets_it(dense_fog()) and not gets_it(replace(dense_fog(), branching=evenly(MAX_BRANCHES, 1)))
 
 
 @pytest.mark.gpu

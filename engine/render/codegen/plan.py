@@ -8,16 +8,21 @@ from ...device.cache import Binary
 from ...device.compiler import Compiler, Unit
 from ...device.nvrtc import usable_compilers
 from ...scene.scene import Scene
+from ..branching import BranchLimits, branching_of
 from ..film.adaptive import adaptive_unit
 from ..materials.shade_modules import MEGAKERNEL_LINES, added_lines
 from ..monitor import Monitor, RenderError
 from ..options import Options
 from .analysis import Analysis
 from .coincidence import coincidence_unit
+from .features import Feature
 from .modules import ModuleWriter, builder_unit
 from .tuning_store import TuningKey, load_winners
 
 MEGAKERNEL_PRIMITIVES = 1000  # on scenes of real size, it takes 2.8 times as long as split kernels on an H100
+# A lane cannot leave its path, so a sample that may take more steps than this could outlast a display's watchdog.
+MEGAKERNEL_STEPS = 1 << 16
+WALK_STEPS = 256  # for which a ray counts where it may walk beneath a surface or through a varying volume
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,16 @@ def uses_megakernel(analysis: Analysis, on_gpu: bool, options: Options) -> bool:
     placed = analysis.placed
     primitives = int(placed.primitive_counts[placed.instances.meshes].sum())
     lines = sum(added_lines(analysis.materials.surfaces))
-    return lines <= MEGAKERNEL_LINES and (not on_gpu or primitives <= MEGAKERNEL_PRIMITIVES)
+    is_small = primitives <= MEGAKERNEL_PRIMITIVES and _most_steps(analysis) <= MEGAKERNEL_STEPS
+    return lines <= MEGAKERNEL_LINES and (not on_gpu or is_small)
+
+
+def _most_steps(analysis: Analysis) -> int:
+    """About how many rays one camera sample can lead to."""
+    scene, features = analysis.scene, analysis.features
+    limits = BranchLimits.of(scene, branching_of(scene), Feature.VOLUMES in features)
+    rays = limits.first_shadows * (1 + scene.light_paths.max_bounces + scene.light_paths.transparent_bounces)
+    return rays * (WALK_STEPS if Feature.SUBSURFACE in features or Feature.VARYING_VOLUMES in features else 1)
 
 
 def tuning_key(analysis: Analysis, target: Target, compiler: Compiler, megakernel: bool) -> TuningKey:
