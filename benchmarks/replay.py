@@ -23,7 +23,7 @@ import numpy as np
 from warpath.benchmarks.yardstick import noises, speed
 from warpath.engine.device.select import open_device
 from warpath.engine.render.branching import evenly
-from warpath.engine.render.final.session import render
+from warpath.engine.render.final.session import sample_frame
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
 from warpath.engine.render.report import Report
@@ -99,7 +99,7 @@ class Replay:
 def replay(scene: Scene, options: Options, device_choice: str) -> Replay:
     with open_device(device_choice) as device:
         watch = Stopwatch()
-        picture = render(scene, device, watch, options)
+        picture = sample_frame(scene, device, watch, options).sums.resolve(scene.sampling.samples)["Combined"]
     assert watch.report
     sampling = watch.seconds.pop("Sampling")
     watch.seconds.pop("Compiling kernels", None)

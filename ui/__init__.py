@@ -1,8 +1,32 @@
 """Properties, preferences and panels."""
 
-from . import blender_panels, branching, cycles_panels, jobs, kernels, memory, panels, preferences, properties, warnings
+from . import (
+    blender_panels,
+    branching,
+    cycles_panels,
+    jobs,
+    kernels,
+    memory,
+    panels,
+    preferences,
+    properties,
+    timeline,
+    warnings,
+)
 
-_MODULES = (properties, preferences, jobs, panels, warnings, branching, blender_panels, cycles_panels, kernels, memory)
+_MODULES = (
+    properties,
+    preferences,
+    jobs,
+    panels,
+    warnings,
+    branching,
+    blender_panels,
+    cycles_panels,
+    kernels,
+    memory,
+    timeline,
+)
 
 
 def register() -> None:

@@ -1,7 +1,7 @@
 """Pieces that the panels share."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..engine.blender.render_engine import ENGINE_ID
@@ -66,3 +66,14 @@ def table(
         for column, (cell, text) in enumerate(zip(cells(line, widths), row, strict=True)):
             cell.alignment = align if column else "EXPAND"
             cell.label(text=text, translate=False)
+
+
+def bars(layout: Any, amounts: Mapping[str, float], text: Callable[[float], str]) -> None:
+    """A row for each name, with a bar in proportion to the largest amount."""
+    body, most = layout.column(align=True), max(amounts.values())
+    for name, amount in amounts.items():
+        label, bar, figure = cells(body.row(align=True), (5, 5, 3))
+        label.label(text=name)
+        bar.progress(factor=amount and amount / most)
+        figure.alignment = "RIGHT"
+        figure.label(text=text(amount))

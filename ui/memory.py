@@ -15,13 +15,13 @@ from ..engine.blender.settings import addon_preferences, memory_limit_override
 from ..engine.device.ledger import Category, size_text
 from ..engine.render.report import MemoryReport
 from .jobs import WARPATH_OT_estimate_memory, draw_job_button
-from .layout import Panel, cells, form, paragraph, table
+from .layout import Panel, bars, form, paragraph, table
 
 
 class WARPATH_OT_save_report(ExportHelper, bpy.types.Operator):
     bl_idname = "warpath.save_report"
     bl_label = "Save Report"
-    bl_description = "Write the memory and kernel figures as JSON"
+    bl_description = "Write the memory, kernel and time figures as JSON"
     filename_ext = ".json"
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
@@ -56,14 +56,14 @@ def _draw_overall_bar(layout: Any, report: MemoryReport) -> None:
 def _draw_categories(layout: Any, report: MemoryReport) -> None:
     sizes = {name[0].upper() + name[1:]: size for name, size in report.categories.items() if size}
     sizes[f"{Category.SCRATCH.value.capitalize()} (freed)"] = report.peak_scratch
-    body = layout.column(align=True)
-    for name, size in sizes.items():
-        label, bar, amount = cells(body.row(align=True), (5, 5, 3))
-        label.label(text=name)
-        bar.progress(factor=size / max(*sizes.values(), 1))
-        amount.alignment = "RIGHT"
-        amount.label(text=size_text(size))
-    totals = {"Warpath": report.used, "Peak": report.peak, "Other programs": report.other_programs, "Free": report.free}
+    bars(layout, sizes, size_text)
+    totals = {
+        "Warpath": report.used,
+        "While denoising": report.denoising or None,
+        "Peak": report.peak,
+        "Other programs": report.other_programs,
+        "Free": report.free,
+    }
     table(layout, [[name, size_text(size)] for name, size in totals.items() if size is not None], (1, 1), headed=False)
 
 

@@ -10,7 +10,7 @@ GPU_COUNTS = ("gpus", "gpus-per-node", "gpus-per-socket", "gpus-per-task")
 CORE_OPTIONS = ("cpus-per-task", "cpus-per-gpu", "mincpus", "exclusive")
 MEMORY_OPTIONS = ("mem", "mem-per-cpu", "mem-per-gpu")
 GPU_GRES = re.compile(r"(gres[:/])?(gpu|mps|shard)\b")
-MOST_CORES = 8
+MAX_CORES = 8
 MEMORY_SHARE = 0.9  # a node may keep some back for its system
 USUAL_NODE = Node(cores=4, megabytes=16384, gpus=1)  # where sinfo tells nothing
 
@@ -44,9 +44,9 @@ def with_share(options: Options, nodes: Sequence[Node]) -> Options:
     if holds_gpu(given):
         shares = [(node, 1 / node.gpus) for node in nodes if node.gpus]
     else:
-        shares = [(node, min(1, MOST_CORES / node.cores)) for node in nodes if node.cores]
+        shares = [(node, min(1, MAX_CORES / node.cores)) for node in nodes if node.cores]
     shares = shares or [(USUAL_NODE, 1)]
-    cores = min(MOST_CORES, *(max(1, int(node.cores * share)) for node, share in shares))
+    cores = min(MAX_CORES, *(max(1, int(node.cores * share)) for node, share in shares))
     megabytes = min(int(node.megabytes * share * MEMORY_SHARE) for node, share in shares)
     added = {} if given.keys() & CORE_OPTIONS else {"cpus-per-task": str(cores)}
     # Slurm takes 0 for all of a node's memory.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ..render.report import KernelReport, MemoryReport, TuningReport
+from ..render.report import KernelReport, MemoryReport, TimelineReport, TuningReport
 from ..scene.branching import Branching
 
 
@@ -15,11 +15,17 @@ class LastReports:
     kernels: KernelReport | None = None
     memory: MemoryReport | None = None
     branching: Branching | None = None  # that AUTO chose
+    timeline: TimelineReport | None = None
     tuning: TuningReport | None = None
     warnings: dict[str, None] = field(default_factory=dict)  # of the last render, in order
 
     def as_json(self) -> dict[str, Any]:
-        parts = {"memory": self.memory, "kernels": self.kernels, "auto_branching": self.branching}
+        parts = {
+            "memory": self.memory,
+            "kernels": self.kernels,
+            "auto_branching": self.branching,
+            "timeline": self.timeline,
+        }
         return {name: asdict(part) if part else None for name, part in parts.items()}
 
 

@@ -5,18 +5,19 @@ from dataclasses import replace
 from typing import Any
 
 from ..device.other_gpus import other_gpus
-from ..device.select import open_device
-from ..render.film.denoise import denoised
+from ..device.select import cuda_starting, open_device
+from ..render.film.denoise import Denoiser
+from ..render.film.picture import Picture
 from ..render.film.render_buffers import RenderBuffers
 from ..render.final import partial_frames
 from ..render.final.checkpoints import Checkpoints
-from ..render.final.session import render, render_buffers
+from ..render.final.session import sample_frame
 from ..render.options import Options
+from ..render.timeline import Phase, Timeline
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
 from ..scene.scene import Scene
-from ..scene.settings import Film
-from .export.motion.timeline import open_timeline
+from .export.motion.time_cursor import open_cursor
 from .export.scene import export_scene
 from .export.settings.passes import NOISY_COPIES, denoising_motion_passes, matte_metadata, shown_passes, socket_of
 from .export.settings.render import export_denoising
@@ -24,7 +25,7 @@ from .export.util.hashing import hash_pair
 from .framing import with_requested_framing
 from .monitor import BlenderMonitor
 from .request import Merged, RenderRequest, request_for
-from .result import add_passes, named_passes, write_passes
+from .result import add_passes, write_passes
 from .settings import device_choice, gpus_wanted, render_options
 from .subset import stored_subset, with_subset
 
@@ -43,12 +44,14 @@ def pass_sockets(scene: Any, view_layer: Any) -> dict[str, tuple[str, str]]:
 class LayerRender:
     """The render of one view layer."""
 
-    def __init__(self, engine: Any, depsgraph: Any, reported: set[str]) -> None:
+    def __init__(self, engine: Any, depsgraph: Any, reported: set[str], timeline: Timeline) -> None:
         self._engine, self._depsgraph = engine, depsgraph
         self._name, self._view = depsgraph.view_layer.name, ""
         self._request = RenderRequest() if engine.is_preview else request_for(depsgraph.scene.name)
         self._scene: Scene | None = None  # exported for the first view, and kept for the others
-        self.monitor = BlenderMonitor(engine, self._name, reported, self._show_unfinished, depsgraph.scene.name)
+        self.monitor = BlenderMonitor(
+            engine, self._name, reported, self._show_unfinished, depsgraph.scene.name, timeline
+        )
 
     def run(self) -> None:
         engine = self._engine
@@ -58,30 +61,41 @@ class LayerRender:
                 self._deliver_merged(self._request.merged(self._name, self._view))
             elif self._request.only_view in (None, self._view):
                 self._render_view(number)
+            self.monitor.report_timeline()
             self.monitor.raise_if_cancelled()
 
     def _render_view(self, number: int) -> None:
         engine, settings, monitor = self._engine, self._depsgraph.scene, self.monitor
-        options, gpus = render_options(settings), 1 if engine.is_preview else gpus_wanted()
-        # The devices come first, so that a missing one is reported before a long export.
-        with engine.persistent_data.device(open_device, device_choice()) as device, other_gpus(device, gpus) as others:
+        options, gpus, choice = render_options(settings), 1 if engine.is_preview else gpus_wanted(), device_choice()
+        if self._scene is None and (starting := cuda_starting()):
+            monitor.needs = starting if choice == "cuda" else None  # a missing GPU ends a long export early
+            self._export()
+        with (
+            monitor.phase(Phase.START_UP),
+            engine.persistent_data.device(open_device, choice) as device,
+            other_gpus(device, gpus) as others,
+        ):
             if device.note:
                 monitor.inform(device.note)
-            if self._scene is None:
-                with open_timeline(engine, self._depsgraph) as timeline:
-                    self._scene = export_scene(self._depsgraph, monitor, timeline, engine.persistent_data.libraries)
-            scene, folder = self._for_view(self._scene, number), self._request.checkpoints
-            name = f"{self._name}/{self._view}"
-            checkpoints = Checkpoints(folder, name, scene, options, monitor) if folder else None
-            self._stamp(matte_metadata(self._depsgraph, scene))
-            multilayer = settings.render.image_settings.file_format == "OPEN_EXR_MULTILAYER"
-            if scene.sampling.subset and multilayer and not self._request.receiver:
-                self._deliver_part(
-                    render_buffers(scene, device, monitor, options, others, checkpoints), scene, options, number
-                )
-                return
-            picture = render(scene, device, monitor, options, others, checkpoints)
-        self._deliver(picture, denoised(picture, scene.film, device.is_gpu, monitor, device.room()), scene.film)
+            with monitor.phase(Phase.EXPORT):
+                scene, folder = self._for_view(self._scene or self._export(), number), self._request.checkpoints
+                name = f"{self._name}/{self._view}"
+                checkpoints = Checkpoints(folder, name, scene, options, monitor) if folder else None
+                self._stamp(matte_metadata(self._depsgraph, scene))
+            with monitor.phase(Phase.HAND_OVER):
+                frame = sample_frame(scene, device, monitor, options, others, checkpoints)
+                multilayer = settings.render.image_settings.file_format == "OPEN_EXR_MULTILAYER"
+                if scene.sampling.subset and multilayer and not self._request.receiver:
+                    self._deliver_part(frame.download(), scene, options, number)
+                else:
+                    with frame.pictures(monitor) as (noisy, finished):
+                        self._deliver(noisy, finished)
+
+    def _export(self) -> Scene:
+        engine, monitor = self._engine, self.monitor
+        with monitor.phase(Phase.EXPORT), open_cursor(engine, self._depsgraph, monitor) as cursor:
+            self._scene = export_scene(self._depsgraph, monitor, cursor, engine.persistent_data.libraries)
+        return self._scene
 
     def _deliver_part(self, sums: RenderBuffers, scene: Scene, options: Options, view_number: int) -> None:
         """A part is not denoised, since the merge goes back to its sums."""
@@ -90,7 +104,7 @@ class LayerRender:
         add_passes(
             self._engine, self._name, {name: partial_frames.CHANNELS[each.shape[-1]] for name, each in passes.items()}
         )
-        self._deliver(picture, picture, scene.film, passes)
+        self._deliver(picture, picture.with_images(passes))
         self.monitor.raise_if_cancelled()  # what lacks samples gets no header
         settings = self._depsgraph.scene
         header = partial_frames.PartHeader(
@@ -108,19 +122,19 @@ class LayerRender:
         self._stamp({header.key: header.text()})
 
     def _deliver_merged(self, merged: Merged) -> None:
-        film, picture = merged.sums.film, merged.sums.resolve(merged.samples)
+        picture = merged.sums.resolve(merged.samples)
         add_passes(self._engine, self._name, merged.channels)
-        self._deliver(picture, denoised(picture, film, False, self.monitor), film)
+        self._deliver(picture, Denoiser().denoised(picture, self.monitor))
         self._stamp(merged.metadata)
 
-    def _deliver(self, noisy: Floats, final: Floats, film: Film, more: Mapping[str, Floats] | None = None) -> None:
-        passes, originals = named_passes(final, film), named_passes(noisy, film)
-        if film.denoising:
-            passes |= {copy: originals[name] for name, copy in NOISY_COPIES.items() if name in originals}
+    def _deliver(self, noisy: Picture, finished: Picture) -> None:
+        copies = NOISY_COPIES.items() if noisy.film.denoising else ()
+        originals = {copy: noisy.sources[name] for name, copy in copies if name in noisy}
+        passes = Picture(finished.film, {**finished.sources, **originals})
         if self._request.receiver:
-            self._request.receiver(passes)
+            self._request.receiver(dict(passes))
         else:
-            write_passes(self._engine, self._name, self._view, {**passes, **(more or {})})
+            write_passes(self._engine, self._name, self._view, passes)
 
     def _stamp(self, fields: Mapping[str, str]) -> None:
         for key, text in fields.items():
@@ -138,4 +152,4 @@ class LayerRender:
         return with_subset(scene, settings, self._request.subset or stored_subset(settings), self.monitor)
 
     def _show_unfinished(self, picture: Floats) -> None:
-        write_passes(self._engine, self._name, self._view, {"Combined": picture[..., :4]})
+        write_passes(self._engine, self._name, self._view, {"Combined": picture})

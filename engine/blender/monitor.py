@@ -2,12 +2,16 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 import bpy
 
 from ..render.monitor import Monitor, Progress
 from ..render.report import Report
+from ..render.timeline import Phase, Timeline
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
 from .export.util.text import printable
@@ -36,12 +40,20 @@ class BlenderMonitor(Monitor):
     """
 
     def __init__(
-        self, engine: Any, layer_name: str, reported: set[str], show: Callable[[Floats], None], scene_name: str
+        self,
+        engine: Any,
+        layer_name: str,
+        reported: set[str],
+        show: Callable[[Floats], None],
+        scene_name: str,
+        timeline: Timeline,
     ) -> None:
         self._engine = engine
         self._layer_name = layer_name
         self._reported = reported
         self._show = show
+        self._timeline = timeline
+        self.needs: Future[None] | None = None  # work beside the render, whose error is the render's
         self._reports = LastReports() if engine.is_preview else last_reports[scene_name]
         self._next_status = 0.0
         # A render that is over within the first interval pays for no unfinished picture.
@@ -49,6 +61,12 @@ class BlenderMonitor(Monitor):
 
     def stage(self, description: str) -> None:
         self._set_status(f"{self._layer_name} | {description}")
+
+    def phase(self, phase: Phase) -> AbstractContextManager[None]:
+        return self._timeline.phase(phase)
+
+    def report_timeline(self) -> None:
+        self._reports.timeline = self._timeline.report()
 
     def warn(self, message: str) -> None:
         message = printable(message)
@@ -65,7 +83,13 @@ class BlenderMonitor(Monitor):
         made = report()
         self._reports.kernels, self._reports.memory = made.kernels, made.memory
 
+    def denoised(self, used_bytes: int) -> None:
+        if memory := self._reports.memory:
+            self._reports.memory = replace(memory, denoising=used_bytes, peak=max(memory.peak, used_bytes))
+
     def cancelled(self) -> bool:
+        if self.needs and self.needs.done():
+            self.needs.result()
         return bool(self._engine.test_break())
 
     def progress(self, progress: Progress, picture: Callable[[], Floats]) -> None:

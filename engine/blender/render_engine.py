@@ -2,11 +2,13 @@
 
 import sys
 import weakref
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..render.monitor import Cancelled, explain
+from ..render.monitor import Cancelled, RenderError, explain
+from ..render.timeline import Timeline
 from ..render.viewport.device_lock import device_lock
 from .export.util.text import printable
 
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
     from .viewport import Viewport
 
 ENGINE_ID = "WARPATH"
+
+_begun: dict[str, Timeline] = {}  # of the frames that Blender is evaluating, by the scene's name
 
 
 class WarpathEngine(bpy.types.RenderEngine):
@@ -35,6 +39,7 @@ class WarpathEngine(bpy.types.RenderEngine):
         super().__init__(*args, **kwargs)
         self._reported: set[str] = set()
         self._failed = False
+        self._timeline: Timeline | None = None  # of the frame in hand
         self._viewport: Viewport | None = None
         self.persistent_data: PersistentData | None = None
 
@@ -70,7 +75,7 @@ class WarpathEngine(bpy.types.RenderEngine):
             self._fail(explain(error))
 
     def render_frame_finish(self) -> None:
-        self._failed = False
+        self._failed, self._timeline = False, None
 
     def _live(self) -> "Viewport":
         from .viewport import Viewport
@@ -88,7 +93,9 @@ class WarpathEngine(bpy.types.RenderEngine):
             # Blender frees the engine when it wants the kept data gone. Nothing else may hold on to it, then.
             weakref.finalize(self, self.persistent_data.close)
         persistent = depsgraph.scene.render.use_persistent_data and not self.is_preview
-        layer = LayerRender(weakref.proxy(self), depsgraph, self._reported)
+        begun = None if self.is_preview else _begun.pop(depsgraph.scene.name, None)
+        self._timeline = begun or self._timeline or Timeline()
+        layer = LayerRender(weakref.proxy(self), depsgraph, self._reported, self._timeline)
         with (
             self.persistent_data.layer(depsgraph, persistent, len(self.get_result().views)),
             device_lock.exclusive(layer.monitor, small=self.is_preview),
@@ -104,11 +111,27 @@ class WarpathEngine(bpy.types.RenderEngine):
         self.report({"ERROR"}, f"Warpath: {message}")  # stops the animation and the saving
 
 
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def _frame_begins(scene: Any, *_: Any) -> None:
+    """Blender calls this before it evaluates the scene, and CUDA can start meanwhile."""
+    if scene.render.engine != ENGINE_ID:
+        return
+    _begun[scene.name] = Timeline()
+    from ..device.select import start_cuda
+    from .settings import device_choice
+
+    with suppress(RenderError):  # the render reports it
+        if device_choice() != "cpu":
+            start_cuda()
+
+
 def register() -> None:
     bpy.utils.register_class(WarpathEngine)
+    bpy.app.handlers.render_pre.append(_frame_begins)
 
 
 def unregister() -> None:
     if viewport := sys.modules.get(f"{__package__}.viewport"):  # loaded with the first rendered view
         viewport.close_viewports()
+    bpy.app.handlers.render_pre.remove(_frame_begins)
     bpy.utils.unregister_class(WarpathEngine)

@@ -6,16 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..scene.arrays import Floats
-from ..scene.settings import Film
 
 # Blender allocates and clears a buffer for every result. Strips of this size reuse warm memory, and hand over a
 # 1920x1080 picture in 9 ms where a single result takes 80 ms.
 STRIP_PIXELS = 2**17
-
-
-def named_passes(picture: Floats, film: Film) -> dict[str, Floats]:
-    passes = {each.name: picture[..., channels] for each, channels in film.pass_channels().items()}
-    return passes | {"Combined": picture[..., :4]}
 
 
 def add_passes(engine: Any, layer_name: str, channels: Mapping[str, str]) -> None:
@@ -28,6 +22,8 @@ def add_passes(engine: Any, layer_name: str, channels: Mapping[str, str]) -> Non
 
 def write_passes(engine: Any, layer_name: str, view_name: str, passes: Mapping[str, Floats]) -> None:
     """Replace those passes of a view layer that Blender has. Each is (height, width, channels), bottom row first."""
+    present = {each.name for each in engine.get_result().layers[layer_name].passes}
+    passes = {name: passes[name] for name in present if name in passes}
     height, width = passes["Combined"].shape[:2]
     strip_rows = max(STRIP_PIXELS // width, 1)
     for row in range(0, height, strip_rows):

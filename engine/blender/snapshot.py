@@ -10,7 +10,7 @@ import bpy
 
 from ..render.monitor import CancelOnlyMonitor, Monitor, RenderError
 from ..scene.scene import Scene
-from .export.motion.timeline import open_timeline
+from .export.motion.time_cursor import open_cursor
 from .export.scene import export_scene
 from .render_engine import WarpathEngine
 
@@ -41,8 +41,8 @@ def snapshot(scene: Any, layer_name: str, monitor: Monitor) -> Scene:
 
         def render(self, depsgraph: Any) -> None:
             try:
-                with open_timeline(self, depsgraph) as timeline:
-                    outcomes.append(export_scene(depsgraph, _NamingOriginal(monitor, copy.name, scene.name), timeline))
+                with open_cursor(self, depsgraph, monitor) as cursor:
+                    outcomes.append(export_scene(depsgraph, _NamingOriginal(monitor, copy.name, scene.name), cursor))
             except BaseException as error:  # Blender would print it and carry on
                 outcomes.append(error)
 

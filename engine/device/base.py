@@ -138,6 +138,7 @@ class Device(ABC):
     largest_texture: int  # texels along a side
     note: str | None = None  # why this device was chosen, if the user may not expect it
     architecture: int | None = None  # 90 for sm_90
+    cuda_index: int | None = None  # among the GPUs that CUDA_VISIBLE_DEVICES leaves
     driver = ""  # its version
     resident_threads = 0  # for which the driver reserves stack
     probe_threads = 0  # the fewest worth launching, since fewer take as long. 0 where no watchdog limits a launch
@@ -240,6 +241,10 @@ class Device(ABC):
             if entry in self._owners:
                 self._let_go(entry)
 
+    def account_for(self, size: int, category: Category, owner: str, release: Callable[[], None]) -> None:
+        """Enters what another library allocates. `release` is called when the arena is freed."""
+        self._releases[self._book(category, owner, size, lambda host: None)[1]] = release
+
     def upload_pixels(self, pixels: NDArray[Any], category: Category, owner: str) -> Pixels:
         """`pixels` is (height, width, 1 or 4), of uint8, uint16 or float32."""
         if max(pixels.shape[:2]) > self.largest_texture:
@@ -284,7 +289,7 @@ class Device(ABC):
         return None
 
     def room(self) -> float:
-        """The bytes that another library may take on the device, within the budget. The device may be closed."""
+        """The bytes that another library may take on the device, within the budget."""
         card = self.free_and_total()
         return min(self.ledger.budget.limit - self.ledger.used, self.spare(card[0]) if card else math.inf)
 

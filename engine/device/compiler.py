@@ -4,9 +4,13 @@ import hashlib
 import os
 import sys
 import tempfile
+import threading
 import time
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,26 +61,54 @@ class Compiler(ABC):
 
     def compile(self, units: Sequence[Unit], waiting: Callable[[int], None] = lambda left: None) -> list[Binary]:
         """`waiting` is called often with the number of units left. If it raises, the compilers are killed."""
-        cache = KernelCache()
-        keys = [self.key(unit) for unit in units]
-        binaries = {key: binary for key in keys if (binary := cache.load(key))}
-        queued = {key: unit for key, unit in zip(keys, units, strict=True) if key not in binaries}
+        with closing(Compilation(self, units[::-1])) as compilation:  # the last are usually the slowest
+            return compilation.wait(units, waiting)
+
+
+class Compilation:
+    """Units that are compiled, in their order, while the caller does other work. Closing it kills the compilers."""
+
+    def __init__(self, compiler: Compiler, units: Sequence[Unit]) -> None:
+        self._compiler, self._cache, self._closed = compiler, KernelCache(), threading.Event()
+        self._keys = {unit: compiler.key(unit) for unit in units}
+        self._binaries = {key: binary for key in self._keys.values() if (binary := self._cache.load(key))}
+        queued = {key: unit for unit, key in self._keys.items() if key not in self._binaries}
+        self._thread = ThreadPoolExecutor(1, "warpath-compiler")
+        self._work = self._thread.submit(self._run, deque(queued.items())) if queued else None
+
+    @property
+    def left(self) -> int:
+        return len(set(self._keys.values())) - len(self._binaries)
+
+    def wait(self, units: Sequence[Unit], waiting: Callable[[int], None]) -> list[Binary]:
+        """For some of its units. `waiting` is called often with the number left of all."""
+        keys = [self._keys[unit] for unit in units]
+        while self._work and not all(key in self._binaries for key in keys):
+            waiting(self.left)
+            if wait([self._work], POLL_SECONDS).done:
+                self._work.result()
+        return [self._binaries[key] for key in keys]
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.shutdown()
+
+    def _run(self, queued: deque[tuple[str, Unit]]) -> None:
         running: dict[str, _Job] = {}
         try:
-            while queued or running:
-                waiting(len(queued) + len(running))
+            while (queued or running) and not self._closed.is_set():
                 while queued and len(running) < core_count():
-                    key, unit = queued.popitem()
-                    running[key] = _Job(self, unit)
-                time.sleep(POLL_SECONDS)
+                    key, unit = queued.popleft()
+                    running[key] = _Job(self._compiler, unit)
+                self._closed.wait(POLL_SECONDS)
                 for key in [key for key, job in running.items() if job.process.poll() is not None]:
-                    binaries[key] = running[key].result()
+                    binary = running[key].result()
                     running.pop(key).close()
-                    cache.store(key, binaries[key])
+                    self._cache.store(key, binary)
+                    self._binaries[key] = binary
         finally:
             for job in running.values():
                 job.close()
-        return [binaries[key] for key in keys]
 
 
 class _Job:

@@ -78,9 +78,8 @@ class CudaDevice(Device):
     is_gpu = True
 
     def __init__(self, index: int = 0) -> None:
-        """`index` counts the devices that CUDA_VISIBLE_DEVICES leaves."""
         super().__init__()
-        self._index = index
+        self.cuda_index = index
         self._modules: list[CudaModule] = []
         self._callers_device: int | None = None  # while this one is active
         try:
@@ -110,7 +109,7 @@ class CudaDevice(Device):
         _open_devices.add(self)
 
     def _enter_context(self) -> None:
-        card = None if _context_bytes else runtime.deviceGetPCIBusId(self._index)
+        card = None if _context_bytes else runtime.deviceGetPCIBusId(self.cuda_index)
         before = nvml.used_bytes(card) if card else None
         self.activate()
         self.release_stacks()
@@ -133,7 +132,7 @@ class CudaDevice(Device):
             callers_device = runtime.getDevice()
             self._context.enter(self)
             self._callers_device = callers_device
-        runtime.setDevice(self._index)
+        runtime.setDevice(self.cuda_index)
 
     def deactivate(self) -> None:
         self.activate()
@@ -174,7 +173,7 @@ class CudaDevice(Device):
         }
 
     def free_and_total(self) -> tuple[int, int]:
-        with cupy.cuda.Device(self._index):
+        with cupy.cuda.Device(self.cuda_index):
             free, total = runtime.memGetInfo()
         return min(free, self._adapter.free_bytes()) if self._adapter else free, total
 

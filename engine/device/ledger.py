@@ -24,6 +24,7 @@ class Category(Enum):
     MATERIALS = "materials"
     LIGHTS = "lights"
     TABLES = "tables"
+    DENOISER = "denoiser"
     SCRATCH = "build scratch"
 
 

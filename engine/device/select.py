@@ -1,9 +1,13 @@
 """Chooses the back end."""
 
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
 from .base import Device
 from .cpu import CpuDevice
 from .cupy_loader import load_cupy
 from .errors import DeviceError
+
+_start_up: list[Future[None]] = []  # at most one
 
 
 def open_device(choice: str) -> Device:
@@ -20,7 +24,24 @@ def open_device(choice: str) -> Device:
         return device
 
 
+def start_cuda() -> None:
+    """Loads CuPy and makes the context on a thread, once. That takes a second or two, mostly in the driver."""
+    if not _start_up:
+        threads = ThreadPoolExecutor(1, "warpath-start-up")
+        _start_up.append(threads.submit(lambda: _new_cuda_device().close()))
+        threads.shutdown(wait=False)
+
+
+def cuda_starting() -> Future[None] | None:
+    return next((each for each in _start_up if not each.done()), None)
+
+
 def _open_cuda() -> Device:
+    wait(_start_up)  # if it failed, so does this, and says why
+    return _new_cuda_device()
+
+
+def _new_cuda_device() -> Device:
     load_cupy()
     from .cuda import CudaDevice
 

@@ -36,7 +36,7 @@ def samples_per_camera_ray(choice: Branching) -> int:
 def branching_of(scene: Scene) -> Branching:
     """The scene's settings, checked, and with AUTO left only where a pilot is worth running."""
     branching = scene.branching
-    counts = [getattr(branching, name) for name in COUNTS] + [lamp.samples for lamp in scene.lamps]
+    counts = [getattr(branching, name) for name in COUNTS] + [lamp.samples for lamp in scene.lamps.models]
     if not all(1 <= count <= MAX_BRANCHES for count in [*counts, scene.world.samples if scene.world else 1]):
         raise RenderError(f"Each count of branched samples must be from 1 to {MAX_BRANCHES}")
     if branching.integrator == "AUTO":
@@ -60,7 +60,7 @@ class BranchLimits:
     def of(scene: Scene, branching: Branching, has_volumes: bool) -> "BranchLimits":
         light_slots = len(scene.lamps) + 2
         if branching.all_direct_lights:
-            lamps = sum(lamp.samples for lamp in scene.lamps)
+            lamps = int(scene.lamps.column("samples").sum())
             first = lamps + (scene.world.samples if scene.world else 0) + branching.mesh_light
         else:
             first = branching.chosen_lights

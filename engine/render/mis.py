@@ -32,7 +32,7 @@ def samples_follow_bounces(scene: Scene) -> bool:
         seen_alike = light.visibility & _BOUNCES in (0, _BOUNCES)
         return seen_alike and light.casts_shadow and light.max_bounces >= scene.light_paths.max_bounces
 
-    lights = filter(None, (*scene.lamps, scene.world))
+    lights = filter(None, (*scene.lamps.models, scene.world))
     return all(map(is_plain, lights)) and shadows_follow_bounces(scene) and not has_shadow_linking(scene)
 
 

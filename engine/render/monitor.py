@@ -4,6 +4,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from ..device.errors import DeviceError
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
 from .report import Report
+from .timeline import Phase
 
 POLL_SECONDS = 0.05
 MIN_THREADED_ITEMS = 50_000  # fewer are done within a tenth of a second or so
@@ -43,6 +45,10 @@ class Monitor:
     def stage(self, description: str) -> None:
         """A new step of the set-up begins."""
 
+    def phase(self, phase: Phase) -> AbstractContextManager[None]:
+        """The block's time belongs to this phase, but for the blocks within it."""
+        return nullcontext()
+
     def warn(self, message: str) -> None:
         """Something will differ from Cycles' picture. A message may come more than once."""
 
@@ -50,13 +56,16 @@ class Monitor:
         """Something is worth knowing, though the picture is as it should be."""
 
     def progress(self, progress: Progress, picture: Callable[[], Floats]) -> None:
-        """More samples are done. Calling `picture` fetches them, at the cost of a download."""
+        """More samples are done. Calling `picture` fetches their Combined pass, at the cost of a download."""
 
     def chose(self, branching: Branching) -> None:
         """The AUTO integrator has made its choice."""
 
     def finished(self, report: Callable[[], Report]) -> None:
-        """The picture is made. `report` can be called only now, while the device still holds everything."""
+        """The samples are taken. `report` can be called only now, while the device still holds everything."""
+
+    def denoised(self, used_bytes: int) -> None:
+        """The picture was denoised, with this much of the device in use."""
 
     def cancelled(self) -> bool:
         return False
@@ -67,10 +76,13 @@ class Monitor:
 
 
 class CancelOnlyMonitor(Monitor):
-    """A monitor that drops progress and warnings, and passes on cancellation."""
+    """A monitor that drops progress and warnings, and passes on phases and cancellation."""
 
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
+
+    def phase(self, phase: Phase) -> AbstractContextManager[None]:
+        return self._monitor.phase(phase)
 
     def cancelled(self) -> bool:
         return self._monitor.cancelled()

@@ -1,4 +1,4 @@
-"""Where the registers and the memory went, as plain data. `dataclasses.asdict` gives the JSON reports."""
+"""Where the registers, the memory and the time went, as plain data. `dataclasses.asdict` gives the JSON reports."""
 
 from dataclasses import dataclass
 
@@ -72,6 +72,15 @@ class MemoryReport:
     moved_to_host: dict[str, int]
     measures: tuple[str, ...]  # taken because memory was short
     largest: tuple[Consumer, ...]
+    denoising: int = 0  # all that is in use while the picture is denoised, if it is
+    format_version: int = FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class TimelineReport:
+    """The wait for a frame, over all its view layers and views, without compositing and saving."""
+
+    seconds: dict[str, float]  # by the phase
     format_version: int = FORMAT_VERSION
 
 

@@ -13,7 +13,7 @@ from ..device.compiler import Compiler
 from ..scene.scene import Scene
 from .codegen.plan import Target, plan_render, tuning_key
 from .codegen.tuning_store import Winners, store_winners
-from .final.session import render
+from .final.session import sample_frame
 from .monitor import CancelOnlyMonitor, Monitor
 from .options import LaunchConfig, Options
 from .report import KernelFigures, Report, Timing, TuningReport
@@ -130,7 +130,7 @@ class Tuner:
         for _ in range(REPEATS):
             with self.open_device() as device:
                 device.timing_stride = 1 if alone else device.timing_stride
-                render(self.scene, device, watch, options)
+                sample_frame(self.scene, device, watch, options)
             self.monitor.raise_if_cancelled()
         return watch.trials
 

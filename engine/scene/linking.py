@@ -4,18 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats
-from .light import LINK_MASK_BITS, LINKS, Lamp
+from .light import LINK_MASK_BITS, LINKS
 from .scene import Scene
 
 
 def has_shadow_linking(scene: Scene) -> bool:
-    attributes = [scene.instances.attributes, *(lamp.attributes for lamp in scene.lamps)]
+    attributes = [scene.instances.attributes, scene.lamps.attributes]
     return any(each[LINKS][..., 3].any() for each in attributes if LINKS in each)
 
 
-def blocked_by(lamp: Lamp, links: Floats) -> bool:
+def blocked_by(lamp_links: Floats, links: Floats) -> bool:
     """Whether the instance with these links casts the lamp's shadows."""
-    number, only_exceptions = divmod(int(lamp.attributes[LINKS][3]), 2)
+    number, only_exceptions = divmod(int(lamp_links[3]), 2)
     return not number or int(link_masks(links[None])[0, 1]) >> number & 1 == only_exceptions
 
 

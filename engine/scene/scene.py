@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from .branching import Branching
 from .camera import Camera
 from .geometry import Instances, Mesh
-from .light import Lamp, World
+from .light import Lamps, World
 from .material import Material
 from .settings import Film, LightPaths, Sampling
 from .shutter import Shutter
@@ -22,7 +22,7 @@ class Scene:
     materials: tuple[Material, ...]
     meshes: tuple[Mesh, ...]
     instances: Instances
-    lamps: tuple[Lamp, ...] = ()
+    lamps: Lamps = field(default_factory=Lamps)
     world: World | None = None
     branching: Branching = field(default_factory=Branching)
     shutter: Shutter | None = None  # there is one if anything moves

@@ -79,22 +79,11 @@ class Film:
         return self.border or Region(0, 0, self.width, self.height)
 
     @property
-    def channels(self) -> int:
-        return 4 + sum(each.kind.channels for each in self.passes)
-
-    @property
     def wants_uv(self) -> bool:
         return self.has_pass(PassKind.UV)
 
     def has_pass(self, kind: PassKind) -> bool:
         return any(each.kind is kind for each in self.passes)
-
-    def pass_channels(self) -> dict[Pass, slice]:
-        """Where each pass is in a picture, after the four channels of Combined."""
-        places, end = {}, 4
-        for each in self.passes:
-            places[each] = slice(end, end := end + each.kind.channels)
-        return places
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,15 @@
 // Both coordinates are odd, so the pilot watches none of these.
 DEVICE bool is_watched_for_artefacts(uint pixel) {
   const ArtefactWatch& watch = globals.artefacts;
-  return HAS_ARTEFACT_WATCH && watch.tallies && (pixel & watch.pixel_mask) == watch.pixel_mask && !tracing_for_a_pass();
+  return HAS_ARTEFACT_WATCH && watch.sums && (pixel & watch.pixel_mask) == watch.pixel_mask && !tracing_for_a_pass();
 }
 
 DEVICE void tally_artefact(uint pixel, uint tally, float amount) {
   if (!is_watched_for_artefacts(pixel) || !(amount > 0)) return;
   const uint column = (pixel & 0xffff) * ARTEFACT_CELLS / globals.film.width,
              row = ((pixel & ~SECOND_HALF) >> 16) * ARTEFACT_CELLS / globals.film.height;
-  atomic_add(
-      globals.artefacts.tallies + (tally * ARTEFACT_CELLS + min(row, ARTEFACT_CELLS - 1)) * ARTEFACT_CELLS + column,
-      amount);
+  atomic_add(globals.artefacts.sums + (tally * ARTEFACT_CELLS + min(row, ARTEFACT_CELLS - 1)) * ARTEFACT_CELLS + column,
+             amount);
 }
 
 // Why Cycles would take a light sample with another density. A watched shadow ray has it in place of its source.
@@ -29,7 +28,9 @@ constexpr float DENSITY_DOUBT = 1.5f;  // the factor by which the two densities 
 DEVICE void tally_clamp(uint pixel, uint doubt, bool indirect, float light, float limit, float weight) {
   const float at_stake = (min(light, limit * DENSITY_DOUBT) - min(light, limit / DENSITY_DOUBT)) / 2;
   if (doubt == DOUBT_NONE || !(at_stake > 0)) return;
-  tally_artefact(pixel, (doubt == DOUBT_PLACE_IN_VOLUME ? TALLY_CLAMP_IN_VOLUME : TALLY_CLAMP_OF_CHOICE) + indirect,
+  tally_artefact(pixel,
+                 (doubt == DOUBT_PLACE_IN_VOLUME ? ARTEFACT_CLAMP_IN_VOLUME : ARTEFACT_CLAMP_OF_CHOICE) + indirect,
                  at_stake);
-  if (doubt == DOUBT_CHOICE_OF_LIGHT && light > limit) tally_artefact(pixel, TALLY_CLAMPED_CHOICES + indirect, weight);
+  if (doubt == DOUBT_CHOICE_OF_LIGHT && light > limit)
+    tally_artefact(pixel, ARTEFACT_CLAMPED_CHOICES + indirect, weight);
 }

@@ -7,9 +7,9 @@
 #include "film/pass_weights.cuh"
 
 // Cycles' thresholds.
-constexpr float ROUGH_ALPHA = 0.15f;     // from here a lobe counts as diffuse
-constexpr float ROUGH_SHARE = 0.5f;      // of a surface's albedo, from which the features go no further
-constexpr float LEAST_DEFERRED = 1e-4f;  // of the albedo, for the next surface to count as a reflection
+constexpr float ROUGH_ALPHA = 0.15f;   // from here a lobe counts as diffuse
+constexpr float ROUGH_SHARE = 0.5f;    // of a surface's albedo, from which the features go no further
+constexpr float MIN_DEFERRED = 1e-4f;  // of the albedo, for the next surface to count as a reflection
 
 // Along the ray; or along the camera's axis, if reflections are not followed.
 DEVICE float feature_distance(const Ray& ray, float t) {
@@ -45,7 +45,7 @@ DEVICE void write_surface_features(const Ray& ray, PathState& path, const Shadin
   const float taken = HAS_FIRST_SURFACE_FEATURES ? 1 : matte;
   if (HAS_DENOISING_MOTION) {
     pass_weights.flags &= ~PASS_FLAG_REFLECTS_SHARPLY;
-    if (largest(sharp * (1 - matte) + surface.transparency) > LEAST_DEFERRED)
+    if (largest(sharp * (1 - matte) + surface.transparency) > MIN_DEFERRED)
       pass_weights.flags |= PASS_FLAG_REFLECTS_SHARPLY;
   }
   const float3 feature_weight = unpack_shares<FEATURE_WEIGHT_BITS>(pass_weights.feature_weight),

@@ -18,7 +18,7 @@ DEVICE float3 unpack_shares(uint64 packed) {
 
 constexpr uint FEATURE_WEIGHT_BITS = 10, SHARE_BITS = 21;
 
-#if HAS_PATH_TALLY
+#if HAS_PATH_PASS_WEIGHTS
 DEVICE PassWeights pass_weights_of(const PathState& path) { return path.pass_weights; }
 DEVICE void set_pass_weights(PathState& path, const PassWeights& pass_weights) { path.pass_weights = pass_weights; }
 #else
@@ -26,7 +26,7 @@ DEVICE PassWeights pass_weights_of(const PathState&) { return {}; }
 DEVICE void set_pass_weights(PathState&, const PassWeights&) {}
 #endif
 
-#if HAS_SHADOW_TALLY
+#if HAS_SHADOW_PASS_WEIGHTS
 DEVICE PassWeights pass_weights_of(const Shadow& shadow) { return shadow.pass_weights; }
 DEVICE void set_pass_weights(Shadow& shadow, const PassWeights& pass_weights) { shadow.pass_weights = pass_weights; }
 #else
@@ -55,5 +55,5 @@ DEVICE bool tracing_for_a_pass() { return tracing_for_occlusion() || tracing_for
 
 // Whether what the path meets goes into the passes.
 DEVICE bool is_recorded(const PathState& path) {
-  return HAS_PATH_TALLY && !(pass_weights_of(path).flags & PASS_FLAG_REPLAYED) && !tracing_for_a_pass();
+  return HAS_PATH_PASS_WEIGHTS && !(pass_weights_of(path).flags & PASS_FLAG_REPLAYED) && !tracing_for_a_pass();
 }

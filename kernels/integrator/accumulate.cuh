@@ -43,7 +43,7 @@ DEVICE void film_accumulate(const PathState& path, uint flags, float3 radiance, 
   if (tracing_for_occlusion()) return;
   add_to_combined(path, radiance, transparency);
   add_to_volume_passes(path.pixel, pass_weights_of(path).flags, flags & RAY_VOLUME_SCATTER, radiance + transparency);
-  tally_artefact(path.pixel, TALLY_LIGHT, sum(radiance));
+  tally_artefact(path.pixel, ARTEFACT_LIGHT, sum(radiance));
   pilot_watch(path.pixel, source_of(path, flags), radiance);
 }
 
@@ -81,7 +81,7 @@ DEVICE void film_accumulate_shadow(const Shadow& shadow, float3 transmittance) {
   add_sampled_light(shadow, radiance);
   pilot_watch(shadow.pixel, shadow.flags & 31, radiance);
   if (is_watched_for_artefacts(shadow.pixel)) {
-    tally_artefact(shadow.pixel, TALLY_LIGHT, sum(radiance));
+    tally_artefact(shadow.pixel, ARTEFACT_LIGHT, sum(radiance));
     tally_clamp(shadow.pixel, shadow.flags & 31, shadow.bounces, sum(shadow.radiance * transmittance),
                 clamp_limit(shadow.bounces) * weight, weight);
   }

@@ -53,7 +53,7 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
 DEVICE uint doubt_of(const Receiver& receiver, const PathState& path, LightChoice choice, float share) {
   if (receiver.in_volume) return DOUBT_PLACE_IN_VOLUME;
   if (choice.pmf > SURE_CHOICE) return DOUBT_NONE;
-  tally_artefact(path.pixel, TALLY_CHOICES + bool(path.bounces), path.relative_weight * share);
+  tally_artefact(path.pixel, ARTEFACT_CHOICES + bool(path.bounces), path.relative_weight * share);
   return DOUBT_CHOICE_OF_LIGHT;
 }
 

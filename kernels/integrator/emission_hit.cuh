@@ -64,7 +64,7 @@ DEVICE float3 light_from_lamps(Ray& ray, const PathState& path, float t_max) {
     const float3 found = shown_to_ray(lamp.visibility, ray.flags) ? light_from_lamp(ray, path, lamp, view) : splat(0);
     light += found;
     if (fabsf(view.distance - last_distance) <= 0x1p-22f * view.distance)
-      tally_artefact(path.pixel, TALLY_SECOND_LAMP, sum(found));
+      tally_artefact(path.pixel, ARTEFACT_SECOND_LAMP, sum(found));
     last_distance = view.distance;
   });
   return light;

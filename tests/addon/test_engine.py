@@ -46,10 +46,6 @@ def open_devices(monkeypatch):
     return entered
 
 
-def black(scene):
-    return np.zeros((scene.film.region.height, scene.film.region.width, 4), np.float32)
-
-
 def test_the_picture_arrives_upright_in_several_strips(scene, poster):
     scene.render.resolution_x = scene.render.resolution_y = 800
     scene.render.resolution_percentage = 50
@@ -128,7 +124,9 @@ def test_a_scene_in_the_compositor_takes_the_size_of_the_calling_scene(scene, po
 
 def test_settings_reach_the_renderer(scene, poster, monkeypatch):
     seen = []
-    monkeypatch.setattr(layer, "render", lambda scene, _, __, options, *___: seen.append(options) or black(scene))
+    monkeypatch.setattr(
+        layer, "sample_frame", lambda scene, _, __, options, *___: seen.append(options) or blender.painted_frame(scene)
+    )
     scene.warpath.scheduler, scene.warpath.register_limit = "SPLIT", 48
     blender.render()
     assert [(options.scheduler, options.register_limit) for options in seen] == [("SPLIT", 48)]
@@ -139,9 +137,9 @@ def test_a_material_preview_takes_few_samples(scene, poster, monkeypatch):
 
     def paint_green(scene, *_):
         samples.append(scene.sampling.samples)
-        return black(scene) + GREEN
+        return blender.painted_frame(scene, GREEN)
 
-    monkeypatch.setattr(layer, "render", paint_green)
+    monkeypatch.setattr(layer, "sample_frame", paint_green)
     material = poster[0].active_material
     material.asset_mark()
     material.asset_generate_preview()
@@ -154,9 +152,9 @@ def test_a_warning_is_reported_once_for_all_layers(scene, poster, monkeypatch, c
     def warn_twice(scene, _device, monitor, *_):
         monitor.warn("odd material")
         monitor.warn("odd material")
-        return black(scene)
+        return blender.painted_frame(scene)
 
-    monkeypatch.setattr(layer, "render", warn_twice)
+    monkeypatch.setattr(layer, "sample_frame", warn_twice)
     scene.view_layers.new("Second")
     blender.render()
     assert "".join(capfd.readouterr()).count("Warning: Warpath: odd material") == 1
@@ -182,7 +180,7 @@ def test_a_failure_writes_nothing_and_frees_the_device(scene, poster, open_devic
     scene.render.filepath, scene.render.use_persistent_data = f"{tmp_path}/picture", True
     scene.view_layers.new("Second")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(layer, "render", fail)
+        patch.setattr(layer, "sample_frame", fail)
         with pytest.raises(RuntimeError, match=message):
             bpy.ops.render.render(write_still=True)
     assert attempts == [1]

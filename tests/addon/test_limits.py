@@ -11,8 +11,9 @@ from support.exporting import export, group, write_image
 from support.nodes import emission, node
 from warpath.engine.blender.export.geometry import library as geometries
 from warpath.engine.blender.export.images import files
-from warpath.engine.blender.export.objects import walk
+from warpath.engine.blender.export.objects import expansion
 from warpath.engine.blender.export.shaders import flatten
+from warpath.engine.render.codegen.analysis import Analysis
 from warpath.engine.render.geometry import instancing
 from warpath.engine.render.monitor import Monitor, RenderError
 
@@ -56,13 +57,13 @@ def test_triangles(scene, monkeypatch):
 def test_copies_of_triangles_count_and_shared_instances_do_not(monkeypatch):
     monkeypatch.setattr(instancing, "MAX_PRIMITIVES", 3)
     scene = plain.scene_of([plain.Thing(plain.SQUARE)] * 2)
-    instancing.place(scene, 0, Monitor())
+    Analysis.of(scene, 0, Monitor())
     with pytest.raises(RenderError, match='"shape" takes the scene past 3 triangles'):
-        instancing.place(scene, 100, Monitor())
+        Analysis.of(scene, 100, Monitor())
 
 
 def test_instances(scene, monkeypatch):
-    monkeypatch.setattr(walk, "MAX_INSTANCES", 4096)
+    monkeypatch.setattr(expansion, "MAX_INSTANCES", 4096)
     crowd = build.mesh(np.zeros((4000, 3)), [], name="Crowd")
     crowd.instance_type, build.cube().parent = "VERTS", crowd
     assert len(export().instances.meshes) >= 4000

@@ -124,10 +124,10 @@ def test_no_cycle_keeps_an_old_frames_meshes_or_images(scene, poster, monkeypatc
     def watch(exported, *_):
         images = [each.properties.get("image") for material in exported.materials for each in material.graph.nodes]
         watched.extend(weakref.ref(each) for each in (*exported.meshes, *filter(None, images)))
-        return np.zeros((32, 32, 4), np.float32)
+        return blender.painted_frame(exported)
 
     watched, scene.render.use_persistent_data = [], persistent
-    monkeypatch.setattr(layer, "render", watch)
+    monkeypatch.setattr(layer, "sample_frame", watch)
     textured = build.cube(emission(node("TexImage", image=bpy.data.images.new("Image", 1, 1))))
     gc.disable()
     try:

@@ -25,7 +25,7 @@ def test_the_settings_reach_the_scene(scene):
     build.light("POINT").data.warpath.samples, nodes.world().warpath.samples = 1000, 9
     exported = snapshot(scene, scene.view_layers[0].name, Monitor())
     assert exported.branching == Branching("BRANCHED_PATH", 2, 3, 4, 5, 6, 7, False, True)
-    assert (exported.lamps[0].samples, exported.world.samples) == (MAX_BRANCHES, 9)
+    assert (exported.lamps.model(0).samples, exported.world.samples) == (MAX_BRANCHES, 9)
     assert list(bpy.data.scenes) == [scene] and scene.render.engine == "WARPATH"
 
 

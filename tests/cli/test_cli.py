@@ -37,8 +37,10 @@ def files(folder):
 def test_flags_override_the_file(scene, save, tmp_path, monkeypatch):
     scene.render.resolution_percentage, scene.view_layers[0].samples = 50, 7
     save()
-    samples, real_render = [], layer.render
-    monkeypatch.setattr(layer, "render", lambda *args: samples.append(args[0].sampling.samples) or real_render(*args))
+    samples, real_render = [], layer.sample_frame
+    monkeypatch.setattr(
+        layer, "sample_frame", lambda *args: samples.append(args[0].sampling.samples) or real_render(*args)
+    )
     assert render("-o", "new folder/out.exr", "--size", "20x20", "--samples", "3") == 0
     assert samples == [3]
     assert files(tmp_path) == ["new folder", "new folder/out.exr", "scene.blend"]
@@ -160,7 +162,7 @@ def test_a_bad_file(save, tmp_path, capsys, damage):
 def test_an_unwritable_output_is_found_before_rendering(save, tmp_path, capsys, monkeypatch, output):
     save()
     (tmp_path / "folder.png").mkdir()
-    monkeypatch.delattr(layer, "render")
+    monkeypatch.delattr(layer, "sample_frame")
     assert render("-o", output) == 1
     assert f"warpath: error: cannot write {output}" in capsys.readouterr().err
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from support.plain import render
 from support.reports import Reporter, heavy_scene, reported, scene_bytes
 from support.scenes import gallery
 from warpath.engine.device.ledger import MIB, Category
@@ -19,7 +20,6 @@ from warpath.engine.device.occupancy import occupancy
 from warpath.engine.device.resources import kernel_resources
 from warpath.engine.device.select import open_device
 from warpath.engine.render import tuner
-from warpath.engine.render.final.session import render
 from warpath.engine.render.options import BLOCK_SIZES, DEFAULT_REGISTERS, LaunchConfig, Options
 from warpath.engine.render.reports.text import tuning_rows, tuning_summary
 from warpath.engine.scene.settings import Film, Sampling

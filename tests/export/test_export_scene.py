@@ -74,7 +74,7 @@ def test_settings_survive_without_the_cycles_addon(scene):
     for part in ("film", "sampling", "light_paths", "world"):
         assert getattr(found, part) == getattr(expected, part)
     assert [it.emission_sampling for it in found.materials] == [it.emission_sampling for it in expected.materials]
-    assert found.lamps[0].max_bounces == 2
+    assert found.lamps.model(0).max_bounces == 2
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_focus_follows_a_bone():
 
 def test_empty_scene_exports_empty_tables():
     exported = export()
-    assert (exported.meshes, exported.lamps, exported.world) == ((), (), None)
+    assert (exported.meshes, len(exported.lamps), exported.world) == ((), 0, None)
     assert exported.instances.transforms.shape == (0, 3, 4)
     assert exported.instances.terminator_offsets.shape == (0, 2)
 
@@ -115,18 +115,19 @@ def test_lamps_keep_their_shapes():
     build.light("SUN", angle=0.25, use_shadow=False)
     build.light("AREA", (1, 2, 3), shape="ELLIPSE", size=2, size_y=3, spread=1.0, energy=4, color=(1, 0.5, 0))
     build.light("AREA").data.cycles.is_portal = True
-    spot, area, sun, portal = sorted(export().lamps, key=lambda lamp: lamp.kind)
+    lamps = export().lamps
+    spot, area, sun, portal = sorted(lamps.models, key=lambda lamp: lamp.kind)
     assert portal.kind is LampKind.PORTAL
     assert (spot.kind, spot.angle, spot.blend, spot.radius, spot.soft_falloff) == (LampKind.SPOT, 1, 0.5, 0.25, False)
     assert (sun.angle, sun.casts_shadow, sun.material) == (0.25, False, None)
     assert (area.size, area.ellipse, area.spread, area.strength) == ((2, 3), True, 1, (4, 2, 0))
-    assert area.transform[:, 3].tolist() == [1, 2, 3]
+    assert lamps.transforms[lamps.are(LampKind.AREA), :, 3].tolist() == [[1, 2, 3]]
 
 
 def test_lamp_with_a_tree_has_a_material():
     nodes.set_tree(build.light("POINT").data, "OutputLight", Surface=node("Emission", (1, 0, 0)))
     exported = export()
-    assert exported.materials[exported.lamps[0].material].graph.nodes[0].inputs["Color"] == (1, 0, 0)
+    assert exported.materials[exported.lamps.model(0).material].graph.nodes[0].inputs["Color"] == (1, 0, 0)
 
 
 def test_view_layer_overrides_world_and_materials(scene):

@@ -7,7 +7,7 @@ import pytest
 
 from support import plain
 from warpath.engine.render.film.adaptive import next_convergence_test
-from warpath.engine.render.film.film import DeviceFilm, check_film, film_bytes_per_pixel
+from warpath.engine.render.film.film import check_film, film_bytes_per_pixel
 from warpath.engine.render.monitor import Monitor, RenderError
 from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.passes import Pass, PassKind
@@ -65,7 +65,7 @@ def test_render_ends_when_every_pixel_has_settled(device):
 @pytest.mark.parametrize(("adaptive", "size"), [(None, 16), (Adaptive(), 41)])
 def test_film_takes_memory_for_it_only_when_it_is_on(device, adaptive, size):
     film = Film(256, 256, adaptive=adaptive)
-    DeviceFilm(device, film)
+    plain.device_film(device, film)
     assert device.ledger.used // 256**2 == film_bytes_per_pixel(film) == size
 
 

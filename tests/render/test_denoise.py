@@ -8,8 +8,10 @@ import pytest
 from support import build
 from support.nodes import material, node, world
 from support.passes import layer_pairs, render_layers, still_life
+from support.plain import stacked, unstacked
+from warpath.engine.device.select import open_device
 from warpath.engine.render.film import oidn
-from warpath.engine.render.film.denoise import denoised, gpu_bytes
+from warpath.engine.render.film.denoise import Denoiser, image_bytes, library_bytes
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.scene.passes import Pass, PassKind
 from warpath.engine.scene.settings import Denoising, Film
@@ -52,10 +54,16 @@ def error(picture, truth):
     return np.sqrt(np.mean((found - expected) ** 2))
 
 
-@pytest.mark.parametrize("on_gpu", [False, pytest.param(True, marks=pytest.mark.gpu)])
-def test_only_the_colour_changes(library, on_gpu):
+def denoised(picture, film, device, monitor, denoiser=None):
+    if device is None:
+        return stacked(Denoiser().denoised(unstacked(picture, film), monitor))
+    with device.scratch():
+        return stacked((denoiser or Denoiser(device, device.arena())).denoised(unstacked(picture, film), monitor))
+
+
+def test_only_the_colour_changes(library, device):
     (picture, film, truth), monitor = noisy_stripes(), Listener()
-    result = denoised(picture, film, on_gpu, monitor)
+    result = denoised(picture, film, device, monitor)
     assert not monitor.warnings
     assert error(result, truth) < error(picture, truth) / 4
     assert (result[..., 3:] == picture[..., 3:]).all()
@@ -65,11 +73,11 @@ def test_caught_shadows_are_denoised_in_the_alpha_or_in_their_pass(library):
     picture, film, truth = noisy_stripes()
     film = replace(film, shadow_catcher=True, transparent=True)
     picture[:4, :, 3] = 1
-    alpha = denoised(picture, film, False, Monitor())[..., 3]
+    alpha = denoised(picture, film, None, Monitor())[..., 3]
     assert (alpha[:4] == 1).all() and alpha[8:].std() < picture[8:, :, 3].std() / 2
 
     film = replace(film, passes=(*GUIDES, Pass(PassKind.SHADOW_CATCHER, "Shadow Catcher")))
-    result = denoised(np.dstack([picture, picture[..., :3]]), film, False, Monitor())
+    result = denoised(np.dstack([picture, picture[..., :3]]), film, None, Monitor())
     assert error(result[..., -3:], truth) < error(picture, truth) / 4
     assert (result[..., 3] == picture[..., 3]).all()
 
@@ -77,70 +85,90 @@ def test_caught_shadows_are_denoised_in_the_alpha_or_in_their_pass(library):
 def test_each_setting_has_an_effect(library):
     settings = (Denoising(), Denoising("RGB"), Denoising("RGB_ALBEDO"), Denoising(prefilter="FAST"))
     settings += (Denoising(prefilter="NONE"), Denoising(quality="BALANCED"))
-    results = {denoised(*noisy_stripes(each)[:2], False, Monitor()).tobytes() for each in settings}
+    results = {denoised(*noisy_stripes(each)[:2], None, Monitor()).tobytes() for each in settings}
     assert len(results) == len(settings)
 
 
 def test_cancelling_leaves_the_noisy_picture(library):
     (picture, film, _), monitor = noisy_stripes(), Listener(patience=3)
-    assert denoised(picture, film, False, monitor) is picture
+    assert (denoised(picture, film, None, monitor) == picture).all()
     assert not monitor.warnings
+
+
+def test_one_device_and_its_filters_serve_every_picture_and_are_in_the_ledger(library, device, monkeypatch):
+    made, new_filter = [], oidn.library().oidnNewFilter
+    monkeypatch.setattr(oidn.library(), "oidnNewFilter", lambda *given: made.append(given[0]) or new_filter(*given))
+    (picture, film, _), arena = noisy_stripes(), device.arena()
+    denoiser = Denoiser(device, arena)
+    first, other, again = (
+        denoised(each, film, device, Monitor(), denoiser) for each in (picture, picture / 2, picture)
+    )
+    assert len(made) == 3 and len(set(made)) == 1  # for the two guides and the colour
+    assert (again == first).all() and (other != first).any()
+    assert device.ledger.used == library_bytes(film) * device.is_gpu
+    arena.free()
+    assert device.ledger.used == 0
+    assert (denoised(picture, film, device, Monitor(), denoiser) == first).all() and len(made) == 6
 
 
 @pytest.fixture
 def pretended_gpu(library, monkeypatch):
-    """The library's CPU device answers when its GPU is asked for. Returns the kinds that were."""
-    kinds, new_device = [], oidn.library().oidnNewDevice
-    monkeypatch.setattr(oidn.library(), "oidnNewDevice", lambda kind: kinds.append(kind) or new_device(oidn.CPU))
-    return kinds
+    """The library's CPU device answers when its GPU is asked for. `asked` has the GPUs that were."""
+    with open_device("cpu") as device:
+        device.asked, new_device = [], oidn.library().oidnNewDevice
+        monkeypatch.setattr(device, "is_gpu", True)
+        monkeypatch.setattr(device, "cuda_index", 3)
+        monkeypatch.setattr(
+            oidn.library(), "oidnNewCUDADevice", lambda index, *_: device.asked.append(index.value) or new_device(1)
+        )
+        yield device
 
 
 def test_a_gpu_gets_no_callback_and_is_cancelled_between_filters(pretended_gpu, monkeypatch):
     """CUDA would run it on the stream, where waiting for the GIL can freeze Blender."""
     callbacks, (picture, film, _) = [], noisy_stripes()
     monkeypatch.setattr(oidn.library(), "oidnSetFilterProgressMonitorFunction", lambda *given: callbacks.append(given))
-    assert denoised(picture, film, True, Listener()) is not picture
-    assert denoised(picture, film, True, Listener(patience=2)) is picture
-    assert pretended_gpu == [oidn.CUDA] * 2 and not callbacks
+    assert (denoised(picture, film, pretended_gpu, Listener()) != picture).any()
+    assert (denoised(picture, film, pretended_gpu, Listener(patience=2)) == picture).all()
+    assert pretended_gpu.asked == [3] * 2 and not callbacks
 
 
-def test_the_cpu_denoises_what_the_gpu_has_no_room_for(pretended_gpu):
+def test_the_cpu_denoises_what_the_gpu_has_no_room_for(pretended_gpu, monkeypatch):
     (picture, film, truth), monitor = noisy_stripes(), Listener()
-    needed = gpu_bytes(film, film.denoising, film.width * film.height)
+    needed = library_bytes(film) + image_bytes(film, film.denoising)
     for room in (needed, needed - 1):
-        assert error(denoised(picture, film, True, monitor, room), truth) < error(picture, truth) / 4
-    assert pretended_gpu == [oidn.CUDA, oidn.CPU]
+        monkeypatch.setattr(pretended_gpu, "room", lambda room=room: room)
+        assert error(denoised(picture, film, pretended_gpu, monitor), truth) < error(picture, truth) / 4
+    assert pretended_gpu.asked == [3]
     assert ["Memory is short: denoising on the CPU" in message for message in monitor.warnings] == [True]
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("size", [(640, 480), (1920, 1080), (3840, 2160)])
-def test_the_gpu_takes_no_more_than_is_foretold(library, monkeypatch, size):
-    from cupy.cuda import runtime
-
-    film, free = Film(*size, denoising=Denoising(), passes=GUIDES), [runtime.memGetInfo()[0]]
-    release = oidn.library().oidnReleaseFilter
-    monkeypatch.setattr(
-        oidn.library(), "oidnReleaseFilter", lambda handle: free.append(runtime.memGetInfo()[0]) or release(handle)
-    )
-    denoised(np.ones((*size[::-1], 10), np.float32), film, True, Monitor())
-    taken, foretold = free[0] - min(free), gpu_bytes(film, film.denoising, size[0] * size[1])
+def test_the_gpu_takes_no_more_than_is_foretold(library, size):
+    film = Film(*size, denoising=Denoising(), passes=GUIDES)
+    with open_device("cuda") as device:
+        free = device.free_and_total()[0]
+        denoised(np.ones((*size[::-1], 10), np.float32), film, device, Monitor())
+        taken, foretold = free - device.free_and_total()[0], library_bytes(film)
+        assert device.ledger.peak <= foretold + image_bytes(film, film.denoising)
     print(f"\n{taken >> 20} of {foretold >> 20} MiB")
     assert foretold / 4 < taken <= foretold
 
 
-def test_cpu_stands_in_for_a_gpu_that_cannot_denoise(library, monkeypatch):
-    monkeypatch.setattr(oidn, "CUDA", 99)
+def test_cpu_stands_in_for_a_gpu_that_cannot_denoise(pretended_gpu, monkeypatch):
+    monkeypatch.setattr(oidn.library(), "oidnNewCUDADevice", lambda *_: None)
     (picture, film, truth), monitor = noisy_stripes(), Listener()
-    assert error(denoised(picture, film, True, monitor), truth) < error(picture, truth) / 4
+    assert error(denoised(picture, film, pretended_gpu, monitor), truth) < error(picture, truth) / 4
     assert ["cannot use the GPU" in message for message in monitor.warnings] == [True]
+    assert pretended_gpu.ledger.used == 0
 
 
 def test_without_the_library_it_warns_and_leaves_the_noise(monkeypatch):
     monkeypatch.setattr(oidn, "_FILE_NAMES", {oidn.sys.platform: "absent-library"})
     monkeypatch.setattr(oidn, "library", oidn.library.__wrapped__)
     (picture, film, _), monitor = noisy_stripes(), Listener()
-    assert denoised(picture, film, False, monitor) is picture
+    assert (denoised(picture, film, None, monitor) == picture).all()
     assert monitor.warnings == ["The picture is left noisy: this Blender has no OpenImageDenoise 2."]
 
 

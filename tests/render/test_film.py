@@ -11,7 +11,7 @@ from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
 from support.sources import units_of
 from warpath.engine.device.select import open_device
-from warpath.engine.render.film.film import DeviceFilm, film_bytes_per_pixel
+from warpath.engine.render.film.film import film_bytes_per_pixel
 from warpath.engine.render.film.requirements import ROLES
 from warpath.engine.scene.camera import Projection
 from warpath.engine.scene.cryptomatte import matte_id, name_hash
@@ -33,12 +33,12 @@ def flags_of(scene):
     ("settings", "flags"),
     [
         ({"adaptive": Adaptive(), "passes": passes("SAMPLE_COUNT", "SHADOW_CATCHER")}, ""),
-        ({"passes": passes("DENOISING_ALBEDO")}, "DENOISING_PASSES PATH_TALLY"),
-        ({"passes": passes("DEPTH", "CRYPTO_ASSET")}, "DATA_PASSES PATH_TALLY"),
-        ({"passes": passes("GLOSSY_DIRECT")}, "LIGHT_PASSES COLOR_PASSES PATH_TALLY SHADOW_TALLY"),
+        ({"passes": passes("DENOISING_ALBEDO")}, "DENOISING_PASSES PATH_PASS_WEIGHTS"),
+        ({"passes": passes("DEPTH", "CRYPTO_ASSET")}, "DATA_PASSES PATH_PASS_WEIGHTS"),
+        ({"passes": passes("GLOSSY_DIRECT")}, "LIGHT_PASSES COLOR_PASSES PATH_PASS_WEIGHTS SHADOW_PASS_WEIGHTS"),
         ({"passes": passes("OCCLUSION")}, "OCCLUSION_PASS"),
         ({"occlusion": Occlusion(bounces=1)}, "SHORT_RAYS"),
-        ({"shadow_catcher": True}, "SHADOW_CATCHER PATH_TALLY SHADOW_TALLY"),
+        ({"shadow_catcher": True}, "SHADOW_CATCHER PATH_PASS_WEIGHTS SHADOW_PASS_WEIGHTS"),
     ],
 )
 def test_only_what_the_film_asks_for_is_compiled(settings, flags):
@@ -50,7 +50,7 @@ def test_only_what_the_film_asks_for_is_compiled(settings, flags):
 )
 def test_film_holds_only_the_passes_that_it_needs(device, kinds, size):
     film = Film(256, 256, passes=passes(*kinds))
-    DeviceFilm(device, film)
+    plain.device_film(device, film)
     assert device.ledger.used // 256**2 == film_bytes_per_pixel(film) == size
 
 
@@ -90,7 +90,7 @@ def test_gpu_makes_the_passes_that_the_cpu_makes(scheduler):
     for rendered, choice in ((scene, "cuda"), (scene, "cpu"), (with_another_seed(scene), "cpu")):
         with open_device(choice) as device:
             pictures.append(plain.picture_of(rendered, device, scheduler))
-    for each, channels in film.pass_channels().items():
+    for each, channels in plain.pass_channels(film).items():
         found = [picture[..., channels] for picture in pictures]
         if each.kind in CRYPTOMATTES:  # ids of equal coverage come in any order
             found = [matte[..., 1::2].sum(-1, keepdims=True) for matte in found]

@@ -7,12 +7,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from support.plain import render
 from support.reports import Reporter, heavy_scene, reported, scene_bytes
 from warpath.engine.device.errors import OutOfMemoryError
 from warpath.engine.device.ledger import MIB, Category
 from warpath.engine.device.select import open_device
 from warpath.engine.render.codegen.plan import Target, plan_render
-from warpath.engine.render.final.session import render
 from warpath.engine.render.integrator import pilot
 from warpath.engine.render.options import Options
 from warpath.engine.render.reports.memory import estimate_memory
@@ -168,11 +168,11 @@ def test_auto_chooses_once_for_all_tiles_from_what_the_whole_frame_shows(monkeyp
 def test_the_budget_leaves_room_for_the_display(monkeypatch):
     with open_device("cpu") as device:
         monkeypatch.setattr(device, "free_and_total", lambda: (2048 * MIB, 8192 * MIB))
-        set_budget(device, [], 0)
+        set_budget(device, 0, 0)
         alone, device.display_reserve = device.ledger.budget.limit, 256 * MIB
-        set_budget(device, [], 0)
+        set_budget(device, 0, 0)
         assert device.room() == device.ledger.budget.limit == alone - 256 * MIB
-        set_budget(device, [], 100 * MIB)
+        set_budget(device, 0, 100 * MIB)
         device.empty(np.uint8, MIB, Category.FILM, "film")
         assert device.room() == 99 * MIB
         monkeypatch.setattr(device, "free_and_total", lambda: (64 * MIB, 8192 * MIB))  # another program has begun
@@ -186,7 +186,7 @@ def test_pinned_memory_has_a_cap(choice, monkeypatch):
             monkeypatch.setattr("warpath.engine.device.cuda.physical_bytes", lambda: 12 * MIB)
         else:
             monkeypatch.setattr(device, "_pinnable", lambda: 6 * MIB - device.ledger.on_host.total())
-        set_budget(device, [], MIB)
+        set_budget(device, 0, MIB)
         assert device.empty(np.uint8, 4 * MIB, Category.GEOMETRY, "first").entry.on_host
         with pytest.raises(OutOfMemoryError, match=r'"second".*host memory that can be pinned'):
             device.empty(np.uint8, 4 * MIB, Category.GEOMETRY, "second")

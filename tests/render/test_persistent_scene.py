@@ -15,14 +15,15 @@ from support.plain import (
     fog,
     image_texture,
     lamp,
+    lamps_of,
     material,
     placed,
+    render,
     scene_of,
 )
 from support.scenes import gallery
 from warpath.engine.device.ledger import Category
 from warpath.engine.device.select import open_device
-from warpath.engine.render.final.session import render
 from warpath.engine.render.monitor import Cancelled, Monitor
 from warpath.engine.render.options import Options, SchedulerParameters
 from warpath.engine.render.upload import mesh_store
@@ -145,7 +146,7 @@ def with_camera_raised(scene):
 EDITS = {
     "a colour": (repainted(BALL, material(bsdf("Diffuse", (0.1, 0.2, 0.9)))), ""),
     "the camera": (with_camera_raised, ""),
-    "a lamp": (lambda scene: replace(scene, lamps=(lamp("POINT", (-1, 0, 2), 60),)), "lights"),
+    "a lamp": (lambda scene: replace(scene, lamps=lamps_of([lamp("POINT", (-1, 0, 2), 60)])), "lights"),
     "the world": (lambda scene: repainted(scene.world.material, dusk())(scene), "textures lights"),
     "an emission": (repainted(GLOW, material(emission(strength=20))), "lights"),
     "an image": (repainted(FLOOR, textured(gallery.noise_image(size=(8, 4)))), "textures"),

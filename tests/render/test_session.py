@@ -52,7 +52,9 @@ def test_several_shade_modules_give_the_megakernels_picture(device, monkeypatch)
     scene = gallery.one_ball()
     surfaces = [bsdf("Translucent"), bsdf("Glossy", Roughness=0.3), emission(), bsdf("Transparent", gallery.ORANGE)]
     things = [Thing(gallery.BALL, material(each), placed((x - 1.5, 0, 0), 0.45)) for x, each in enumerate(surfaces)]
-    scene = scene_of([*things, gallery.FLOOR], scene.lamps, material(emission()), camera_at((0, -4, 1)), (27, 21))
+    scene = scene_of(
+        [*things, gallery.FLOOR], scene.lamps.models, material(emission()), camera_at((0, -4, 1)), (27, 21)
+    )
     expected, reseeded = picture_of(scene, device), picture_of(with_another_seed(scene), device)
     monkeypatch.setattr(shade_modules, "LINES_OF_ONE_MODULE", 4)
     assert len(Analysis.of(scene, 0, Monitor()).materials.modules) >= 3
@@ -201,7 +203,7 @@ def test_wild_geometry_is_left_out_with_a_warning(device):
     scene, monitor = gallery.one_ball(), Recorder()
     wild = [Thing(soup(np.full((1, 3, 3), np.nan))), Thing(SQUARE, GREY, placed((np.inf, 0, 0)))]
     things = [Thing(gallery.BALL, scene.materials[0], placed(scale=0.5)), gallery.FLOOR, *wild]
-    spoiled = scene_of(things, scene.lamps, scene.materials[-1], scene.camera, (27, 21), 8)
+    spoiled = scene_of(things, scene.lamps.models, scene.materials[-1], scene.camera, (27, 21), 8)
     assert_same_sums(picture_of(spoiled, device, monitor=monitor), picture_of(scene, device))
     assert len(monitor.warnings) == 2 and all('"shape"' in warning for warning in monitor.warnings)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from support import plain
+from support.plain import render, stacked
 from support.reports import Reporter, heavy_scene, reported
 from support.scenes.noisy import noisy_by
 from warpath.engine.device.errors import DeviceError
@@ -16,7 +17,7 @@ from warpath.engine.device.select import open_device
 from warpath.engine.render.film.render_buffers import RenderBuffers
 from warpath.engine.render.final import checkpoints
 from warpath.engine.render.final.checkpoints import CheckpointFolder, Checkpoints
-from warpath.engine.render.final.session import render, render_buffers
+from warpath.engine.render.final.session import sample_frame
 from warpath.engine.render.integrator import batches
 from warpath.engine.render.options import Options, SchedulerParameters
 from warpath.engine.scene.branching import Branching
@@ -75,9 +76,9 @@ def test_subsets_and_borders_take_the_branching_of_the_whole_frame(device):
     shares = [(None, corner), (range(64), beside), (range(3), above), (range(3, 21), above), (range(21, 99), above)]
     sums = RenderBuffers.zeros(scene.film)
     for subset, border in shares:
-        sums.add(render_buffers(share(scene, subset, border), device, shared, OPTIONS))
+        sums.add(sample_frame(share(scene, subset, border), device, shared, OPTIONS).download())
     assert whole.choices[0].integrator == "BRANCHED_PATH" and set(shared.choices) == set(whole.choices)
-    assert_same_picture(sums.resolve(64), expected)
+    assert_same_picture(stacked(sums.resolve(64)), expected)
     assert (shared.progresses[-1].samples_done, shared.progresses[-1].samples) == (43, 43)
 
 
@@ -91,7 +92,7 @@ def test_mattes_merge_by_id_and_the_last_pair_takes_what_does_not_fit():
     sums = matte(7, 1)
     sums.add(matte(-9, 4, 7, 1))
     sums.add(matte(5, 2))
-    assert sums.resolve(8)[0, 0, 4:].tolist() == [-9, 0.75, 7, 0.25]
+    assert sums.resolve(8)["Matte"][0, 0].tolist() == [-9, 0.75, 7, 0.25]
 
 
 @each_device

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.plain import SQUARE, Thing, ball, bsdf, camera_at, lamp, material, picture_of, placed, scene_of
+from support.plain import SQUARE, Thing, ball, bsdf, camera_at, lamp, material, picture_of, placed, scene_of, unstacked
 from warpath.engine.device.compiler import Compiler
 from warpath.engine.device.select import open_device
 from warpath.engine.render.film import oidn
-from warpath.engine.render.film.denoise import denoised
+from warpath.engine.render.film.denoise import Denoiser
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
 from warpath.engine.render.upload import loader
@@ -129,16 +129,18 @@ def test_a_still_view_is_denoised_and_a_coarse_one_is_not(start, calls):
         oidn.library()
     except oidn.DenoiserError as error:
         pytest.skip(str(error))
-    filtered, scene = calls(viewport_session, "denoised"), still_life(samples=1)
+    filtered, scene = calls(Denoiser, "denoised"), still_life(samples=1)
     guides = (Pass(PassKind.DENOISING_ALBEDO, "Albedo"), Pass(PassKind.DENOISING_NORMAL, "Normal"))
     scene = replace(scene, film=replace(scene.film, denoising=Denoising(prefilter="FAST"), passes=guides))
     request = request_of(scene, View(camera_at((0, 0, 4), half_width=0.2), 96, 64))
     smooth = picture_for(start(request), request).pixels
-    assert [each.shape[:2] for each in filtered] == [(64, 96)]
+    assert [(each.film.height, each.film.width) for each in filtered] == [(64, 96)]
     with open_device("cpu") as device:
         framed = request.view.of(scene)
         noisy = picture_of(framed, device)
-    np.testing.assert_allclose(smooth, denoised(noisy, framed.film, False, Monitor())[..., :4], atol=1e-4)
+    np.testing.assert_allclose(
+        smooth, Denoiser().denoised(unstacked(noisy, framed.film), Monitor())["Combined"], atol=1e-4
+    )
     assert np.abs(smooth - noisy[..., :4]).max() > 0.01
 
 

@@ -1,13 +1,16 @@
 """Start a Blender scene, and render it to an array."""
 
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import bpy
 import addon_utils
 import numpy as np
 
 import warpath
+from warpath.engine.render.film.picture import COMBINED, Picture, given
 
 
 def reraise(error):
@@ -72,3 +75,10 @@ def render_pair(engine="WARPATH", *, samples=None):
     """Two renders with different seeds, stacked: what `compare` needs to tell noise from error."""
     seeds = (1, 2) if engine == "CYCLES" else (3, 4)
     return np.stack([render(engine, samples=samples, seed=seed) for seed in seeds])
+
+
+def painted_frame(scene, color=(0, 0, 0, 0)):
+    """Stands in for what `sample_frame` returns."""
+    pixels = np.full((scene.film.region.height, scene.film.region.width, 4), color, np.float32)
+    picture = Picture(scene.film, {COMBINED: given(pixels)})
+    return SimpleNamespace(pictures=lambda monitor: nullcontext((picture, picture)))

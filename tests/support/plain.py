@@ -4,13 +4,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from warpath.engine.render.final.session import render
+from warpath.engine.render.film.film import DeviceFilm, film_unit
+from warpath.engine.render.film.picture import COMBINED, Picture, given
+from warpath.engine.render.final.session import sample_frame
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options, SchedulerParameters
 from warpath.engine.scene.camera import Camera
 from warpath.engine.scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Instances, Mesh, Visibility
 from warpath.engine.scene.graph import Graph, Link, Node
-from warpath.engine.scene.light import Lamp, LampKind, World
+from warpath.engine.scene.light import Lamp, LampKind, Lamps, World
 from warpath.engine.scene.material import Material
 from warpath.engine.scene.scene import Scene
 from warpath.engine.scene.settings import Film, LightPaths, Sampling
@@ -141,10 +143,20 @@ class Thing:
     terminator_offsets: tuple[float, float] = (0, 0)
 
 
+@dataclass(frozen=True, eq=False)
+class PlacedLamp(Lamp):
+    transform: np.ndarray = field(default_factory=placed)
+
+
+def lamps_of(lamps):
+    transforms = np.array([each.transform for each in lamps], np.float32).reshape(-1, 3, 4)
+    return Lamps(tuple(lamps), np.arange(len(lamps), dtype=np.int32), transforms)
+
+
 def lamp(kind, at=(0, 0, 0), strength=1, facing=(0, 0, 1), scale=1, **settings):
     """`material`, if given, is the material itself: `scene_of` numbers it."""
     color = tuple(np.multiply(WHITE, strength))
-    return Lamp(kind, LampKind[kind], placed(at, scale, facing), color, **settings)
+    return PlacedLamp(kind, LampKind[kind], color, transform=placed(at, scale, facing), **settings)
 
 
 def camera_at(position, target=(0, 0, 0), half_width=0.5, half_height=None, **settings):
@@ -186,9 +198,38 @@ def scene_of(things=(), lamps=(), world=None, camera=None, size=(16, 16), sample
             np.array([each.visibility for each in things], np.int32),
             np.array([each.terminator_offsets for each in things], np.float32).reshape(-1, 2),
         ),
-        tuple(replace(each, material=materials.get(each.material)) for each in lamps),
+        lamps_of([replace(each, material=materials.get(each.material)) for each in lamps]),
         world and World(materials[world], map_resolution=64),
     )
+
+
+def stacked(picture):
+    """Combined, and then the channels of each pass."""
+    return np.dstack([picture[COMBINED], *(picture[each.name] for each in picture.film.passes)])
+
+
+def pass_channels(film):
+    """Where each pass is in a stacked picture."""
+    places, end = {}, 4
+    for each in film.passes:
+        places[each] = slice(end, end := end + each.kind.channels)
+    return places
+
+
+def unstacked(pixels, film):
+    places = {COMBINED: slice(4), **{each.name: place for each, place in pass_channels(film).items()}}
+    return Picture(film, {name: given(pixels[..., place].copy()) for name, place in places.items()})
+
+
+def device_film(device, film):
+    return DeviceFilm(device, device.load(device.compiler.compile([film_unit()])[0]), film)
+
+
+def render(scene, device, *arguments, **keywords):
+    """The stacked picture, without denoising."""
+    sums = sample_frame(scene, device, *arguments, **keywords).sums
+    with device.scratch():
+        return stacked(sums.resolve(len(scene.sampling.taken)))
 
 
 def picture_of(scene, device, scheduler="MEGAKERNEL", monitor=None, **tuning):

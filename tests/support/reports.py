@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from support.plain import render
 from warpath.engine.device.ledger import MOVABLE
 from warpath.engine.device.select import open_device
-from warpath.engine.render.final.session import render
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
 from warpath.engine.scene.image import Image

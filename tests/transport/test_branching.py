@@ -9,12 +9,13 @@ import pytest
 from support.compare import assert_same, differing_cells
 from support.plain import (
     SCHEDULERS,
+    lamps_of,
     picture_of,
+    render,
 )
 from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
 from support.scenes.noisy import noisy_by
-from warpath.engine.render.final.session import render
 from warpath.engine.render.integrator.pilot import best_counts, camera_samples
 from warpath.engine.render.monitor import Monitor, RenderError
 from warpath.engine.render.options import Options
@@ -63,7 +64,7 @@ def test_both_schedulers_branch_alike_even_in_a_small_pool(device, branching):
 
 def with_count(scene, component, count):
     if component == "lamp":
-        return replace(scene, lamps=(replace(scene.lamps[0], samples=count),)), BRANCHED
+        return replace(scene, lamps=lamps_of([replace(scene.lamps.model(0), samples=count)])), BRANCHED
     if component == "world":
         return replace(scene, world=replace(scene.world, samples=count)), BRANCHED
     return scene, replace(BRANCHED, **{component: count})

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from support.plain import SQUARE, Thing, camera_at, lamp, picture_of, placed, scene_of, soup
-from warpath.engine.render.geometry.instancing import geometry_features, place
+from warpath.engine.render.codegen.analysis import Analysis
+from warpath.engine.render.geometry.instancing import geometry_features
 from warpath.engine.render.monitor import Monitor
 
 SLANT = (0.3, 0.2, 1)
@@ -44,4 +45,4 @@ def test_far_vertices_leave_the_light_nearby_alone(device, things, flatten_trian
 )
 def test_double_precision_is_compiled_only_where_it_is_needed(size, facing, needed):
     scene = scene_of([Thing(SQUARE, transform=placed(scale=size, facing=facing))])
-    assert ("FAR_VERTICES" in geometry_features(place(scene, 1000, Monitor()))) == needed
+    assert ("FAR_VERTICES" in geometry_features(Analysis.of(scene, 1000, Monitor()).placed)) == needed

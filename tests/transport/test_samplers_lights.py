@@ -176,7 +176,7 @@ def test_many_faint_triangles_leave_a_lamp_its_samples(device):
 @pytest.mark.parametrize("lamps", [1, 8, 9, 300])
 def test_a_ray_finds_every_lamp_on_its_way_once(device, lamps):
     scene = many_lights(lamps + 2, 1)
-    random, places = np.random.default_rng(0), np.array([each.transform[:, 3] for each in scene.lamps])
+    random, places = np.random.default_rng(0), scene.lamps.transforms[..., 3]
     origins = random.uniform(-4, 4, (5000, 3))
     offsets = random.choice(places, len(origins)) + random.normal(0, 0.3, origins.shape) - origins
     distances = np.linalg.norm(offsets, axis=1, keepdims=True)

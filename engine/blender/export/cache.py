@@ -75,3 +75,13 @@ class FlatGraph:
     graph: Graph
     uses: list[ImageUse]
     reads_scene: bool
+
+
+@dataclass(frozen=True)
+class Stage(Generic[Item]):
+    """A stage of the objects' export, with what doing it again would bring about."""
+
+    result: Item
+    warnings: list[str]
+    inputs: Any
+    materials: list[Any] = field(default_factory=list)  # the owners of those that it added

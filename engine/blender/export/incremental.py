@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,19 @@ import bpy
 
 from ...render.monitor import Monitor, WarningRecorder
 from ...scene.equality import same
-from ...scene.geometry import AttributeKey, Mesh
+from ...scene.geometry import AttributeKey, Instances, Mesh
 from ...scene.graph import Graph, Node
 from ...scene.image import Image
 from ...scene.material import Material
-from .cache import ExportCache, FlatGraph, ImageUse, uid_of
+from .cache import ExportCache, FlatGraph, ImageUse, Stage, uid_of
+from .changes import Change
 from .geometry.library import GeometryLibrary
 from .images.colorspace import luminance_weights
 from .images.library import ImageLibrary, chosen_pass
 from .libraries import Libraries
+from .motion.time_cursor import TimeCursor
+from .motion.transforms import MovingObjects
+from .objects.stages import Arrangement, Shapes
 from .shaders.flatten import Flattener
 from .shaders.library import MaterialLibrary
 
@@ -156,11 +161,16 @@ class IncrementalLibraries(Libraries):
         self._meshes, self._images, self._graphs = ExportCache[Mesh](), ExportCache[Image](), ExportCache[FlatGraph]()
         self._materials: dict[str, Material] = {}
         self._recorder = WarningRecorder(Monitor())
+        self._change = Change.SHAPES  # since the last export that succeeded
+        self._shapes: Stage[Shapes] | None = None
+        self._arrangement: Stage[Arrangement] | None = None
+        self._motion: Stage[MovingObjects] | None = None
+        self._depsgraph: Any = None
 
     def begin(self, depsgraph: Any, monitor: Monitor) -> Monitor:
         self.note_updates(depsgraph)
         self._meshes.current, self._images.current, self._graphs.current = {}, {}, {}
-        self._recorder = WarningRecorder(monitor)
+        self._depsgraph, self._recorder = depsgraph, WarningRecorder(monitor)
         return self._recorder
 
     def images(self, depsgraph: Any, monitor: Monitor) -> ImageLibrary:
@@ -175,14 +185,50 @@ class IncrementalLibraries(Libraries):
         self.note_updates(depsgraph)  # it may have gone to the middle of the shutter
         return _Geometries(self._meshes, self._recorder, self._dices, depsgraph, materials, always, monitor)
 
+    def shapes(self, export: Callable[[], Shapes], materials: MaterialLibrary, cursor: TimeCursor | None) -> Shapes:
+        depsgraph, last, self._shapes = self._depsgraph, self._shapes, None
+        inputs = (depsgraph.view_layer.name, len(materials.exported), materials.required_attributes())
+        if last and last.inputs == inputs and self._change < Change.SHAPES and not last.result.follow_camera:
+            materials.add_again(last.materials)
+            if self._change and cursor and cursor.is_off_centre:
+                cursor.go_to(0.5)
+                self.note_updates(depsgraph)
+            walked = last.result.walked.moved(self._recorder) if self._change else last.result.walked
+            if walked and self._change < Change.SHAPES:
+                self._recorder.repeat(last.warnings)
+                self._meshes.current = self._meshes.last
+                self._shapes = replace(last, result=replace(last.result, walked=walked))
+                return self._shapes.result
+        self._change, first = Change.SHAPES, inputs[1]
+        self._shapes = Stage(*self._recorder.during(export), inputs, materials.owners(first))
+        return self._shapes.result
+
+    def arrangement(self, export: Callable[[], Arrangement], materials: MaterialLibrary) -> Arrangement:
+        if self._arrangement and not self._change:
+            materials.add_again(self._arrangement.materials)
+            self._recorder.repeat(self._arrangement.warnings)
+        else:
+            first, self._arrangement, self._motion = len(materials.exported), None, None
+            self._arrangement = Stage(*self._recorder.during(export), None, materials.owners(first))
+        return self._arrangement.result
+
+    def motion(self, export: Callable[[], MovingObjects], still: Instances, monitor: Any) -> MovingObjects:
+        """Whatever moves within a shutter is flagged when the frame changes, and so has another arrangement."""
+        if self._motion and self._motion.inputs is still:
+            monitor.repeat(self._motion.warnings)
+        else:
+            self._motion = Stage(*monitor.during(export), still)
+        return self._motion.result
+
     def finish(self, materials: Sequence[Material]) -> None:
         for kept in (self._meshes, self._images, self._graphs):
             kept.finish()
         self._materials, self._recorder = {each.name: each for each in materials}, WarningRecorder(Monitor())
+        self._change, self._depsgraph = Change.NONE, None
 
     def note_updates(self, depsgraph: Any) -> None:
         for update in depsgraph.updates:
-            block = update.id
+            block, self._change = update.id, max(self._change, Change.of(update))
             if isinstance(block, bpy.types.Object):
                 self._meshes.flagged |= {uid_of(block)} if update.is_updated_geometry else set()
             elif isinstance(block, bpy.types.Image):

@@ -1,13 +1,16 @@
 """Makes the libraries of one export."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...render.monitor import Monitor
-from ...scene.geometry import AttributeKey
+from ...scene.geometry import AttributeKey, Instances
 from ...scene.material import Material
 from .geometry.library import GeometryLibrary
 from .images.library import ImageLibrary
+from .motion.time_cursor import TimeCursor
+from .motion.transforms import MovingObjects
+from .objects.stages import Arrangement, Shapes
 from .shaders.flatten import Flattener
 from .shaders.library import MaterialLibrary
 
@@ -29,6 +32,15 @@ class Libraries:
         self, depsgraph: Any, materials: MaterialLibrary, always: list[AttributeKey], monitor: Monitor
     ) -> GeometryLibrary:
         return GeometryLibrary(depsgraph, materials, always, monitor)
+
+    def shapes(self, export: Callable[[], Shapes], materials: MaterialLibrary, cursor: TimeCursor | None) -> Shapes:
+        return export()
+
+    def arrangement(self, export: Callable[[], Arrangement], materials: MaterialLibrary) -> Arrangement:
+        return export()
+
+    def motion(self, export: Callable[[], MovingObjects], still: Instances, monitor: Monitor) -> MovingObjects:
+        return export()
 
     def finish(self, materials: Sequence[Material]) -> None:
         """The export has succeeded, and its images are complete."""

@@ -1,5 +1,6 @@
 """The steps of an export, in order."""
 
+from functools import partial
 from typing import Any
 
 from ...render.film.film import check_film
@@ -9,77 +10,91 @@ from ...scene.geometry import AttributeKey, AttributeKind
 from ...scene.scene import Scene
 from ...scene.settings import Film
 from ...shading.nodes.traced import attributes_of_all_meshes
-from .geometry.attributes import with_world_normals
+from .geometry.library import GeometryLibrary
 from .libraries import Libraries
-from .motion.timeline import Timeline
-from .motion.transforms import with_motion
+from .motion.time_cursor import TimeCursor
+from .motion.transforms import sample_objects, with_motion
 from .objects.culling import culled
-from .objects.instances import export_instances
-from .objects.lamps import export_lamps
-from .objects.walk import walk_depsgraph
+from .objects.roles import with_roles
+from .objects.stages import Shapes, arrange
+from .objects.walk import DepsgraphInstances, walk_depsgraph
 from .settings.camera import export_camera
-from .settings.instance_ids import with_roles
 from .settings.passes import warn_of_passes
 from .settings.render import export_branching, export_film, export_light_paths, export_sampling
+from .shaders.library import MaterialLibrary
 from .shaders.world import export_world
 
 
 def export_scene(
-    depsgraph: Any, monitor: Monitor, timeline: Timeline | None = None, libraries: Libraries | None = None
+    depsgraph: Any, monitor: Monitor, cursor: TimeCursor | None = None, libraries: Libraries | None = None
 ) -> Scene:
-    """Describes the depsgraph's view layer. The result refers to no Blender data. Motion blur needs a `timeline`."""
+    """Describes the depsgraph's view layer. The result refers to no Blender data. Motion blur needs a `cursor`."""
     scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
     film = export_film(scene, view_layer)
     check_film(film)
     camera = export_camera(scene, film)
     warn_of_passes(view_layer, monitor)
-    return export_contents(depsgraph, film, camera, monitor, libraries or Libraries(), timeline)
+    return export_contents(depsgraph, film, camera, monitor, libraries or Libraries(), cursor)
 
 
 def export_contents(
-    depsgraph: Any, film: Film, camera: Camera, monitor: Monitor, libraries: Libraries, timeline: Timeline | None = None
+    depsgraph: Any, film: Film, camera: Camera, monitor: Monitor, libraries: Libraries, cursor: TimeCursor | None = None
 ) -> Scene:
     """The part that the viewport shares."""
-    scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
-    sampling, light_paths = export_sampling(scene, view_layer), export_light_paths(scene)
+    settings, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
+    sampling, light_paths = export_sampling(settings, view_layer), export_light_paths(settings)
     monitor = libraries.begin(depsgraph, monitor)
     with libraries.images(depsgraph, monitor) as images:
         monitor.stage("Exporting objects")
-        materials = libraries.materials(images, (view_layer, scene, scene.world), monitor)
-        world = export_world(scene, view_layer, materials)
-        for_passes = [AttributeKey(AttributeKind.UV)] if film.wants_uv else []
-        if timeline and timeline.is_off_centre:
-            # Materials are those of the frame itself, and objects those of the shutter's middle.
-            walk_depsgraph(depsgraph, libraries.geometries(depsgraph, materials, for_passes, monitor), monitor)
-            timeline.go_to(0.5)
-        meshes = libraries.geometries(depsgraph, materials, for_passes, monitor)
-        walked = walk_depsgraph(depsgraph, meshes, monitor)
-        if sought := {key for each in materials.exported for key in attributes_of_all_meshes(each.graph)}:
-            # Only a walk finds the materials, and so what their Raycast nodes want of every mesh.
-            always = for_passes + sorted(sought, key=lambda key: key.name)
-            meshes = libraries.geometries(depsgraph, materials, always, monitor)
-            walked = walk_depsgraph(depsgraph, meshes, monitor)
-        lamps = export_lamps(depsgraph, walked, materials, monitor)
-
-        monitor.stage("Exporting meshes")
-        exported_meshes = meshes.export()
-        instances = export_instances(depsgraph, walked, materials.required_attributes(), monitor)
-
+        materials = libraries.materials(images, (view_layer, settings, settings.world), monitor)
+        world = export_world(settings, view_layer, materials)
+        shapes = libraries.shapes(
+            partial(_shapes, depsgraph, film, libraries, materials, cursor, monitor), materials, cursor
+        )
+        arranged = libraries.arrangement(partial(arrange, shapes, materials, monitor), materials)
         monitor.stage("Loading images")
         images.wait()
-    libraries.finish(materials.exported)
 
-    still = Scene(
+    scene = Scene(
         camera=camera,
-        film=with_roles(film, instances),
+        film=with_roles(film, arranged.instances),
         sampling=sampling,
         light_paths=light_paths,
         materials=tuple(materials.exported),
-        meshes=with_world_normals(exported_meshes, instances),
-        instances=instances,
-        lamps=lamps,
+        meshes=arranged.meshes,
+        instances=arranged.instances,
+        lamps=arranged.lamps,
         world=world,
-        branching=export_branching(scene),
+        branching=export_branching(settings),
     )
-    still = culled(still, walked, depsgraph)
-    return with_motion(still, walked, timeline, monitor) if timeline else still
+    libraries.finish(materials.exported)
+    scene = culled(scene, shapes.walked, depsgraph)
+    if not cursor:
+        return scene
+    sample = partial(sample_objects, scene, shapes.walked.meshes, cursor, monitor)
+    return with_motion(scene, libraries.motion(sample, scene.instances, monitor), cursor)
+
+
+def _shapes(
+    depsgraph: Any,
+    film: Film,
+    libraries: Libraries,
+    materials: MaterialLibrary,
+    cursor: TimeCursor | None,
+    monitor: Monitor,
+) -> Shapes:
+    def walk(always: list[AttributeKey]) -> tuple[GeometryLibrary, DepsgraphInstances]:
+        meshes = libraries.geometries(depsgraph, materials, always, monitor)
+        return meshes, walk_depsgraph(depsgraph, meshes, monitor)
+
+    for_passes = [AttributeKey(AttributeKind.UV)] if film.wants_uv else []
+    if cursor and cursor.is_off_centre:
+        # Materials are those of the frame itself, and objects those of the shutter's middle.
+        walk(for_passes)
+        cursor.go_to(0.5)
+    meshes, walked = walk(for_passes)
+    if sought := {key for each in materials.exported for key in attributes_of_all_meshes(each.graph)}:
+        # Only a walk finds the materials, and so what their Raycast nodes want of every mesh.
+        meshes, walked = walk(for_passes + sorted(sought, key=lambda key: key.name))
+    monitor.stage("Exporting meshes")
+    return Shapes(walked, meshes.export(), meshes.follow_camera)

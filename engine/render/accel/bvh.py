@@ -15,6 +15,7 @@ from ..geometry.buffers import MeshOffsets
 from ..geometry.instancing import SceneInstances
 from ..monitor import Monitor
 from ..structs.geometry import BINARY_NODE, BUILD_RUN, BVH_NODE, COLLAPSE_COSTS, NONE, PRIMITIVE, PrimitiveFlag
+from ..timeline import Phase
 from .sort import sort_keys
 
 CLUSTER = np.dtype((np.void, 8))
@@ -78,7 +79,7 @@ class BvhBuilder:
         cubes = cubes[wanted.trees[wanted.trees < len(cubes)]]
         runs, leaves = _runs(placed, offsets, mesh_tags, wanted.trees)
         axis_bits = min(21, (64 - (len(cubes) - 1).bit_length()) // 3)
-        with device.scratch():
+        with self.monitor.phase(Phase.BUILD), device.scratch():
             nodes, clusters = self._scratch(BINARY_NODE.dtype, 2 * leaves), self._scratch(CLUSTER, leaves)
             with device.scratch():
                 keys = self._scratch(np.uint64, leaves)

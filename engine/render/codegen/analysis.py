@@ -1,12 +1,16 @@
 """What is known of a scene before a device is involved."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ...scene.scene import Scene
 from ..coincidence import with_thin_emitters
+from ..film.requirements import film_attributes
 from ..geometry.instancing import SceneInstances, place
 from ..materials.materials import MaterialSet
+from ..memo import Memo
 from ..monitor import Monitor
 from ..volumes.table import VolumeSet
 from .features import Feature, scene_features
@@ -27,9 +31,24 @@ class Analysis:
         return frozenset(self.reasons)
 
     @staticmethod
-    def of(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all: int | None = None) -> "Analysis":
-        placed = place(scene, flatten_triangles, monitor, flatten_in_all)
-        materials = MaterialSet(scene, placed, monitor)
-        placed = with_thin_emitters(placed, materials)
-        volumes = VolumeSet.of(placed, materials)
-        return Analysis(scene, placed, materials, volumes, scene_features(scene, placed, materials, volumes))
+    def of(
+        scene: Scene,
+        flatten_triangles: int,
+        monitor: Monitor,
+        flatten_in_all: int | None = None,
+        memo: Memo | None = None,
+    ) -> "Analysis":
+        """With the `memo` of the last scene, a step whose inputs are the same is not done again."""
+        memo, blurs = memo or Memo(), scene.shutter is not None and scene.shutter.blurs
+        placed = memo.call(
+            place, scene.meshes, scene.instances, blurs, flatten_triangles, flatten_in_all, monitor=monitor
+        )
+        users = scene.lamps, scene.world, film_attributes(scene)
+        materials = memo.call(MaterialSet, scene.materials, placed, *users, monitor=monitor)
+        placed = memo.call(with_thin_emitters, placed, materials.of_meshes, materials.emitting)
+        volumes = memo.call(VolumeSet.of, placed, materials)
+        anywhere = replace(scene.camera, transform=np.eye(3, 4, dtype=np.float32))
+        unplaced = replace(scene, camera=anywhere, sampling=replace(scene.sampling, seed=0))
+        return Analysis(
+            scene, placed, materials, volumes, memo.call(scene_features, unplaced, placed, materials, volumes)
+        )

@@ -69,8 +69,8 @@ class Feature(Enum):
     LIGHT_PASSES = auto()
     LIGHT_GROUPS = auto()
     AOVS = auto()
-    PATH_TALLY = auto()
-    SHADOW_TALLY = auto()
+    PATH_PASS_WEIGHTS = auto()
+    SHADOW_PASS_WEIGHTS = auto()
     VOLUME_PASSES = auto()
     DENOISING_MOTION = auto()
     FIRST_SURFACE_FEATURES = auto()
@@ -88,7 +88,7 @@ def scene_features(
 ) -> dict[Feature, str]:
     """The features that are on, each with the name of something that needs it."""
     programs, world = materials.programs, scene.world
-    portals = any(lamp.kind == LampKind.PORTAL for lamp in scene.lamps)
+    portals = any(lamp.kind == LampKind.PORTAL for lamp in scene.lamps.models)
     varying_world = (
         [world.material] if world and world.sampled and (portals or programs[world.material].emission_varies) else []
     )
@@ -105,7 +105,7 @@ def scene_features(
         Feature.WORLD_MAP: varying_world,
         Feature.LAMP_GRAPHS: materials.on_lamps,
         Feature.SUBSURFACE: surfaces_with(Scattering.BSSRDF),
-        Feature.PATH_TALLY: surfaces_with(Scattering.DISPERSION),
+        Feature.PATH_PASS_WEIGHTS: surfaces_with(Scattering.DISPERSION),
         Feature.DISPLACEMENT: materials.displacing,
         Feature.VOLUMES: materials.with_volume,
         Feature.VARYING_VOLUMES: volumes.materials[volumes.varying][:1].tolist(),
@@ -124,7 +124,7 @@ def scene_features(
     has_choice = bool(materials.emitting) or len(scene.lamps) + len(varying_world) > 1
     if has_choice and first_flat_bounce(scene) is not None:
         reasons[Feature.FLAT_LIGHT_CHOICE] = "Light Tree being off"
-    if overlapping := overlapping_lamps(scene.lamps):
+    if overlapping := overlapping_lamps(scene.lamps, 1):
         reasons[Feature.ARTEFACT_WATCH] = overlapping[0][1].name
     if _clamps_hard(scene.light_paths) and (materials.with_volume or light_trees_disagree(scene, reasons)):
         reasons[Feature.ARTEFACT_WATCH] = "a clamp"
@@ -132,10 +132,10 @@ def scene_features(
         reasons[Feature.VECTOR_PASS] = "the Vector pass"
     elif scene.shutter and scene.shutter.camera_moves:
         reasons[Feature.CAMERA_MOTION] = "the camera"
-    for lamp in scene.lamps:
-        reasons |= dict.fromkeys((Feature.LIGHTS, Feature.LAMPS, Feature[f"{lamp.kind.name}_LAMPS"]), lamp.name)
-        if lamp.is_skewed:
-            reasons[Feature.SKEWED_LAMPS] = lamp.name
+    for kind, name in {lamp.kind: lamp.name for lamp in scene.lamps.models}.items():
+        reasons |= dict.fromkeys((Feature.LIGHTS, Feature.LAMPS, Feature[f"{kind.name}_LAMPS"]), name)
+    if (skewed := scene.lamps.skewed()).any():
+        reasons[Feature.SKEWED_LAMPS] = scene.lamps.model(int(skewed.argmax())).name
     branching = branching_of(scene)
     # AUTO gets its kernels even for too few samples to use them, so that a test render compiles for the final one.
     automatic = scene.branching.integrator == "AUTO"
@@ -160,5 +160,5 @@ def _clamps_hard(paths: LightPaths) -> bool:
 
 
 def _scatter_visibility_differs(scene: Scene) -> bool:
-    lights = [light.visibility for light in (*scene.lamps, scene.world) if light]
+    lights = [light.visibility for light in (*scene.lamps.models, scene.world) if light]
     return bool((np.append(scene.instances.visibility, np.array(lights, int)) & int(Visibility.SCATTER_DIFFERS)).any())

@@ -44,7 +44,7 @@ TRACE_FEATURES = PRIMITIVE_FEATURES | {
 QUEUE_FEATURES = {
     Feature.CAMERA_MOTION,
     Feature.PANORAMA,
-    Feature.PATH_TALLY,
+    Feature.PATH_PASS_WEIGHTS,
     Feature.DATA_PASSES,
     Feature.DENOISING_PASSES,
     Feature.VOLUMES,
@@ -52,7 +52,7 @@ QUEUE_FEATURES = {
 }
 SHADOW_FEATURES = PURPOSE_FEATURES | {
     Feature.LINKING,
-    Feature.SHADOW_TALLY,
+    Feature.SHADOW_PASS_WEIGHTS,
     Feature.LIGHT_PASSES,
     Feature.LIGHT_GROUPS,
     Feature.VOLUME_PASSES,
@@ -146,7 +146,7 @@ class ModuleWriter:
             plain.remove(Feature.ALL_LIGHTS)
         # A ray's time and length may follow from its path's state, whose layout these set.
         reads_paths = features & {Feature.MOTION, Feature.CAMERA_MOTION, Feature.OWN_OCCLUSION_DISTANCE}
-        layout = {Feature.PATH_TALLY, Feature.VOLUMES} if reads_paths else set()
+        layout = {Feature.PATH_PASS_WEIGHTS, Feature.VOLUMES} if reads_paths else set()
         units = [
             self._unit("queue", "split/queue", QUEUE_FEATURES),
             self._unit("trace", "split/trace", TRACE_FEATURES | layout),
@@ -159,7 +159,7 @@ class ModuleWriter:
             wanted = (
                 PRIMITIVE_FEATURES
                 | PURPOSE_FEATURES
-                | {Feature.PATH_TALLY, Feature.SUBSURFACE, Feature.VOLUMES, Feature.PILOT}
+                | {Feature.PATH_PASS_WEIGHTS, Feature.SUBSURFACE, Feature.VOLUMES, Feature.PILOT}
             )
             units.append(self._unit("subsurface", "split/subsurface", wanted))
         if Feature.VOLUMES in features:

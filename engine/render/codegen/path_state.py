@@ -9,11 +9,11 @@ from .features import Feature
 
 
 def path_state(features: Collection[object], volume_depth: int) -> Struct:
-    return DerivedStruct("PathState", PATH, **_carried(Feature.PATH_TALLY, features, volume_depth))
+    return DerivedStruct("PathState", PATH, **_carried(Feature.PATH_PASS_WEIGHTS, features, volume_depth))
 
 
 def shadow_state(features: Collection[object], volume_depth: int) -> Struct:
-    fields = _carried(Feature.SHADOW_TALLY, features, volume_depth)
+    fields = _carried(Feature.SHADOW_PASS_WEIGHTS, features, volume_depth)
     if Feature.MOTION in features:
         return DerivedStruct("Shadow", SHADOW_RAY, **fields, time=FLOAT)
     return DerivedStruct("Shadow", SHADOW_RAY, "  TIME_MEMBER;\n", **fields)

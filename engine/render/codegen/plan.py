@@ -1,6 +1,6 @@
 """Decides which kernels a scene gets, and how they are compiled. It needs no device."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ...device.base import Device, Module
@@ -9,8 +9,9 @@ from ...device.compiler import Compiler, Unit
 from ...device.nvrtc import usable_compilers
 from ...scene.scene import Scene
 from ..branching import BranchLimits, branching_of
-from ..film.adaptive import adaptive_unit
+from ..film.film import film_unit
 from ..materials.shade_modules import MEGAKERNEL_LINES, added_lines
+from ..memo import Memo
 from ..monitor import Monitor, RenderError
 from ..options import Options
 from .analysis import Analysis
@@ -68,27 +69,31 @@ class Plan:
 
     def helper_units(self) -> list[Unit]:
         """Those that follow no paths."""
-        adaptive = [adaptive_unit()] if self.analysis.scene.film.adaptive else []
-        return [builder_unit(), coincidence_unit(self.writer.stack_depth), *self.writer.measure(), *adaptive]
+        return [builder_unit(), coincidence_unit(self.writer.stack_depth), *self.writer.measure(), film_unit()]
 
     def integrator_units(self) -> list[Unit]:
         return self.writer.megakernel() if self.megakernel else self.writer.split()
 
     def units(self) -> list[Unit]:
-        """All that a render compiles before it builds the scene."""
+        """All that a render compiles, unless its trees turn out deep."""
         return self.helper_units() + self.integrator_units()
 
     def compile(self, units: Sequence[Unit], monitor: Monitor) -> list[Binary]:
-        shown = 0
+        return self.compiler.compile(units, compile_status(monitor))
 
-        def waiting(left: int) -> None:
-            nonlocal shown
-            if left != shown:
-                monitor.stage(f"Compiling kernels ({left} left)")
-                shown = left
-            monitor.raise_if_cancelled()
 
-        return self.compiler.compile(units, waiting)
+def compile_status(monitor: Monitor) -> Callable[[int], None]:
+    """What to call while waiting for the compiler, with the number of units left."""
+    shown = 0
+
+    def waiting(left: int) -> None:
+        nonlocal shown
+        if left != shown:
+            monitor.stage(f"Compiling kernels ({left} left)")
+            shown = left
+        monitor.raise_if_cancelled()
+
+    return waiting
 
 
 def uses_megakernel(analysis: Analysis, on_gpu: bool, options: Options) -> bool:
@@ -115,12 +120,12 @@ def tuning_key(analysis: Analysis, target: Target, compiler: Compiler, megakerne
     return TuningKey(target.name, target.architecture or 0, target.driver, compiler.identity, " ".join(features))
 
 
-def plan_render(scene: Scene, target: Target, monitor: Monitor, options: Options) -> Plan:
+def plan_render(scene: Scene, target: Target, monitor: Monitor, options: Options, memo: Memo | None = None) -> Plan:
     options = replace(options, architecture=target.architecture)
     if problems := options.problems():
         raise RenderError(problems[0])
     monitor.stage("Analysing the scene")
-    analysis = Analysis.of(scene, options.tuning.flatten_triangles, monitor, options.tuning.flatten_in_all)
+    analysis = Analysis.of(scene, options.tuning.flatten_triangles, monitor, options.tuning.flatten_in_all, memo)
     megakernel = uses_megakernel(analysis, target.architecture is not None, options)
     compilers = _allowed_compilers(target, options, monitor)
     compiler = compilers[0]

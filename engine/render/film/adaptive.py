@@ -6,18 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...device.base import Device, Module
-from ...device.compiler import Unit
 from ...device.ledger import Category
 from ...scene.settings import Adaptive
-from ..source import assemble
 
 STEP = 16  # samples between judgements
 THRESHOLD_SCALE = 5  # from the setting to the error that the kernel measures
 BYTES_PER_PIXEL = 9  # beside the second half's sums
-
-
-def adaptive_unit() -> Unit:
-    return Unit("adaptive", assemble('#include "film/adaptive.cu"', {"generated/features.cuh": ""}))
 
 
 def noise_threshold(adaptive: Adaptive, samples: int) -> float:
@@ -33,15 +27,14 @@ def next_convergence_test(adaptive: Adaptive, samples: int, done: int) -> int:
 class ActivePixels:
     """The list of the pixels that still take samples, and the number that each has had."""
 
-    def __init__(self, device: Device, pixels: int) -> None:
-        self.device, self.size = device, pixels
+    def __init__(self, device: Device, kernels: Module, pixels: int) -> None:
+        self.device, self._module, self.size = device, kernels, pixels
         self.listed = device.empty(np.uint32, pixels, Category.FILM, "adaptive sampling")
         self.counts = device.zeros(np.uint32, pixels, Category.FILM, "adaptive sampling")
         self._settled = device.zeros(np.uint8, pixels, Category.FILM, "adaptive sampling")
         self._size = device.empty(np.uint32, 1, Category.FILM, "adaptive sampling")
 
     def start(self, film: NDArray[np.void]) -> None:
-        self._module: Module = self.device.load(*self.device.compiler.compile([adaptive_unit()], lambda left: None))
         self._film = self.device.upload(film, Category.FILM, "adaptive sampling")
         self._list()
 

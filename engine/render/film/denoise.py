@@ -1,15 +1,21 @@
 """Denoises a finished picture, with Cycles' settings."""
 
-import math
+from collections.abc import Hashable, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...device.ledger import MIB, size_text
+from ...device.base import Arena, Device
+from ...device.errors import OutOfMemoryError
+from ...device.ledger import MIB, Category, size_text
 from ...scene.arrays import Floats
 from ...scene.passes import PassKind
 from ...scene.settings import Denoising, Film
 from ..monitor import Cancelled, Monitor
+from ..timeline import Phase
 from . import oidn
+from .picture import COMBINED, DeviceImage, Picture, on_host
 
 GPU_SCRATCH_MB = 512  # beyond this the library works in overlapping tiles
 SCRATCH_BYTES_A_PIXEL = 640  # of the largest network
@@ -21,58 +27,132 @@ def feature_passes(denoising: Denoising) -> dict[str, PassKind]:
     return {name: kind for name, kind in FEATURES.items() if name.upper() in denoising.guides}
 
 
-def gpu_bytes(film: Film, denoising: Denoising, pixels: int) -> int:
-    """The most that denoising takes on a GPU. The images are the guides, the noisy ones, and a copy for the tiles."""
-    images = len(feature_passes(denoising)) + 2 + bool(film.shadow_catcher)
-    return GPU_CODE_BYTES + min(SCRATCH_BYTES_A_PIXEL * pixels, GPU_SCRATCH_MB * MIB) + images * 12 * pixels
+def library_bytes(film: Film) -> int:
+    """The most that the library takes on a GPU."""
+    pixels = film.region.width * film.region.height
+    return GPU_CODE_BYTES + min(SCRATCH_BYTES_A_PIXEL * pixels, GPU_SCRATCH_MB * MIB)
 
 
-def denoised(picture: Floats, film: Film, on_gpu: bool, monitor: Monitor, room: float = math.inf) -> Floats:
-    """A copy with less noise in Combined and the Shadow Catcher pass. It stays as it is if the render is cancelled,
-    and with a warning if denoising fails. `room` is the bytes that it may take on the GPU."""
-    if film.denoising is None or monitor.cancelled():
+def image_bytes(film: Film, denoising: Denoising) -> int:
+    """The most that the images take, before and after filtering."""
+    guides = len(feature_passes(denoising)) * (1 + (denoising.prefilter == "ACCURATE"))
+    return (guides + 2 * (1 + film.shadow_catcher)) * 16 * film.region.width * film.region.height
+
+
+class Denoiser:
+    """Denoises pictures where they are: in a device's memory, or without a device in the host's.
+
+    The library's device and filters are kept in the arena, and counted in the ledger, while there is room to spare.
+    """
+
+    def __init__(self, device: Device | None = None, arena: Arena | None = None) -> None:
+        self._device, self._arena = device, device and arena and arena.child()
+        self._kept: tuple[Hashable, oidn.Filters] | None = None
+
+    def denoised(self, picture: Picture, monitor: Monitor) -> Picture:
+        """With less noise in Combined and the Shadow Catcher pass, which may be in the device's scratch memory.
+
+        It stays as it is if the render is cancelled, and with a warning if denoising fails.
+        """
+        film = picture.film
+        if film.denoising is None or monitor.cancelled():
+            return picture
+        monitor.stage("Denoising")
+        with monitor.phase(Phase.DENOISING), suppress(Cancelled):
+            if on_device := self._on_device(picture, film.denoising, monitor):
+                return on_device
+            try:
+                with closing(oidn.Filters(None)) as filters:
+                    return _Filtering(filters, None, film.denoising, monitor).applied_to(picture)
+            except oidn.DenoiserError as error:
+                monitor.warn(f"The picture is left noisy: {error}.")
         return picture
-    monitor.stage("Denoising")
-    if on_gpu and (needed := gpu_bytes(film, film.denoising, picture.shape[0] * picture.shape[1])) > room:
-        monitor.warn(f"Memory is short: denoising on the CPU, since the GPU cannot spare {size_text(needed)}")
-        on_gpu = False
-    for device in (oidn.CUDA, oidn.CPU) if on_gpu else (oidn.CPU,):
-        try:
-            return _filtered(device, picture, film, film.denoising, monitor)
-        except Cancelled:
-            break
-        except oidn.DenoiserError as error:
-            outcome = "The picture is left noisy" if device == oidn.CPU else "Denoising cannot use the GPU"
-            monitor.warn(f"{outcome}: {error}.")
-    return picture
+
+    def _on_device(self, picture: Picture, denoising: Denoising, monitor: Monitor) -> Picture | None:
+        device, arena, film = self._device, self._arena, picture.film
+        if not (device and arena):
+            return None
+        use = (film.region.width, film.region.height, denoising)
+        if self._kept and self._kept[0] != use:
+            arena.free()
+        size, problem = library_bytes(film) * device.is_gpu, None
+        needed = image_bytes(film, denoising) + (0 if self._kept else size)
+        if needed > device.room():
+            problem = f"Memory is short: denoising on the CPU, since the GPU cannot spare {size_text(needed)}"
+        else:
+            try:
+                filters = self._kept[1] if self._kept else self._open(device, arena, use, size)
+                finished = _Filtering(filters, device, denoising, monitor).applied_to(picture)
+                monitor.denoised(device.ledger.used + sum(device.overhead().values()))
+                return finished
+            except (oidn.DenoiserError, OutOfMemoryError) as error:
+                problem = f"Denoising cannot use the GPU: {error}."
+            finally:
+                # What comes next may well need as much again as the last picture took.
+                if problem or device.room() < device.ledger.peak:
+                    arena.free()
+        if device.is_gpu:
+            monitor.warn(problem)
+        return None
+
+    def _open(self, device: Device, arena: Arena, use: Hashable, size: int) -> oidn.Filters:
+        def close() -> None:
+            if self._kept:
+                self._kept[1].close()
+            self._kept = None
+
+        with arena:
+            device.account_for(size, Category.DENOISER, "OpenImageDenoise", close)
+        self._kept = use, oidn.Filters(device.cuda_index)
+        return self._kept[1]
 
 
-def _filtered(device: int, picture: Floats, film: Film, denoising: Denoising, monitor: Monitor) -> Floats:
-    places = {each.kind: place for each, place in film.pass_channels().items()}
-    settings = {"quality": oidn.QUALITIES[denoising.quality]}
-    if device == oidn.CUDA:
-        settings["maxMemoryMB"] = GPU_SCRATCH_MB
-    with oidn.Denoiser(device, picture.shape[1], picture.shape[0], monitor.cancelled) as denoiser:
-        features = {
-            name: denoiser.upload(picture[..., places[kind]]) for name, kind in feature_passes(denoising).items()
+@dataclass(frozen=True)
+class _Filtering:
+    """The denoising of one picture, in the memory of a device or of the host."""
+
+    filters: oidn.Filters
+    device: Device | None
+    denoising: Denoising
+    monitor: Monitor
+
+    def applied_to(self, picture: Picture) -> Picture:
+        film, names = picture.film, {each.kind: each.name for each in picture.film.passes}
+        guides = {
+            name: self._placed(picture.sources[names[kind]]()) for name, kind in feature_passes(self.denoising).items()
         }
-        if denoising.prefilter == "ACCURATE":
-            for name, feature in features.items():
-                denoiser.filter({name: feature, "output": feature}, **settings)
+        if self.denoising.prefilter == "ACCURATE":
+            guides = {name: self._filtered({name: guide}) for name, guide in guides.items()}
 
-        def smoothed(image: Floats) -> Floats:
-            buffer, clean_features = denoiser.upload(image), denoising.prefilter != "FAST"
-            denoiser.filter(
-                {"color": buffer, **features, "output": buffer}, hdr=True, cleanAux=clean_features, **settings
-            )
-            return denoiser.download(buffer)
+        def smoothed(image: Floats | DeviceImage) -> Floats | DeviceImage:
+            images = {"color": self._placed(image), **guides}
+            return self._filtered(images, hdr=True, cleanAux=self.denoising.prefilter != "FAST")
 
-        result = picture.copy()
-        result[..., :3] = smoothed(picture[..., :3])
-        if film.shadow_catcher and PassKind.SHADOW_CATCHER in places:
-            result[..., places[PassKind.SHADOW_CATCHER]] = smoothed(picture[..., places[PassKind.SHADOW_CATCHER]])
+        results = {COMBINED: smoothed(picture.sources[COMBINED]())}
+        if film.shadow_catcher and (caught := names.get(PassKind.SHADOW_CATCHER)):
+            results[caught] = smoothed(picture[caught])
         elif film.shadow_catcher and film.transparent:  # the shadows are in the alpha
-            alpha = picture[..., 3]
-            clear = smoothed(np.repeat(1 - alpha[..., None], 3, -1)).mean(-1)
-            result[..., 3] = np.where(alpha < 1, (1 - clear).clip(0, 1), 1)
-        return result
+            results[COMBINED] = combined = on_host(results[COMBINED])
+            clear = on_host(smoothed(np.repeat(1 - combined[..., 3:], 3, -1))).mean(-1)
+            combined[..., 3] = np.where(combined[..., 3] < 1, (1 - clear).clip(0, 1), 1)
+        return picture.with_images(results)
+
+    def _placed(self, image: Floats | DeviceImage) -> Floats | DeviceImage:
+        if self.device:
+            return image if isinstance(image, DeviceImage) else DeviceImage.of(self.device, image)
+        return np.ascontiguousarray(on_host(image), np.float32)
+
+    def _filtered(self, images: Mapping[str, Floats | DeviceImage], **settings: bool | int) -> Floats | DeviceImage:
+        """A copy of the first image, whose alpha is left alone."""
+        output = next(iter(images.values())).copy()
+        settings["quality"] = oidn.QUALITIES[self.denoising.quality]
+        if self.device and self.device.is_gpu:
+            settings["maxMemoryMB"] = GPU_SCRATCH_MB
+        shared = {name: _shared(image) for name, image in {**images, "output": output}.items()}
+        self.filters.run(shared, self.monitor.cancelled, **settings)
+        return output
+
+
+def _shared(image: Floats | DeviceImage) -> oidn.SharedImage:
+    address = image.buffer.address if isinstance(image, DeviceImage) else image.ctypes.data
+    return oidn.SharedImage(address, *image.shape)

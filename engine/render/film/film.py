@@ -1,24 +1,33 @@
 """The film: sums on the device."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...device.base import Device
+from ...device.base import Buffer, Device, Module
+from ...device.compiler import Unit
 from ...device.ledger import Category
 from ...scene.arrays import Floats
 from ...scene.passes import CRYPTOMATTES, PassKind
 from ...scene.settings import Film
 from ..monitor import RenderError
+from ..source import assemble
 from ..structs.film import FILM, FILTER_TABLE_STEPS, TracePurpose
 from .adaptive import BYTES_PER_PIXEL, ActivePixels
-from .passes import DevicePasses, stored_floats, stored_layers
+from .passes import DevicePasses, pass_sources, stored_floats, stored_layers
+from .picture import COMBINED, DeviceImage, Picture
 from .render_buffers import RenderBuffers
 
 LONGEST_SIDE = 1 << 16  # a path keeps its pixel in 32 bits
 MAX_ADAPTIVE_ROWS = 1 << 15  # one of those bits then names the sample's half
 MAX_PIXELS = 1 << 30
+_GUIDES = (PassKind.DENOISING_ALBEDO, PassKind.DENOISING_NORMAL)  # which the denoiser reads on the device
+
+
+def film_unit() -> Unit:
+    return Unit("film", assemble('#include "film/film.cu"', {"generated/features.cuh": ""}))
 
 
 def check_film(film: Film) -> None:
@@ -51,8 +60,8 @@ def filter_table(film: Film) -> Floats:
 class DeviceFilm:
     """The render buffers of one film, on the device."""
 
-    def __init__(self, device: Device, film: Film) -> None:
-        self.device, self.film, self.region = device, film, film.region
+    def __init__(self, device: Device, kernels: Module, film: Film) -> None:
+        self.device, self._kernels, self.film, self.region = device, kernels, film, film.region
         self.pixels = self.region.width * self.region.height
         self.sums = device.zeros(np.float32, (8 if film.adaptive else 4) * self.pixels, Category.FILM, "Combined")
         self.filter = device.upload(filter_table(film), Category.TABLES, "pixel filter")
@@ -60,7 +69,7 @@ class DeviceFilm:
         self._purpose = device.zeros(np.uint32, 1, Category.FILM, "purpose")
         # A cancelled pass leaves some rows ahead. With adaptive sampling, this is the most that any pixel has had.
         self.row_samples = np.zeros(self.region.height, np.int64)
-        self.active = ActivePixels(device, self.pixels) if film.adaptive else None
+        self.active = ActivePixels(device, kernels, self.pixels) if film.adaptive else None
         if self.active:
             self.active.start(self.record())
 
@@ -118,10 +127,9 @@ class DeviceFilm:
     def download(self) -> RenderBuffers:
         self.device.activate()
         shape = (self.region.height, self.region.width)
-        counts = self.device.download(self.active.counts) if self.active else self.row_samples
         return RenderBuffers(
             self.film,
-            counts.astype(np.float32).reshape(1, self.region.height, -1, 1),
+            self._counts()[None],
             self.device.download(self.sums).reshape(-1, *shape, 4),
             {kind: self.passes.sums(kind) for kind in self.passes.buffers},
         )
@@ -135,6 +143,32 @@ class DeviceFilm:
         if self.active:
             self.device.write(self.active.counts, sums.counts.astype(np.uint32))
 
-    def picture(self) -> Floats:
-        """(height, width, channels), bottom row first: Combined, premultiplied, and then the film's passes."""
-        return self.download().resolve(int(self.row_samples.max()))
+    def resolve(self, planned_samples: int) -> Picture:
+        """It shows the sums as they are when a pass is read, and then takes scratch memory."""
+        if self.film.shadow_catcher:
+            return self.download().resolve(planned_samples)
+        self.device.activate()
+        counts = cache(lambda: np.maximum(self._counts(), 1))
+        on_device = {
+            each.name: partial(self._averaged, self.passes.buffers[each.kind], 1.0, 3)
+            for each in self.film.passes
+            if each.kind in _GUIDES
+        }
+        on_device[COMBINED] = partial(self._averaged, self.sums, self.film.exposure, 4)
+        on_host = pass_sources(self.film, self.passes.sums, counts, planned_samples)
+        return Picture(self.film, {**on_host, **{name: cache(source) for name, source in on_device.items()}})
+
+    def _counts(self) -> Floats:
+        counts = self.device.download(self.active.counts) if self.active else self.row_samples
+        return counts.astype(np.float32).reshape(self.region.height, -1, 1)
+
+    def _averaged(self, sums: Buffer, exposure: float, channels: int) -> DeviceImage:
+        device, pixels = self.device, self.pixels
+        image = DeviceImage.empty(device, (self.region.height, self.region.width, 4), channels)
+        rows = self.row_samples.astype(np.uint32)
+        counts = self.active.counts if self.active else device.upload(rows, Category.SCRATCH, "picture")
+        second_half, sharers = sums.count // 4 - pixels, pixels // counts.count
+        self._kernels.launch(
+            "average", pixels, pixels, sums, second_half, counts, sharers, float(exposure), image.buffer
+        )
+        return image

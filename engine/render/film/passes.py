@@ -1,5 +1,6 @@
 """The passes' sums on the device, and how each becomes a picture."""
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -9,7 +10,7 @@ import numpy as np
 from ...device.base import Device
 from ...device.ledger import Category
 from ...scene.arrays import Floats
-from ...scene.passes import CRYPTOMATTES, PassKind
+from ...scene.passes import CRYPTOMATTES, Pass, PassKind
 from ...scene.settings import Film
 from ..structs.film import CatcherLayer
 
@@ -65,6 +66,29 @@ class DevicePasses:
     def sums(self, kind: PassKind) -> Floats:
         shape = (self.layers[kind], self.film.region.height, self.film.region.width, stored_floats(kind))
         return self.device.download(self.buffers[kind]).reshape(shape)
+
+
+def pass_sources(
+    film: Film,
+    fetch: Callable[[PassKind], Floats],
+    counts: Callable[[], Floats],
+    planned_samples: int,
+    caught: Floats | None = None,
+) -> dict[str, Callable[[], Floats]]:
+    """What works out each of the film's passes on the host. `caught` is the light on its shadow catchers."""
+
+    @functools.cache
+    def layers(kind: PassKind) -> Floats:
+        if kind not in _DERIVED:
+            return resolved(kind, fetch, counts(), film.exposure)
+        image = counts() / max(planned_samples, 1) if kind is PassKind.SAMPLE_COUNT else caught
+        shape = (1, film.region.height, film.region.width, kind.channels)
+        return np.broadcast_to(np.float32(1) if image is None else image, shape)
+
+    def layer(each: Pass) -> Floats:
+        return np.asarray(layers(each.kind)[[other for other in film.passes if other.kind is each.kind].index(each)])
+
+    return {each.name: functools.partial(layer, each) for each in film.passes}
 
 
 def resolved(kind: PassKind, fetch: Callable[[PassKind], Floats], counts: Floats, exposure: float) -> Floats:

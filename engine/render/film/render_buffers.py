@@ -8,7 +8,17 @@ import numpy as np
 from ...scene.arrays import Floats
 from ...scene.passes import CRYPTOMATTES, PassKind
 from ...scene.settings import Film, Region
-from .passes import DIVISORS, caught_light, needs_backdrop, resolved, stored_floats, stored_layers, with_shadow
+from .passes import (
+    DIVISORS,
+    caught_light,
+    needs_backdrop,
+    pass_sources,
+    resolved,
+    stored_floats,
+    stored_layers,
+    with_shadow,
+)
+from .picture import COMBINED, Picture, given
 
 _READ_TWICE = frozenset({*DIVISORS.values(), PassKind.ENVIRONMENT})
 
@@ -59,32 +69,20 @@ class RenderBuffers:
             else:
                 array += other.passes[kind]
 
-    def resolve(self, planned_samples: int) -> Floats:
-        """(height, width, channels): Combined, premultiplied, and then the film's passes. This uses the sums up."""
+    def resolve(self, planned_samples: int) -> Picture:
+        """This uses the sums up."""
         film, counts = self.film, np.maximum(self.counts[0], 1)
         combined = self._averaged(reduce(np.add, self.combined), counts)
-        caught = np.ones((1, 1, 3), np.float32)
+        caught = None
         if film.shadow_catcher:
             combined, caught = self._with_catchers(combined, counts)
         if not self.counts.all():
             combined *= self.counts[0] > 0
-        if not film.passes:
-            return combined
+        passes = pass_sources(film, self._fetch, lambda: counts, planned_samples, caught)
+        return Picture(film, {**passes, COMBINED: given(combined)})
 
-        picture, places = np.empty((*combined.shape[:2], film.channels), np.float32), film.pass_channels()
-        picture[..., :4] = combined
-        derived = {PassKind.SAMPLE_COUNT: counts / max(planned_samples, 1), PassKind.SHADOW_CATCHER: caught}
-        for kind in dict.fromkeys(each.kind for each in places):
-            layers = derived[kind][None] if kind in derived else self._resolved(kind, counts)
-            for layer, each in zip(layers, (each for each in places if each.kind is kind), strict=True):
-                picture[..., places[each]] = layer
-        return picture
-
-    def _resolved(self, kind: PassKind, counts: Floats) -> Floats:
-        def fetch(wanted: PassKind) -> Floats:
-            return self.passes[wanted].copy() if wanted in _READ_TWICE else self.passes[wanted]
-
-        return resolved(kind, fetch, counts, self.film.exposure)
+    def _fetch(self, kind: PassKind) -> Floats:
+        return self.passes[kind].copy() if kind in _READ_TWICE else self.passes[kind]
 
     def _averaged(self, sums: Floats, counts: Floats) -> Floats:
         """Turn sums of radiance and transparency into RGBA, in place."""
@@ -99,7 +97,10 @@ class RenderBuffers:
         caught = caught_light(combined, matte, bare)
         if self.film.has_pass(PassKind.SHADOW_CATCHER):
             return matte, caught
-        backdrop = self._resolved(PassKind.ENVIRONMENT, counts)[0] if needs_backdrop(self.film) else None
+        film = self.film
+        backdrop = (
+            resolved(PassKind.ENVIRONMENT, self._fetch, counts, film.exposure)[0] if needs_backdrop(film) else None
+        )
         return with_shadow(matte, caught, backdrop), caught
 
 

@@ -45,10 +45,10 @@ def film_features(scene: Scene) -> dict[str, str]:
     if film.shadow_catcher:
         reasons["SHADOW_CATCHER"] = "a shadow catcher"
     if reasons:
-        reasons["PATH_TALLY"] = next(iter(reasons.values()))
+        reasons["PATH_PASS_WEIGHTS"] = next(iter(reasons.values()))
     for flag in ("LIGHT_PASSES", "LIGHT_GROUPS", "SHADOW_CATCHER"):
         if flag in reasons:
-            reasons["SHADOW_TALLY"] = reasons[flag]
+            reasons["SHADOW_PASS_WEIGHTS"] = reasons[flag]
     roles = scene.instances.attributes.get(ROLES)
     has_features = "DENOISING_PASSES" in reasons
     others = {

@@ -11,6 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from ...scene.arrays import Floats
 from ...scene.branching import Branching
 from ..branching import branching_of
+from ..film.film import DeviceFilm
+from ..film.picture import COMBINED
 from ..film.render_buffers import RenderBuffers
 from ..film.tiles import cut_into_tiles, rows_to_share
 from ..monitor import Cancelled, Monitor, Progress
@@ -29,6 +31,7 @@ class Frame:
         self._film, self._samples = self._scene.film, self._scene.sampling.taken
         self._teams = [[worker] for worker in workers] if self._film.adaptive else [list(workers)]
         self._jobs: list[TileJob] = []
+        self._only_job: TileJob | None = None  # of a frame that is one tile
         self._joined: RenderBuffers | None = None  # of the finished tiles
         self._joined_samples = 0
         self.measures: list[str] = []  # that had to be taken to make it fit
@@ -39,7 +42,7 @@ class Frame:
         self._tile_count = len(self._waiting)
         self._choice = self._pilot_apart()
 
-    def sample(self) -> RenderBuffers:
+    def sample(self) -> DeviceFilm | RenderBuffers:
         """Cancelling raises Cancelled until there are samples, and from then on returns those."""
         with ThreadPoolExecutor(len(self._workers), "warpath-device") as threads:
             while (self._waiting or self._jobs) and not self._monitor.cancelled():
@@ -50,7 +53,7 @@ class Frame:
                     self._attend_to(job)
         if self._joined and not self._jobs:
             return self._joined
-        if not (self._joined or self._jobs):
+        if not (self._joined or self._jobs or self._only_job):
             raise Cancelled
         return self._sums_so_far()
 
@@ -86,6 +89,7 @@ class Frame:
                 if self._checkpoints and (checkpoint := self._checkpoints.load(job.tile.film)):
                     job.resume(checkpoint)
                 self._jobs.append(job)
+                self._only_job = job if self._tile_count == 1 else None
 
     def _run_round(self, threads: ThreadPoolExecutor) -> None:
         """The first device stays on this thread, since its scheduler talks to the monitor."""
@@ -108,15 +112,13 @@ class Frame:
         if job.finished:
             self._jobs.remove(job)
             self._joined_samples += job.samples_done
-            if self._tile_count == 1:
-                self._joined = job.sums()
-            else:
+            if not self._only_job:
                 self._joined = self._joined or RenderBuffers.zeros(self._film)
                 self._joined.add(job.sums().within(job.tile.kept))
 
-    def _sums_so_far(self) -> RenderBuffers:
-        if self._tile_count == 1 and self._jobs:
-            return self._jobs[0].sums()
+    def _sums_so_far(self) -> DeviceFilm | RenderBuffers:
+        if self._only_job:
+            return self._only_job.film()
         sums = RenderBuffers.zeros(self._film)
         if self._joined:
             sums.add(self._joined)
@@ -125,7 +127,8 @@ class Frame:
         return sums
 
     def _picture(self) -> Floats:
-        return self._sums_so_far().resolve(len(self._samples))
+        with self._workers[0].device.scratch():
+            return self._sums_so_far().resolve(len(self._samples))[COMBINED]
 
     def _progress(self) -> Progress:
         """The memory is the first device's, with what the driver holds."""

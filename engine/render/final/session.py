@@ -1,57 +1,69 @@
 """One render, from a scene to its picture."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from ...device.base import Device
-from ...scene.arrays import Floats
 from ...scene.scene import Scene
-from ..film.film import check_film
+from ..film.film import DeviceFilm, check_film
+from ..film.picture import Picture
 from ..film.render_buffers import RenderBuffers
 from ..monitor import CancelOnlyMonitor, Monitor
 from ..options import Options
 from ..report import Report
 from ..reports.kernels import kernel_report
 from ..reports.memory import memory_report
+from ..timeline import Phase
+from ..upload.loader import LoadedScene
 from .artefacts import ArtefactWatch
 from .checkpoints import Checkpoints
 from .frame import Frame
 from .worker import Worker
 
 
-def render(
+@dataclass(frozen=True)
+class SampledFrame:
+    """A frame whose samples are taken. It lasts until its device is closed, or loads another scene."""
+
+    device: Device
+    loaded_scene: LoadedScene
+    sums: DeviceFilm | RenderBuffers
+
+    def download(self) -> RenderBuffers:
+        return self.sums.download() if isinstance(self.sums, DeviceFilm) else self.sums
+
+    @contextmanager
+    def pictures(self, monitor: Monitor) -> Iterator[tuple[Picture, Picture]]:
+        """The picture as it was sampled, and as it is finished. What only sampling needed is freed first."""
+        device, loaded = self.device, self.loaded_scene
+        loaded.arena.free()
+        device.release_stacks()
+        with device.scratch():
+            noisy = self.sums.resolve(len(loaded.plan.analysis.scene.sampling.taken))
+            yield noisy, loaded.denoiser.denoised(noisy, monitor)
+
+
+def sample_frame(
     scene: Scene,
     device: Device,
     monitor: Monitor,
     options: Options,
     other_devices: Sequence[Device] = (),
     checkpoints: Checkpoints | None = None,
-) -> Floats:
-    """Return the film's region as (height, width, channels), premultiplied, bottom row first.
-
-    Cancelling raises Cancelled until there are samples, and from then on returns those.
-    """
-    return render_buffers(scene, device, monitor, options, other_devices, checkpoints).resolve(
-        len(scene.sampling.taken)
-    )
-
-
-def render_buffers(
-    scene: Scene,
-    device: Device,
-    monitor: Monitor,
-    options: Options,
-    other_devices: Sequence[Device] = (),
-    checkpoints: Checkpoints | None = None,
-) -> RenderBuffers:
+) -> SampledFrame:
+    """Cancelling raises Cancelled until there are samples, and from then on returns those."""
     check_film(scene.film)
     first = Worker(device, scene, monitor, options)
     others = [Worker(other, scene, CancelOnlyMonitor(monitor), options) for other in other_devices]
     device.activate()
-    with first.loaded_scene.arena:
+    with monitor.phase(Phase.ANALYSIS), first.loaded_scene.arena:
         artefacts = ArtefactWatch(device, first.plan.analysis, first.loaded_scene.uploaded.globals)
     monitor.stage("Sampling")
-    frame = Frame([first, *others], monitor, checkpoints)
-    sums = frame.sample()
+    with monitor.phase(Phase.UPLOAD):
+        frame = Frame([first, *others], monitor, checkpoints)
+    with monitor.phase(Phase.SAMPLING):
+        sums = frame.sample()
     device.activate()
     artefacts.warn(monitor)
     monitor.finished(
@@ -60,4 +72,4 @@ def render_buffers(
             memory_report(device, first.plan.analysis, options.memory_limit, frame.measures),
         )
     )
-    return sums
+    return SampledFrame(device, first.loaded_scene, sums)

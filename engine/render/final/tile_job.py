@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from ...scene.branching import Branching
+from ..film.film import DeviceFilm
 from ..film.render_buffers import RenderBuffers
 from ..film.tiles import Tile
 from ..integrator.batches import SampleQueue
@@ -50,6 +51,10 @@ class TileJob:
         """The samples in flight are finished, so that all pixels have as many."""
         if self.seconds >= self._time_limit:
             self.queue.close()
+
+    def film(self) -> DeviceFilm | RenderBuffers:
+        """The sums stay on their device if one has them all."""
+        return self.runners[0].film if len(self.runners) == 1 else self.sums()
 
     def sums(self) -> RenderBuffers:
         first, *others = (each.film.download() for each in self.runners)

@@ -34,7 +34,7 @@ class Worker:
         self.loaded_scene = loader_of(device).load(scene, monitor, options)
         self.plan = self.loaded_scene.plan
         self.pool_paths = self.plan.options.tuning.pool_paths
-        self._arena = self.loaded_scene.arena.child()  # of the film and the pools
+        self._film_arena, self._pool_arena = self.loaded_scene.film_arena.child(), self.loaded_scene.arena.child()
         self._fitted: tuple[DeviceFilm, Scheduler] | None = None  # still untouched
 
     def fit(self, film: Film) -> int:
@@ -81,15 +81,17 @@ class Worker:
 
     def _free(self) -> None:
         self.device.activate()
-        self._arena.free()
+        self._film_arena.free()
+        self._pool_arena.free()
         self._fitted = None
 
     def _prepare(self, settings: Film) -> tuple[DeviceFilm, Scheduler]:
         self._free()
         globals_, options = self.loaded_scene.uploaded.globals, self.plan.options
         options = replace(options, tuning=replace(options.tuning, pool_paths=self.pool_paths))
-        with self._arena:
-            film = DeviceFilm(self.device, settings)
-            globals_["film"] = film.record()
+        with self._film_arena:
+            film = self.loaded_scene.device_film(self.device, settings)
+        globals_["film"] = film.record()
+        with self._pool_arena:
             stages = self.loaded_scene.stages()
             return film, Scheduler(self.device, stages, self.plan.analysis, globals_, options, film, self._monitor)

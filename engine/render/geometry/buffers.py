@@ -1,6 +1,6 @@
 """Joins the meshes into the device's flat arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from ...device.base import Buffer, Device, Module
 from ...device.ledger import Category
-from ...scene.arrays import Bools, Floats
+from ...scene.arrays import Bools
 from ...scene.geometry import AttributeKey, AttributeKind, Domain
+from ..chunks import in_chunks
 from ..structs.geometry import (
     CURVE_PRIMITIVE,
     CURVE_SET,
@@ -24,6 +25,7 @@ from ..structs.geometry import (
     TRIANGLE_SHADING,
     PrimitiveFlag,
 )
+from .affine import inverse_and_determinant
 from .curves import is_hair, subsegment_bits
 from .instancing import SceneInstances, stretched
 
@@ -37,15 +39,6 @@ def starts(counts: Iterable[int]) -> Offsets:
 
 def as_transforms(matrices: NDArray[Any]) -> NDArray[np.void]:
     return np.ascontiguousarray(matrices, np.float32).reshape(-1, 12).view(TRANSFORM.dtype)[:, 0]
-
-
-def invert(matrices: Floats) -> Floats:
-    """Inverts (n, 3, 4) transforms. A flat one gets a matrix that still carries normals."""
-    axes = matrices[:, :, :3].astype(np.float64)
-    adjugate = np.cross(np.roll(axes, -1, axis=2), np.roll(axes, -2, axis=2), axis=1).transpose(0, 2, 1)
-    determinant = (adjugate[:, 0] * axes[:, :, 0]).sum(1)
-    inverse = adjugate / np.where(np.abs(determinant) > 1e-30, determinant, 1)[:, None, None]
-    return np.concatenate([inverse, -inverse @ matrices[:, :, 3:]], 2).astype(np.float32)
 
 
 class MeshOffsets:
@@ -196,26 +189,26 @@ def upload_segments(
     )
 
 
-def instance_records(placed: SceneInstances) -> NDArray[np.void]:
-    instances = placed.instances
-    return INSTANCE.columns(
-        len(instances.meshes),
-        to_world=as_transforms(instances.transforms),
-        to_object=as_transforms(invert(instances.transforms)),
-        mesh=instances.meshes,
-        mirrored=np.linalg.det(instances.transforms[:, :, :3].astype(np.float64)) < 0,
-        terminator_geometry=instances.terminator_offsets[:, 0],
-        terminator_frequency=1 / (1 - 0.5 * instances.terminator_offsets[:, 1].clip(0, 1.99)),
-        visibility=instances.visibility,
-        first_emitter=NONE,
-        volume_density=_volume_densities(placed),
-    )
+def instance_records(placed: SceneInstances, of_meshes: Mapping[str, NDArray[Any]] | None = None) -> NDArray[np.void]:
+    """`of_meshes` has further fields, for each mesh. Its bits are added to those of an instance's visibility."""
+    instances, records = placed.instances, INSTANCE.zeros(len(placed.instanced))
+    in_object_space = np.array([mesh.density_in_object_space for mesh in placed.meshes], bool)
 
+    def fill(chunk: slice) -> None:
+        transforms, meshes, part = instances.transforms[chunk], instances.meshes[chunk], records[chunk]
+        inverses, determinants = inverse_and_determinant(transforms)
+        rows = part.view(np.float32).reshape(-1, INSTANCE.dtype.itemsize // 4)
+        for field, matrices in (("to_world", transforms), ("to_object", inverses)):
+            rows[:, INSTANCE.offsets[field] // 4 :][:, :12] = matrices.reshape(-1, 12)
+        part["mesh"], part["mirrored"], part["first_emitter"] = meshes, determinants < 0, NONE
+        part["terminator_geometry"] = instances.terminator_offsets[chunk, 0]
+        part["terminator_frequency"] = 1 / (1 - 0.5 * instances.terminator_offsets[chunk, 1].clip(0, 1.99))
+        part["visibility"], part["volume_density"] = instances.visibility[chunk], 1
+        scaled = np.flatnonzero(in_object_space[meshes])
+        diagonals = np.linalg.norm(transforms[scaled, :, :3].sum(2), axis=1)
+        part["volume_density"][scaled] = np.sqrt(3) / np.maximum(diagonals, 1e-30)
+        for field, values in (of_meshes or {}).items():
+            part[field] |= values.astype(np.uint32, copy=False)[meshes]
 
-def _volume_densities(placed: SceneInstances) -> Floats:
-    instances = placed.instances
-    scaled = np.array([mesh.density_in_object_space for mesh in placed.meshes], bool)[instances.meshes]
-    densities = np.ones(len(scaled), np.float32)
-    diagonals = np.linalg.norm(instances.transforms[scaled, :, :3].sum(2), axis=1)
-    densities[scaled] = np.sqrt(3) / np.maximum(diagonals, 1e-30)
-    return densities
+    in_chunks(fill, len(records))
+    return records

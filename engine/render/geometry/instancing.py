@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -10,8 +11,9 @@ from numpy.typing import NDArray
 
 from ...scene.arrays import Bools, Floats
 from ...scene.geometry import Instances, Mesh, Shape
-from ...scene.scene import Scene
+from ..chunks import in_chunks
 from ..monitor import Monitor, RenderError
+from .affine import adjugate, components
 from .curves import MAX_SUBSEGMENTS, curve_margin, subsegment_count, warn_of_coarse_hair
 from .far_vertices import MAX_INSTANCES, MIN_EXTENT, longest_triangles, needs_double_precision
 from .flat_motion import thickened
@@ -54,20 +56,20 @@ class SceneInstances:
     instanced: Bools  # whether an instance points to its mesh's tree; else its primitives are copied to world space
     blurs: bool = False  # else any motion is only for the Vector pass
 
-    @property
+    @cached_property
     def triangle_counts(self) -> NDArray[np.int64]:
         return np.array([len(mesh.triangle_faces) for mesh in self.meshes], np.int64)
 
-    @property
+    @cached_property
     def primitive_counts(self) -> NDArray[np.int64]:
         return np.array([_primitive_count(mesh) for mesh in self.meshes], np.int64)
 
-    @property
+    @cached_property
     def deforming(self) -> Bools:
         of_meshes = np.array([mesh.deformation is not None for mesh in self.meshes], bool)
         return np.asarray(of_meshes[self.instances.meshes] & self.instanced & self.blurs)
 
-    @property
+    @cached_property
     def moving(self) -> Bools:
         """The instances whose transform or shape changes while the shutter is open."""
         return self.deforming | (self.instances.pose_counts > 0) & self.blurs
@@ -114,7 +116,7 @@ _longest_triangles = once_per_mesh(longest_triangles)
 def _with_far_vertices(placed: SceneInstances) -> Bools:
     """Marks the instances of the first mesh, if any, that needs its planes in double precision."""
     instances = placed.instances
-    extents = (placed.bounds[:, 1] - placed.bounds[:, 0]).max(1)
+    extents = reduce(np.maximum, (placed.bounds[:, 1] - placed.bounds[:, 0]).T)
     large = np.flatnonzero(extents > MIN_EXTENT)
     large = large[np.lexsort((-extents[large], instances.meshes[large]))]
     meshes, firsts, counts = np.unique(instances.meshes[large], return_index=True, return_counts=True)
@@ -126,11 +128,17 @@ def _with_far_vertices(placed: SceneInstances) -> Bools:
     return np.zeros(len(extents), bool)
 
 
-def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all: int | None = None) -> SceneInstances:
-    meshes = [_without_points_out_of_range(mesh, monitor) for mesh in scene.meshes]
+def place(
+    given: Sequence[Mesh],
+    instances: Instances,
+    blurs: bool,
+    flatten_triangles: int,
+    flatten_in_all: int | None,
+    monitor: Monitor,
+) -> SceneInstances:
+    meshes = [_without_points_out_of_range(mesh, monitor) for mesh in given]
     corners = _mesh_corners(meshes)
     triangles = np.array([_primitive_count(mesh) for mesh in meshes], np.int64)
-    instances, blurs = scene.instances, scene.shutter is not None and scene.shutter.blurs
     moving = np.array([mesh.deformation is not None for mesh in meshes], bool)[instances.meshes]
     moving = (moving | (instances.pose_counts > 0)) & blurs
     with np.errstate(all="ignore"):
@@ -139,12 +147,13 @@ def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all
             instances = thickened(instances, flat & np.isfinite(instances.transforms).all((1, 2)))
             has_area, invertible = _extents(instances.transforms)
         bounds = _bounds(corners, instances)
-        in_range = (np.abs(bounds) <= LARGEST_COORDINATE).all((1, 2))
+        in_range = _within_range(bounds)
     for index in np.unique(instances.meshes[~in_range]):
         monitor.warn(f'An instance of "{meshes[index].name}" is left out: its transform is not finite, or too large')
     kept = np.flatnonzero(in_range & has_area & (triangles[instances.meshes] > 0) & (instances.visibility != 0))
-    used, mesh_indices = np.unique(instances.meshes[kept], return_inverse=True)
-    copies = np.bincount(mesh_indices) - (flatten_in_all is None)
+    users = np.bincount(instances.meshes[kept], minlength=len(meshes))
+    used, mesh_indices = np.flatnonzero(users), (np.cumsum(users > 0) - 1)[instances.meshes[kept]]
+    copies = users[used] - (flatten_in_all is None)
     budget = flatten_triangles if flatten_in_all is None else flatten_in_all
     instanced = _instanced_meshes(triangles[used] * copies, budget)[mesh_indices]
     # Stretched hair and spheres are round only in their own space.
@@ -160,11 +169,13 @@ def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all
     stored = triangles[used] * np.bincount(mesh_indices[~instanced], minlength=len(used)).clip(1)
     if len(used):
         check_primitives(int(stored.sum()), meshes[used[stored.argmax()]].name)
+    if len(kept) < len(bounds):
+        instances, bounds = _instance_rows(instances, kept, mesh_indices), bounds[kept]
     return SceneInstances(
         meshes=tuple(meshes[index] for index in used),
         mesh_corners=corners[used],
-        instances=_instance_rows(instances, kept, mesh_indices),
-        bounds=bounds[kept],
+        instances=replace(instances, meshes=mesh_indices.astype(np.int32)),
+        bounds=bounds,
         instanced=instanced,
         blurs=blurs,
     )
@@ -172,11 +183,23 @@ def place(scene: Scene, flatten_triangles: int, monitor: Monitor, flatten_in_all
 
 def _extents(transforms: Floats) -> tuple[Bools, Bools]:
     """Whether each leaves any area, and whether it can be inverted."""
-    axes = transforms[:, :, :3].astype(np.float64)
-    faces = np.cross(axes, np.roll(axes, 1, axis=2), axis=1)
-    volume = np.abs((faces[:, :, 2] * axes[:, :, 0]).sum(1))
-    least = np.maximum(SINGULAR * np.linalg.norm(axes, axis=1).prod(1), 1e-30)
-    return np.abs(faces).max((1, 2), initial=0) > 0, volume > least
+    has_area, invertible = np.empty((2, len(transforms)), bool)
+
+    def fill(chunk: slice) -> None:
+        axes = components(transforms[chunk])[:, :3]
+        faces, determinant = adjugate(axes)
+        has_area[chunk] = faces.any((0, 1))
+        least = SINGULAR * np.sqrt((axes * axes).sum(0).prod(0))
+        invertible[chunk] = np.abs(determinant) > np.maximum(least, 1e-30)
+
+    in_chunks(fill, len(transforms))
+    return has_area, invertible
+
+
+def _within_range(bounds: Floats) -> Bools:
+    if max(bounds.max(initial=0), -bounds.min(initial=0)) <= LARGEST_COORDINATE:  # as is usual, and quick to see
+        return np.ones(len(bounds), bool)
+    return np.asarray((np.abs(bounds) <= LARGEST_COORDINATE).all((1, 2)))
 
 
 def check_primitives(count: int, name: str) -> None:
@@ -212,9 +235,17 @@ def _mesh_corners(meshes: Sequence[Mesh]) -> Floats:
 
 def _bounds(corners: Floats, instances: Instances) -> Floats:
     """(instances, 2, 3), in world space, over all the time that the shutter is open."""
-    transforms = instances.transforms
-    placed = transforms[:, :, :3] @ corners[instances.meshes].transpose(0, 2, 1) + transforms[:, :, 3:]
-    bounds = np.stack([placed.min(2), placed.max(2)], 1)
+    bounds = np.empty((len(instances.meshes), 2, 3), np.float32)
+    low, high = corners[:, 0].T.astype(np.float64), corners[:, 7].T.astype(np.float64)
+    centres, halves = (low + high) / 2, (high - low) / 2
+
+    def fill(chunk: slice) -> None:
+        matrix, meshes = components(instances.transforms[chunk]), instances.meshes[chunk]
+        centre = (matrix[:, :3] * centres.take(meshes, 1)).sum(1) + matrix[:, 3]
+        reach = (np.abs(matrix[:, :3]) * halves.take(meshes, 1)).sum(1)
+        bounds[chunk, 0], bounds[chunk, 1] = (centre - reach).T, (centre + reach).T
+
+    in_chunks(fill, len(bounds))
     for rows, poses in instances.by_pose_count():
         bounds[rows] = swept_bounds(poses, corners[instances.meshes[rows]])
     return bounds

@@ -1,13 +1,12 @@
 """Uploads the lights, measures their graphs on the device, and puts them all in one tree."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...device.base import Device, Module
-from ...scene.light import Lamp, LampKind
+from ...scene.light import LampKind, Lamps
 from ...scene.scene import Scene
 from ..codegen.features import Feature
 from ..materials.materials import MaterialSet
@@ -37,7 +36,7 @@ class LightBuilder:
         mirrored: NDArray[np.uint32],
     ) -> None:
         meter = self.meter
-        shining = usable_lamps([lamp for lamp in scene.lamps if lamp.kind != LampKind.PORTAL])
+        shining = usable_lamps(scene.lamps.only(~scene.lamps.are(LampKind.PORTAL)))
         lamps = lamp_records(shining)
         lamp_buffer = meter.upload(lamps, "lamps")
         meter.globals["world"] = world_record(scene.world)
@@ -84,7 +83,7 @@ class LightBuilder:
             lights["flat_chances"] = meter.upload(chances, "light tree").address
             lights["first_flat_bounce"] = first_flat_bounce(scene)
 
-    def _measure_lamp_graphs(self, lamps: Sequence[Lamp], materials: MaterialSet) -> NDArray[np.float32]:
+    def _measure_lamp_graphs(self, lamps: Lamps, materials: MaterialSet) -> NDArray[np.float32]:
         meter, lights = self.meter, self.meter.globals["lights"]
         lights["lamp_spaces"] = meter.upload(lamp_spaces(lamps), "lamps").address
         lights["lamp_attributes"] = meter.upload(lamp_attributes(lamps, materials.attributes), "lamps").address

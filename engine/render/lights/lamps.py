@@ -7,109 +7,122 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...scene.arrays import Bools
 from ...scene.geometry import AttributeKey
-from ...scene.light import LINKS, Lamp, LampKind
-from ..geometry.buffers import invert
+from ...scene.light import LINKS, LampKind, Lamps
+from ..geometry.affine import invert
 from ..structs.geometry import NONE
 from ..structs.lights import LAMP, LAMP_SPACE, LampFlag, LightLink
 from .linking import light_rules
-from .tree import NARROWEST_CONE, LightBounds
+from .tree import NARROWEST_CONE, Array, LightBounds
 
 FLAT_KINDS = (LampKind.AREA, LampKind.PORTAL)
+ROUND_KINDS = (LampKind.POINT, LampKind.SPOT)
 NARROWEST_SPREAD = 2e-4  # radians; a parallel beam is rendered as this
 
 
-def usable_lamps(lamps: Sequence[Lamp]) -> list[Lamp]:
+def usable_lamps(lamps: Lamps) -> Lamps:
     """Those that have a place, and a direction and an area if they need one; suns first."""
-
-    def usable(lamp: Lamp) -> bool:
-        lengths = np.linalg.norm(lamp.transform[:, :3], axis=0)
-        has_area = lamp.kind not in FLAT_KINDS or _area_vector(lamp).any()
-        return bool(np.isfinite(lamp.transform).all() and has_area and (lamp.kind == LampKind.POINT or lengths[2] > 0))
-
-    return sorted(filter(usable, lamps), key=lambda lamp: lamp.kind != LampKind.SUN)
+    lamps = lamps.only(np.isfinite(lamps.transforms).all((1, 2)))
+    has_area = ~lamps.are(*FLAT_KINDS) | _area_vectors(lamps).any(1)
+    has_direction = lamps.are(LampKind.POINT) | (np.linalg.norm(lamps.transforms[:, :, 2], axis=1) > 0)
+    rows = np.flatnonzero(has_area & has_direction)
+    return lamps.only(rows[np.argsort(~lamps.are(LampKind.SUN)[rows], kind="stable")])
 
 
-def _area_vector(lamp: Lamp) -> NDArray[np.float64]:
-    (a, b), (c, d), (e, f) = lamp.transform[:, :2].tolist()
-    return np.array([c * f - e * d, e * b - a * f, a * d - c * b], np.float64) * float(math.prod(lamp.size))
+def _area_vectors(lamps: Lamps) -> Array:
+    axes = lamps.transforms.astype(np.float64)
+    return np.asarray(np.cross(axes[:, :, 0], axes[:, :, 1]) * lamps.column("size", width=2).prod(1, keepdims=True))
 
 
-def lamp_records(lamps: Sequence[Lamp]) -> NDArray[np.void]:
-    records = LAMP.columns(len(lamps), index=np.arange(len(lamps)))
-    for record, lamp in zip(records, lamps, strict=True):
-        backwards = lamp.transform[:, 2]
-        record["position"], record["kind"] = lamp.transform[:, 3], lamp.kind
-        record["direction"] = -backwards / np.linalg.norm(backwards) if backwards.any() else (0, 0, -1)
-        record["material"] = NONE if lamp.material is None else lamp.material
-        record["visibility"], record["max_bounces"] = lamp.visibility, lamp.max_bounces
-        record["samples"], record["group"] = lamp.samples, lamp.light_group
-        if LINKS in lamp.attributes:
-            record["rules"] = light_rules(lamp.attributes[LINKS])
-        shape = _shape_area if lamp.kind in FLAT_KINDS else _shape_sun if lamp.kind == LampKind.SUN else _shape_round
-        scale, has_size = shape(lamp, record)
-        record["radiance"] = np.multiply(lamp.strength, scale)
-        record["flags"] |= LampFlag.SYNTHETIC * (not lamp.shadow_catcher)
-        record["flags"] |= LampFlag.CASTS_SHADOW * lamp.casts_shadow | LampFlag.MIS * (
-            lamp.multiple_importance and has_size
-        )
+def lamp_records(lamps: Lamps) -> NDArray[np.void]:
+    backwards = lamps.transforms[:, :, 2]
+    lengths = np.linalg.norm(backwards, axis=1, keepdims=True)
+    records = LAMP.columns(
+        len(lamps),
+        index=np.arange(len(lamps)),
+        position=lamps.transforms[:, :, 3],
+        direction=np.where(lengths > 0, -backwards / np.where(lengths > 0, lengths, 1), (0, 0, -1)),
+        material=np.nan_to_num(lamps.column("material"), nan=NONE),
+        group=lamps.column("light_group"),
+        rules=light_rules(lamps.attributes[LINKS]) if LINKS in lamps.attributes else 0,
+        **{name: lamps.column(name) for name in ("kind", "visibility", "max_bounces", "samples")},
+    )
+    for kinds, shape in ((FLAT_KINDS, _shape_area), ((LampKind.SUN,), _shape_sun), (ROUND_KINDS, _shape_round)):
+        if len(rows := np.flatnonzero(lamps.are(*kinds))):
+            chosen, shaped = lamps.only(rows), records[rows]
+            scales, has_size = shape(chosen, shaped)
+            shaped["radiance"] = chosen.column("strength", width=3) * scales[:, None]
+            shaped["flags"] |= _flag(LampFlag.MIS, chosen.column("multiple_importance", bool) & has_size)
+            records[rows] = shaped
+    records["flags"] |= _flag(LampFlag.SYNTHETIC, ~lamps.column("shadow_catcher", bool))
+    records["flags"] |= _flag(LampFlag.CASTS_SHADOW, lamps.column("casts_shadow", bool))
     return records
 
 
-def lamp_spaces(lamps: Sequence[Lamp]) -> NDArray[np.void]:
-    to_world = np.array([lamp.transform for lamp in lamps], np.float32)
-    return np.stack([to_world, invert(to_world)], 1).astype(np.float32).ravel().view(LAMP_SPACE.dtype)
+def lamp_spaces(lamps: Lamps) -> NDArray[np.void]:
+    return np.stack([lamps.transforms, invert(lamps.transforms)], 1).astype(np.float32).ravel().view(LAMP_SPACE.dtype)
 
 
-def lamp_attributes(lamps: Sequence[Lamp], keys: Sequence[AttributeKey]) -> NDArray[np.float32]:
+def lamp_attributes(lamps: Lamps, keys: Sequence[AttributeKey]) -> NDArray[np.float32]:
     """(lamps, keys, RGBA). One channel stands for grey, and what a lamp lacks is black."""
     colors = np.zeros((len(lamps), len(keys), 4), np.float32)
     colors[..., 3] = 1
-    for row, lamp in zip(colors, lamps, strict=True):
-        for color, key in zip(row, keys, strict=True):
-            if (value := lamp.attributes.get(key)) is not None:
-                color[: 3 if len(value) == 1 else len(value)] = value
+    for slot, key in enumerate(keys):
+        if (values := lamps.attributes.get(key)) is not None:
+            colors[:, slot, : 3 if values.shape[1] == 1 else values.shape[1]] = values
     return colors
 
 
-def _one_minus_cos(angle: float) -> float:
-    return 2 * math.sin(angle / 2) ** 2
+def _flag(flag: LampFlag, where: Bools) -> NDArray[np.uint32]:
+    return where.astype(np.uint32) * np.uint32(flag)
 
 
-def _shape_round(lamp: Lamp, record: Any) -> tuple[float, bool]:
-    record["radius"] = radius = lamp.radius if lamp.radius > 1e-9 else 0
-    record["flags"] = LampFlag.SPHERE * (radius > 0 and not lamp.soft_falloff)
-    if lamp.kind == LampKind.SPOT:
-        record["axis_u"], record["axis_v"], record["axis_w"] = invert(lamp.transform[None])[0, :, :3]
-        record["one_minus_cos"] = opening = _one_minus_cos(lamp.angle / 2)
-        record["edge_scale"] = 1 / max(opening * lamp.blend, 1e-12)
-        lengths = np.linalg.norm(lamp.transform[:, :3], axis=0)
-        record["tan_spread"] = min(abs(math.tan(lamp.angle / 2)) * lengths[:2].max() / lengths[2], 1e6)
-    area = 4 * math.pi * radius**2 or 4
-    return 1 / (math.pi * (area if lamp.normalize else 1)), radius > 0
+def _one_minus_cos(angles: Array) -> Array:
+    return np.asarray(2 * np.sin(angles / 2) ** 2)
 
 
-def _shape_area(lamp: Lamp, record: Any) -> tuple[float, bool]:
-    record["axis_u"], record["axis_v"] = edges = (lamp.transform[:, :2] * lamp.size).T
-    record["flags"] = LampFlag.ELLIPSE * lamp.ellipse | LampFlag.SKEWED * lamp.is_skewed
-    area = np.linalg.norm(edges, axis=1).prod()
-    if any(lamp.is_sheared(*axes) for axes in ((0, 1), (0, 2), (1, 2))):
-        # It shines from the plane of its edges. Its third axis says only to which side.
-        across = _area_vector(lamp)
-        area = np.linalg.norm(across)
-        record["direction"] = across / math.copysign(area, across @ record["direction"])
-    if lamp.spread < math.pi - 1e-4:
-        half = max(lamp.spread, NARROWEST_SPREAD) / 2
-        record["one_minus_cos"], record["tan_spread"] = _one_minus_cos(half), math.tan(half)
-        record["edge_scale"] = 1 / (math.tan(half) - half)
-    area *= math.pi / 4 if lamp.ellipse else 1
-    return 1 / (math.pi * (area if lamp.normalize else 1)), lamp.spread > 0
+# Each of these fills in the records of its kinds. It returns the radiance for a strength of one, and which have a size.
+def _shape_round(lamps: Lamps, records: NDArray[np.void]) -> tuple[Array, Bools]:
+    records["radius"] = radii = np.where(lamps.column("radius") > 1e-9, lamps.column("radius"), 0)
+    records["flags"] = _flag(LampFlag.SPHERE, (radii > 0) & ~lamps.column("soft_falloff", bool))
+    spots = lamps.are(LampKind.SPOT)
+    transforms, halves = lamps.transforms[spots], lamps.column("angle")[spots] / 2
+    for field, rows in zip(("axis_u", "axis_v", "axis_w"), invert(transforms).transpose(1, 0, 2), strict=True):
+        records[field][spots] = rows[:, :3]
+    records["one_minus_cos"][spots] = openings = _one_minus_cos(halves)
+    records["edge_scale"][spots] = 1 / np.maximum(openings * lamps.column("blend")[spots], 1e-12)
+    lengths = np.linalg.norm(transforms[:, :, :3], axis=1)
+    records["tan_spread"][spots] = np.minimum(np.abs(np.tan(halves)) * lengths[:, :2].max(1) / lengths[:, 2], 1e6)
+    areas = np.where(radii > 0, 4 * math.pi * radii**2, 4)
+    return 1 / (math.pi * np.where(lamps.column("normalize", bool), areas, 1)), radii > 0
 
 
-def _shape_sun(lamp: Lamp, record: Any) -> tuple[float, bool]:
-    half = lamp.angle / 2 if lamp.angle > 1e-6 else 0
-    record["one_minus_cos"], record["radius"] = _one_minus_cos(half), math.sin(half)
-    return 1 / (math.pi * math.sin(half) ** 2) if half and lamp.normalize else 1, half > 0
+def _shape_area(lamps: Lamps, records: NDArray[np.void]) -> tuple[Array, Bools]:
+    edges = lamps.transforms[:, :, :2] * lamps.column("size", width=2)[:, None]
+    records["axis_u"], records["axis_v"] = edges.transpose(2, 0, 1)
+    ellipses, spreads = lamps.column("ellipse", bool), lamps.column("spread")
+    records["flags"] = _flag(LampFlag.ELLIPSE, ellipses) | _flag(LampFlag.SKEWED, lamps.skewed())
+    areas = np.linalg.norm(edges, axis=1).prod(1)
+    # A sheared lamp shines from the plane of its edges. Its third axis says only to which side.
+    sheared = lamps.sheared(0, 1) | lamps.sheared(0, 2) | lamps.sheared(1, 2)
+    across = _area_vectors(lamps)[sheared]
+    areas[sheared] = np.linalg.norm(across, axis=1)
+    sides = (across * records["direction"][sheared]).sum(1)
+    records["direction"][sheared] = across / np.copysign(areas[sheared], sides)[:, None]
+    narrowed = spreads < math.pi - 1e-4
+    halves = np.maximum(spreads[narrowed], NARROWEST_SPREAD) / 2
+    records["one_minus_cos"][narrowed], records["tan_spread"][narrowed] = _one_minus_cos(halves), np.tan(halves)
+    records["edge_scale"][narrowed] = 1 / (np.tan(halves) - halves)
+    areas *= np.where(ellipses, math.pi / 4, 1)
+    return 1 / (math.pi * np.where(lamps.column("normalize", bool), areas, 1)), spreads > 0
+
+
+def _shape_sun(lamps: Lamps, records: NDArray[np.void]) -> tuple[Array, Bools]:
+    halves = np.where(lamps.column("angle") > 1e-6, lamps.column("angle") / 2, 0)
+    records["one_minus_cos"], records["radius"] = _one_minus_cos(halves), np.sin(halves)
+    spread_out = (halves > 0) & lamps.column("normalize", bool)
+    return 1 / np.where(spread_out, math.pi * np.sin(halves) ** 2, 1), halves > 0
 
 
 def lamp_bounds(records: NDArray[np.void], radiances: NDArray[Any]) -> LightBounds:

@@ -43,7 +43,7 @@ def prepare_world_sampling(
 ) -> Moments:
     """Returns the light that samples are to find. `has_rivals` says whether other lights could use them."""
     record = meter.globals["world"]
-    portals = lamp_records(usable_lamps([lamp for lamp in scene.lamps if lamp.kind == LampKind.PORTAL]))
+    portals = lamp_records(usable_lamps(scene.lamps.only(scene.lamps.are(LampKind.PORTAL))))
     if len(portals):
         record["portals"], record["portal_count"] = meter.upload(portals, "portals").address, len(portals)
         record["portal_share"] = 0.5 if materials.programs[world.material].emission_varies else 1

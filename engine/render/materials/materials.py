@@ -10,13 +10,12 @@ from ...device.ledger import Category
 from ...scene.arrays import Floats
 from ...scene.geometry import AttributeKey, Mesh, Visibility
 from ...scene.image import Texture
-from ...scene.material import EmissionSampling
-from ...scene.scene import Scene
+from ...scene.light import Lamps, World
+from ...scene.material import EmissionSampling, Material
 from ...shading.closure import Scattering
 from ...shading.function import Function, resource_width
 from ...shading.program import Program, Shader, compile_material
 from ..device_cache import UploadCache
-from ..film.requirements import film_attributes
 from ..geometry.curves import is_hair
 from ..geometry.instancing import SceneInstances, once_per_mesh
 from ..monitor import Monitor, RenderError
@@ -33,29 +32,37 @@ MAX_MATERIALS = (1 << 32 - MATERIAL_SHIFT) - 1
 class MaterialSet:
     """The materials in use. Functions are numbered by their text, so the code depends on the topologies alone."""
 
-    def __init__(self, scene: Scene, placed: SceneInstances, monitor: Monitor) -> None:
-        if len(scene.materials) > MAX_MATERIALS:
+    def __init__(
+        self,
+        materials: tuple[Material, ...],
+        placed: SceneInstances,
+        lamps: Lamps,
+        world: World | None,
+        of_film: list[AttributeKey],
+        monitor: Monitor,
+    ) -> None:
+        if len(materials) > MAX_MATERIALS:
             raise RenderError(f"The scene has more than {MAX_MATERIALS:,} materials")
-        self.materials = scene.materials
+        self.materials = materials
         self.of_meshes = list(map(_materials_of, placed.meshes))
         self.on_surfaces: list[int] = sorted({index for used in self.of_meshes for index in used.tolist()})
-        self.on_lamps = sorted({lamp.material for lamp in scene.lamps if lamp.material is not None})
-        self.on_world = [scene.world.material] if scene.world else []
+        self.on_lamps = sorted({lamp.material for lamp in lamps.models if lamp.material is not None})
+        self.on_world = [world.material] if world else []
         self.programs: dict[int, Program] = {}
         for index in self.on_surfaces + self.on_lamps + self.on_world:
             monitor.raise_if_cancelled()
-            self.programs[index] = compile_material(scene.materials[index])
+            self.programs[index] = compile_material(materials[index])
             for warning in self.programs[index].warnings:
                 monitor.warn(warning)
         self.with_transparent_shadows = [
             index
             for index in self.on_surfaces
-            if self.programs[index].transparency and scene.materials[index].transparent_shadows
+            if self.programs[index].transparency and materials[index].transparent_shadows
         ]
         self.emitting = [
             index
             for index in self.on_surfaces
-            if self.programs[index].emission and scene.materials[index].emission_sampling != EmissionSampling.NONE
+            if self.programs[index].emission and materials[index].emission_sampling != EmissionSampling.NONE
         ]
         self.with_volume = [index for index in self.on_surfaces + self.on_world if self.programs[index].volume]
         self.displacing = [index for index in self.on_surfaces if self.programs[index].displacement]
@@ -78,7 +85,7 @@ class MaterialSet:
             for number, function in enumerate(in_order(shader.function for shader in self.shaders.values()), 1)
         }
         keys = [each for each in resources if isinstance(each, AttributeKey)]
-        self.attributes = list(dict.fromkeys(keys + film_attributes(scene)))
+        self.attributes = list(dict.fromkeys(keys + of_film))
         self.textures = list(dict.fromkeys(each for each in resources if isinstance(each, Texture)))
 
     def functions(self, part: str, users: Iterable[int]) -> list[Function]:

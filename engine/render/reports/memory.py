@@ -13,28 +13,13 @@ from ...device.resources import kernel_resources
 from ..codegen.analysis import Analysis
 from ..codegen.plan import Plan
 from ..film.film import film_bytes_per_pixel
-from ..geometry.motion import motion_bytes
 from ..integrator.scheduler import path_state_bytes
 from ..monitor import Monitor
 from ..report import Consumer, MemoryReport
-from ..structs.geometry import INSTANCE
-from ..upload.mesh_store import primitives_in_bvh, stored_bytes
+from ..upload.memory_budget import grid_bytes, scene_sizes
+from ..upload.mesh_store import primitives_in_bvh
 
 LARGEST_SHOWN = 10
-
-
-def grid_bytes(analysis: Analysis) -> dict[int, int]:
-    """For each mesh that has voxel grids, by its index."""
-    keys = set(analysis.materials.attributes)
-    return {
-        index: sum(
-            grid.bricks.nbytes + grid.voxels.nbytes + grid.ranges.nbytes
-            for key, grid in mesh.grids.items()
-            if key in keys
-        )
-        for index, mesh in enumerate(analysis.placed.meshes)
-        if mesh.grids
-    }
 
 
 def largest_consumers(
@@ -81,22 +66,13 @@ def memory_report(device: Device, analysis: Analysis, limit: int, measures: Sequ
     )
 
 
-def _scene_sizes(analysis: Analysis, device: Device) -> Counter[Category]:
-    placed, images = analysis.placed, {texture.image for texture in analysis.materials.textures}
-    sizes = stored_bytes(placed, analysis.materials.attributes)
-    sizes[Category.GEOMETRY] += len(placed.instanced) * INSTANCE.dtype.itemsize + motion_bytes(placed)
-    sizes[Category.TEXTURES] = sum(device.pixels_footprint(image.pixels) for image in images)
-    sizes[Category.VOLUMES] = sum(grid_bytes(analysis).values())
-    return sizes
-
-
 def estimate_memory(plan: Plan, device: Device, monitor: Monitor) -> MemoryReport:
-    """As if memory were ample. Lights and tables, which are usually small, are left out.
+    """As if memory were ample, and without lights and tables.
 
     On a GPU this compiles the kernels, since their frames set the stack reservation.
     """
     analysis, options, scene = plan.analysis, plan.options, plan.analysis.scene
-    sizes = _scene_sizes(analysis, device)
+    sizes = scene_sizes(analysis, device)
     scratch, scene_bytes = sizes.pop(Category.SCRATCH), sizes.total()
     pixels = scene.film.region.width * scene.film.region.height
     sizes[Category.FILM] = pixels * film_bytes_per_pixel(scene.film)

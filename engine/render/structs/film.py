@@ -36,8 +36,8 @@ class PassFlag(IntFlag):
     REFLECTS_SHARPLY = 256  # its last surface left some of the denoiser's features to the next
 
 
-class Tally(IntEnum):
-    """What the watch for Cycles' artefacts sums. Each indirect tally follows its direct one."""
+class ArtefactSum(IntEnum):
+    """What the watch for Cycles' artefacts sums. Each indirect sum follows its direct one."""
 
     LIGHT = 0  # all of it
     SECOND_LAMP = 1  # what bounces find of a lamp that coincides with another
@@ -130,8 +130,8 @@ IDS = Struct(
 )
 # The shares are packed RGB. A shadow ray's flags have its light group on top.
 PASS_WEIGHTS = Struct("PassWeights", 16, diffuse_share=UINT64, feature_weight=UINT, flags=UINT)
-# `tallies` is [tally, row, column], or null. A watched pixel has all the bits of the mask.
-ARTEFACT_WATCH = Struct("ArtefactWatch", tallies=pointer(FLOAT), pixel_mask=UINT)
+# `sums` is [sum, row, column], or null. A watched pixel has all the bits of the mask.
+ARTEFACT_WATCH = Struct("ArtefactWatch", sums=pointer(FLOAT), pixel_mask=UINT)
 BATCH = Struct("Batch", first_sample=UINT, samples=UINT, paths=UINT, started=UINT)
 
 GLOBAL_FIELDS: dict[str, Type | Struct] = {
@@ -146,7 +146,7 @@ CONSTANTS = {
     "SHUTTER_TABLE_STEPS": SHUTTER_TABLE_STEPS,
     "STRIP_ROWS": STRIP_ROWS,
     "ARTEFACT_CELLS": ARTEFACT_CELLS,
-    **members("TALLY", Tally),
+    **members("ARTEFACT", ArtefactSum),
     **members("PROJECTION", Projection),
     **members("PASS", PassKind),
     **members("ROLE", Role),

@@ -12,7 +12,8 @@ from ...scene.arrays import Floats
 from ...scene.camera import Camera, Eye, Projection
 from ...scene.scene import Scene
 from ...scene.shutter import Shutter
-from ..geometry.buffers import as_transforms, invert
+from ..geometry.affine import invert
+from ..geometry.buffers import as_transforms
 from ..geometry.poses import pose_records
 from ..monitor import RenderError
 from ..structs.film import CAMERA, SHUTTER, SHUTTER_TABLE_STEPS

@@ -44,9 +44,10 @@ def upload_geometry(
     def place_instances() -> UploadedGeometry:
         offsets, mesh_tags = StoredOffsets(placed.meshes, allocations, store.shading.count), materials.mesh_tags(placed)
         emitters = find_emitters(placed, offsets, materials, monitor)
-        records, meshes = instance_records(placed), placed.instances.meshes
-        records["root"], records["first_emitter"] = store.roots(placed, allocations)[meshes], emitters.firsts
-        records["visibility"] |= mesh_tags[meshes] & np.uint32(PrimitiveFlag.BOUNDARY)
+        boundaries = mesh_tags & np.uint32(PrimitiveFlag.BOUNDARY)
+        records = instance_records(placed, {"root": store.roots(placed, allocations), "visibility": boundaries})
+        if len(emitters.records):
+            records["first_emitter"] = emitters.firsts
         instances = device.upload(records, Category.GEOMETRY, "instances")
         globals_["instances"], globals_["instance_count"] = instances.address, instances.count
         globals_["boundary_root"], stack_depth = store.build_scene_trees(

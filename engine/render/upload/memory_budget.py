@@ -5,6 +5,7 @@ does not fit beside the least of those.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -13,22 +14,61 @@ from ...device.base import DRIVER_HEADROOM, Arena, Device, Module
 from ...device.errors import OutOfMemoryError
 from ...device.ledger import MIB, MOVABLE, Budget, Category, Ledger, size_text
 from ...scene.settings import Film
+from ..codegen.analysis import Analysis
 from ..film.film import film_bytes_per_pixel
+from ..geometry.motion import motion_bytes
 from ..structs.film import STRIP_ROWS
+from ..structs.geometry import INSTANCE
+from .mesh_store import stored_bytes
 
 WORKING_RESERVE = 64 * MIB  # for the film and the paths, and at most a quarter of the budget
 SMALL_POOL = 1 << 16  # paths. Below this a GPU idles so much that tiles cost less
 SMALLEST_POOL = 1 << 8
+ASSUMED_FRAME = 1024  # bytes, of kernels that are not compiled yet: twice what most take
 NAMES_SHOWN = 3
 
 Uploaded = TypeVar("Uploaded")
 
 
-def set_budget(device: Device, modules: Sequence[Module], limit: int) -> None:
-    """`limit` is the user's, or 0. The stack that these modules will reserve is kept free as well."""
+def scene_sizes(analysis: Analysis, device: Device) -> Counter[Category]:
+    """What the scene will take on the device. Lights and tables, which are usually small, are left out."""
+    placed, images = analysis.placed, {texture.image for texture in analysis.materials.textures}
+    sizes = stored_bytes(placed, analysis.materials.attributes)
+    sizes[Category.GEOMETRY] += len(placed.instanced) * INSTANCE.dtype.itemsize + motion_bytes(placed)
+    sizes[Category.TEXTURES] = sum(device.pixels_footprint(image.pixels) for image in images)
+    sizes[Category.VOLUMES] = sum(grid_bytes(analysis).values())
+    return sizes
+
+
+def grid_bytes(analysis: Analysis) -> dict[int, int]:
+    """For each mesh that has voxel grids, by its index."""
+    keys = set(analysis.materials.attributes)
+    return {
+        index: sum(
+            grid.bricks.nbytes + grid.voxels.nbytes + grid.ranges.nbytes
+            for key, grid in mesh.grids.items()
+            if key in keys
+        )
+        for index, mesh in enumerate(analysis.placed.meshes)
+        if mesh.grids
+    }
+
+
+def fits_easily(analysis: Analysis, device: Device, limit: int) -> bool:
+    """Whether the scene can be uploaded before the kernels' frames are known."""
+    card = device.free_and_total()
+    spare = device.spare(card[0] - ASSUMED_FRAME * device.resident_threads) if card else math.inf
+    return 2 * (scene_sizes(analysis, device).total() + WORKING_RESERVE) < min(spare, limit or math.inf)
+
+
+def largest_frame(modules: Sequence[Module]) -> int:
+    return max((kernel.stack_bytes for module in modules for kernel in module.resources().values()), default=0)
+
+
+def set_budget(device: Device, frame: int, limit: int) -> None:
+    """`limit` is the user's, or 0. The stack that kernels with this frame will reserve is kept free as well."""
     allowed: float = limit or math.inf
     if card := device.free_and_total():
-        frame = max((kernel.stack_bytes for module in modules for kernel in module.resources().values()), default=0)
         stack = max(frame - device.largest_frame(), 0) * device.resident_threads
         if stack + DRIVER_HEADROOM > card[0]:
             raise OutOfMemoryError(

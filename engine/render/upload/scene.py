@@ -19,6 +19,7 @@ from ..materials.closure_tables import upload_closure_tables
 from ..monitor import Monitor
 from ..structs import GLOBALS, closures, lights, volumes
 from ..tessellation.displacement import displace
+from ..timeline import Phase
 from ..volumes.upload import upload_volumes
 from .cache_keys import displacement_inputs, light_inputs, volume_inputs
 from .camera import camera_and_shutter
@@ -66,27 +67,29 @@ def upload_scene(
     if materials.displacing and measure:
         monitor.stage("Displacing")
         work = partial(displace, device, builder, measure, placed, materials, globals_, monitor)
-        placed = _displaced(analysis, cache, work)
+        with monitor.phase(Phase.BUILD):
+            placed = _displaced(analysis, cache, work)
     monitor.stage("Building the BVH")
     geometry = upload_geometry(store, cache, builder, placed, materials, globals_, monitor)
-    if materials.with_volume:
-        monitor.stage("Bounding the volumes")
+    with monitor.phase(Phase.BUILD):
+        if materials.with_volume:
+            monitor.stage("Bounding the volumes")
+            cache.get(
+                "volumes",
+                lambda: upload_volumes(
+                    device, scene, placed, analysis.volumes, geometry.instances, measure, globals_, monitor
+                ),
+                lambda: volume_inputs(scene, placed, materials, analysis.volumes),
+                volumes.GLOBAL_FIELDS,
+            )
+        monitor.stage("Building the light tree")
+        light_builder, mirrored = LightBuilder(device, measure, globals_, monitor), geometry.instances["mirrored"]
         cache.get(
-            "volumes",
-            lambda: upload_volumes(
-                device, scene, placed, analysis.volumes, geometry.instances, measure, globals_, monitor
-            ),
-            lambda: volume_inputs(scene, placed, materials, analysis.volumes),
-            volumes.GLOBAL_FIELDS,
+            "lights",
+            lambda: light_builder.build(scene, materials, analysis.features, geometry.emitters, mirrored),
+            lambda: (analysis.features, light_inputs(scene, placed, materials, geometry.emitters)),
+            lights.GLOBAL_FIELDS,
         )
-    monitor.stage("Building the light tree")
-    light_builder, mirrored = LightBuilder(device, measure, globals_, monitor), geometry.instances["mirrored"]
-    cache.get(
-        "lights",
-        lambda: light_builder.build(scene, materials, analysis.features, geometry.emitters, mirrored),
-        lambda: (analysis.features, light_inputs(scene, placed, materials, geometry.emitters)),
-        lights.GLOBAL_FIELDS,
-    )
     if Feature.LINKING in analysis.features:
         upload_links(device, placed.instances, globals_)
     cache.end()

@@ -52,7 +52,8 @@ class ProgressiveRenderer:
     def __init__(self, device: Device, loaded_scene: LoadedScene, monitor: Monitor) -> None:
         self._device, self._loaded_scene, self._monitor = device, loaded_scene, monitor
         self._scene = loaded_scene.plan.analysis.scene
-        self._film_arena, self._pool_arena = loaded_scene.arena.child(), loaded_scene.arena.child()
+        self._film_arena, self._pool_arena = loaded_scene.film_arena.child(), loaded_scene.arena.child()
+        self.denoiser = loaded_scene.denoiser
         self._scheduler: Scheduler | None = None
         paths, samples = MIN_BATCH_PATHS[device.is_gpu], loaded_scene.plan.options.tuning.batch_samples
         self._pacer = Pacer(BATCH_SECONDS, paths, samples, min_paths=paths, max_growth=MAX_GROWTH, doubling=True)
@@ -89,7 +90,7 @@ class ProgressiveRenderer:
             self._pool_arena.free()
         self._film_arena.free()
         with self._film_arena:
-            film = DeviceFilm(device, settings)
+            film = self._loaded_scene.device_film(device, settings)
         globals_["film"] = film.record()
         if self._scheduler:
             for module in self._scheduler.modules:

@@ -5,14 +5,13 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ...device.base import Device
 from ...device.select import open_device
 from ...scene.arrays import Floats
 from ...scene.branching import Branching
 from ...scene.scene import Scene
-from ..film.denoise import denoised
+from ..film.denoise import Denoiser
+from ..film.picture import COMBINED
 from ..monitor import Cancelled, Monitor, explain
 from ..options import Options
 from ..upload.loader import SceneLoader
@@ -166,7 +165,7 @@ class ViewportSession(Monitor):
             now = time.monotonic()
             if step.whole and (step.samples in (0, 1, total) or now >= due):
                 still = step.samples == total or (step.samples > 0 and now - start > STILL_SECONDS)
-                pixels = self._resolve(step, request, still)
+                pixels = self._resolve(step, renderer.denoiser if still else None, request)
                 if shown and request is not self._request:
                     return
                 self.state, shown = replace(self.state, picture=Picture(pixels, step.samples, request)), True
@@ -176,12 +175,10 @@ class ViewportSession(Monitor):
                 if request is not self._request:
                     return
 
-    def _resolve(self, step: Step, request: Request, still: bool) -> Floats:
-        pixels = step.film.picture()
-        if still:
-            device = step.film.device
-            pixels = denoised(pixels, step.film.film, device.is_gpu, _Denoising(self, request), device.room())
-        return np.ascontiguousarray(pixels[..., :4])
+    def _resolve(self, step: Step, denoiser: Denoiser | None, request: Request) -> Floats:
+        with step.film.device.scratch():
+            picture = step.film.resolve(step.samples)
+            return (denoiser.denoised(picture, _Denoising(self, request)) if denoiser else picture)[COMBINED]
 
     def _await_change(self, request: Request) -> None:
         while not self.superseded(request):

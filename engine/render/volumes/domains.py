@@ -26,7 +26,7 @@ from ...shading.bounds.interval import (
 )
 from ...shading.bounds.medium import Boxes, MediumBounds
 from ...shading.program import compile_material
-from ..geometry.buffers import invert
+from ..geometry.affine import invert
 from ..geometry.instancing import SceneInstances
 from ..structs.geometry import NONE
 from ..structs.volumes import CELL_MARGIN, WORLD_EXTENT

@@ -8,8 +8,8 @@ from support import build
 from support.cases import Chart
 from support.exporting import Recorder, export, geometry_nodes, hidden_collection, instance_of
 from support.nodes import emission, material, node
+from warpath.engine.render.codegen.analysis import Analysis
 from warpath.engine.render.geometry.curves import subsegment_count
-from warpath.engine.render.geometry.instancing import place
 
 # The ends are level: on the CPU, but not on the GPU, Cycles sees into the open end of a round hair.
 ARC = [(-0.35, -0.2, 0.1), (-0.1, 0.2, 0.1), (0.15, 0.25, -0.1), (0.35, -0.2, -0.1)]
@@ -273,7 +273,7 @@ def test_ribbons_have_as_many_pieces_as_in_cycles_on_a_gpu(scene, subdivisions, 
 
 def test_a_curve_with_a_wild_point_is_left_out(scene):
     hair(None, curves=(ARC, [*BELOW[:2], (np.nan, 0, 0)]))
-    (kept,) = place(export(), 0, recorder := Recorder()).meshes
+    (kept,) = Analysis.of(export(), 0, recorder := Recorder()).placed.meshes
     assert kept.curves.segment_points.tolist() == [0, 1, 2]
     assert '"Hair"' in recorder.warnings[0]
 

@@ -40,6 +40,7 @@ class GeometryLibrary:
         # None refers to this library: a cycle would keep the scene's images until the garbage collector runs.
         self._exporters: list[tuple[Any, Hashable | None, Callable[[], Mesh]]] = []
         self._triangles = 0
+        self.follow_camera = False  # whether any of the meshes depends on it
 
     def add(self, shown: Any, source: Any, data: Any) -> int | None:
         # Curve objects, text, surfaces and metaballs come a second time, as an instance of their mesh.
@@ -130,6 +131,7 @@ class GeometryLibrary:
                 self._triangles += len(data.loops) - 2 * len(data.polygons)
                 check_primitives(self._triangles, source.name)
             self._indices[key] = len(self._exporters)
+            self.follow_camera |= follows_camera
             inputs = (data.as_pointer(), slots, tuple(self._keys(slots)), settings)
             self._exporters.append((source, None if follows_camera else inputs, export))
         return self._indices[key]

@@ -15,7 +15,7 @@ from ..geometry.particle_hair import hair_positions
 from ..geometry.volumes import export_flow, widened
 from ..objects.walk import Prototype
 from ..util.arrays import read_array
-from .timeline import Timeline
+from .time_cursor import TimeCursor
 
 _FARTHEST_SHIFT = 1e9
 
@@ -26,7 +26,7 @@ class ShapeWatcher:
     It compares the data at each step with that at mid-shutter, when it is made.
     """
 
-    def __init__(self, mesh: Mesh, prototype: Prototype, steps: int, timeline: Timeline, monitor: Monitor) -> None:
+    def __init__(self, mesh: Mesh, prototype: Prototype, steps: int, cursor: TimeCursor, monitor: Monitor) -> None:
         source, data = prototype.source, prototype.data
         self._mesh, self.steps, self._monitor = mesh, steps, monitor
         self._is_particle_hair = mesh.curves is not None and isinstance(data, bpy.types.Mesh)
@@ -34,15 +34,15 @@ class ShapeWatcher:
         self._middle = None
         # Velocities come with meshes whose points differ from frame to frame.
         if mesh.grids:
-            self._mesh = _flowing(mesh, prototype, timeline, monitor)
+            self._mesh = _flowing(mesh, prototype, cursor, monitor)
         elif self._is_particle_hair:
             self._middle = mesh.positions
         else:
-            with holder_of(data, source, timeline.depsgraph) as holder, readable(data, holder) as arrays:
+            with holder_of(data, source, cursor.depsgraph) as holder, readable(data, holder) as arrays:
                 if (velocities := _velocities(arrays)) is not None:
-                    self.steps, half = 3, velocities * np.float32(timeline.seconds_open / 2)
+                    self.steps, half = 3, velocities * np.float32(cursor.seconds_open / 2)
                     self._shifts = {0: (-half, None), 2: (half, None)} if half.any() else {}
-                elif data != source.data or source.is_deform_modified(timeline.depsgraph.scene_eval, "RENDER"):
+                elif data != source.data or source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER"):
                     self._middle = _positions(arrays)
 
     @property
@@ -88,15 +88,15 @@ class ShapeWatcher:
         return stacked
 
 
-def _flowing(mesh: Mesh, prototype: Prototype, timeline: Timeline, monitor: Monitor) -> Mesh:
+def _flowing(mesh: Mesh, prototype: Prototype, cursor: TimeCursor, monitor: Monitor) -> Mesh:
     """Its box stays where it is, but counts as deforming, which gives rays a time."""
-    if not timeline.blurs:
+    if not cursor.blurs:
         return mesh
-    frame = timeline.depsgraph.scene_eval.frame_current
-    flow = export_flow(mesh.name, prototype.source, prototype.data, frame, timeline.seconds_open, monitor)
+    frame = cursor.depsgraph.scene_eval.frame_current
+    flow = export_flow(mesh.name, prototype.source, prototype.data, frame, cursor.seconds_open, monitor)
     if flow is None:
         return mesh
-    box = widened(mesh.positions, flow.longest * (0.5 + abs(0.5 - timeline.flow_time)))
+    box = widened(mesh.positions, flow.longest * (0.5 + abs(0.5 - cursor.flow_time)))
     still = Deformation(np.zeros((len(box), 3, 3), np.float32))
     return replace(mesh, positions=box, grids={**mesh.grids, FLOW: flow}, deformation=still)
 

@@ -1,6 +1,8 @@
 """Samples the camera, the instances and the meshes across the shutter."""
 
-from dataclasses import replace
+import itertools
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -8,79 +10,98 @@ from numpy.typing import NDArray
 
 from ....render.monitor import Monitor, RenderError
 from ....scene.arrays import Floats, Ints
-from ....scene.geometry import Instances
+from ....scene.geometry import Instances, Mesh
 from ....scene.scene import Scene
 from ....scene.shutter import Shutter
-from ..objects.walk import DepsgraphInstances
+from ..objects.geometry_sets import PATH_LEVELS
+from ..objects.items import Items, read_items
+from ..objects.walk import Placements
 from ..util.arrays import read_array
 from .deformation import ShapeWatcher
-from .timeline import Timeline
+from .time_cursor import TimeCursor
 
-_PERSISTENT_ID_LEVELS = 8
 _MISSING = -1
 
 
-def with_motion(scene: Scene, walked: DepsgraphInstances, timeline: Timeline, monitor: Monitor) -> Scene:
-    """`scene` and the depsgraph are at mid-shutter. If nothing moves, the scene stays without a shutter."""
+@dataclass(frozen=True, eq=False)
+class MovingObjects:
+    """The meshes and instances of a scene, with their motion."""
+
+    meshes: tuple[Mesh, ...]
+    instances: Instances
+
+    @cached_property
+    def any_moves(self) -> bool:
+        return self.instances.tracks is not None or any(mesh.deformation for mesh in self.meshes)
+
+
+def with_motion(scene: Scene, objects: MovingObjects, cursor: TimeCursor) -> Scene:
+    """If nothing moves, the scene stays without a shutter."""
+    shutter, middle = _shutter(cursor), cursor.camera_at(0.5)
+    camera_changes = shutter.camera_moves or any(map(np.any, map(np.not_equal, middle, cursor.framing_camera)))
+    scene = replace(scene, meshes=objects.meshes, instances=objects.instances)
+    return replace(scene, shutter=shutter) if camera_changes or objects.any_moves else scene
+
+
+def sample_objects(scene: Scene, placed: Placements, cursor: TimeCursor, monitor: Monitor) -> MovingObjects:
+    """`scene` and the depsgraph are at mid-shutter."""
     monitor.stage("Exporting motion")
-    depsgraph, rows = timeline.depsgraph, walked.rows(lamps=False)
-    items, prototypes = walked.item_of_row[rows], walked.prototype_of_row[rows]
-    steps = np.array([timeline.steps(each.source, each.instancer) for each in walked.prototypes], np.int32)[prototypes]
+    depsgraph, instances, steps = cursor.depsgraph, scene.instances, _steps(placed, cursor, "use_motion_blur")
+    shape_steps = _steps(placed, cursor, "use_deform_motion")
     watchers: dict[int, ShapeWatcher] = {}  # by the row of the mesh's last instance, whose switch counts in Cycles
-    for row in (len(rows) - 1 - np.unique(scene.instances.meshes[::-1], return_index=True)[1]).tolist():
-        prototype, mesh = walked.prototypes[prototypes[row]], scene.meshes[scene.instances.meshes[row]]
-        if count := timeline.steps(prototype.source, prototype.instancer, switch="use_deform_motion"):
-            watchers[row] = ShapeWatcher(mesh, prototype, count, timeline, monitor)
+    for row in (len(placed) - 1 - np.unique(instances.meshes[::-1], return_index=True)[1]).tolist():
+        if count := int(shape_steps[row]):
+            prototype, mesh = placed.walked.prototypes[placed.prototypes[row]], scene.meshes[instances.meshes[row]]
+            watchers[row] = ShapeWatcher(mesh, prototype, count, cursor, monitor)
 
     # Each count is a power of two and one, so the largest has the times of all.
-    most = max(int(steps.max(initial=3)), timeline.camera_steps)
-    cameras = [timeline.camera()] * most
+    most = int(steps.max(initial=3))
     moves: dict[int, tuple[NDArray[np.intp], Floats]] = {}
-    fleeting = np.zeros(len(rows), bool)
-    if timeline.is_animated:
-        identities = _identities(depsgraph)[items]
+    fleeting = np.zeros(len(placed), bool)
+    if cursor.is_animated:
+        identities = _identities(depsgraph, placed.walked.items)
         for step in (step for step in range(most) if step != most // 2):
             monitor.raise_if_cancelled()
-            timeline.go_to(step / (most - 1))
-            cameras[step] = timeline.camera()
-            now = _identities(depsgraph)
-            found = _find(identities, now)
+            cursor.go_to(step / (most - 1))
+            now = read_items(depsgraph, lambda item: None, monitor)
+            found = _find(identities, _identities(depsgraph, now))[placed.items]
             sampled = (steps > 0) & (step * (steps - 1) % (most - 1) == 0)
             fleeting |= sampled & (found == _MISSING)
             due = np.flatnonzero(sampled & (found != _MISSING))
-            matrices = read_array(depsgraph.object_instances, "matrix_world", np.float32, 16, len(now))
-            transforms = matrices[found[due]].reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
-            moved = (transforms != scene.instances.transforms[due]).any((1, 2)) & np.isfinite(transforms).all((1, 2))
+            transforms = now.transforms[found[due]]
+            moved = (transforms != instances.transforms[due]).any((1, 2)) & np.isfinite(transforms).all((1, 2))
             moves[step] = due[moved], transforms[moved]
             _sample_shapes(depsgraph, watchers, found, step, most, monitor)
 
     # Cycles hides a particle that is born or dies while the shutter is open.
-    fleeting &= np.array([each.particles is not None for each in walked.prototypes], bool)[prototypes]
+    fleeting &= placed.of_prototypes(lambda prototype: prototype.particles is not None, bool)
     if fleeting.any():
-        scene = replace(scene, instances=replace(scene.instances, visibility=scene.instances.visibility * ~fleeting))
+        instances = replace(instances, visibility=instances.visibility * ~fleeting)
     meshes = list(scene.meshes)
     for row, watcher in watchers.items():
-        meshes[scene.instances.meshes[row]] = watcher.deformed()
-    instances, shutter = _with_tracks(scene.instances, steps, moves, most), _shutter(timeline, cameras)
-    camera_changes = shutter.camera_moves or any(
-        map(np.any, map(np.not_equal, cameras[most // 2], timeline.framing_camera))
-    )
-    if camera_changes or instances.tracks is not None or any(mesh.deformation for mesh in meshes):
-        return replace(scene, meshes=tuple(meshes), instances=instances, shutter=shutter)
-    return scene
+        meshes[instances.meshes[row]] = watcher.deformed()
+    return MovingObjects(tuple(meshes), _with_tracks(instances, steps, moves, most))
 
 
-def _identities(depsgraph: Any) -> NDArray[np.void]:
-    """What tells each item of `object_instances` from the others, at any time."""
-    items = depsgraph.object_instances
-    owners = np.array([(item.parent or item.object).original.session_uid for item in items], np.int64)
-    ids = read_array(items, "persistent_id", np.int32, _PERSISTENT_ID_LEVELS, len(owners))
-    table = np.column_stack([owners, read_array(items, "random_id", np.uint32, 1, len(owners)), ids]).astype(np.uint32)
-    return np.ascontiguousarray(table).view((np.void, 4 * table.shape[1]))[:, 0]
+def _steps(placed: Placements, cursor: TimeCursor, switch: str) -> Ints:
+    """An instance and its instancer must both have the switch on, and the larger count holds."""
+    count = partial(cursor.steps, switch=switch)
+    own, outer = placed.of_sources(count, np.int32), placed.of_owners(count, np.int32)
+    return np.asarray(np.maximum(own, outer) * (np.minimum(own, outer) > 0))
 
 
-def _find(wanted: NDArray[np.void], among: NDArray[np.void]) -> NDArray[np.intp]:
-    _, firsts, groups = np.unique(np.concatenate([among, wanted]), return_index=True, return_inverse=True)
+def _identities(depsgraph: Any, items: Items) -> NDArray[np.uint32]:
+    """A row that tells each item from the others, at any time."""
+    owners = np.array([owner.original.session_uid for owner in items.owners], np.uint32)[items.owner_of_item]
+    paths = read_array(depsgraph.object_instances, "persistent_id", np.int32, PATH_LEVELS, len(items))
+    return np.column_stack([owners, items.random_ids(), paths.view(np.uint32)])
+
+
+def _find(wanted: NDArray[np.uint32], among: NDArray[np.uint32]) -> NDArray[np.intp]:
+    if np.array_equal(wanted, among):
+        return np.arange(len(wanted))
+    rows = np.concatenate([among, wanted]).view((np.void, 4 * wanted.shape[1]))[:, 0]
+    _, firsts, groups = np.unique(rows, return_index=True, return_inverse=True)
     found = firsts[groups[len(among) :]]
     return np.where(found < len(among), found, _MISSING)
 
@@ -92,8 +113,10 @@ def _sample_shapes(
     for row, watcher in watchers.items():
         if watcher.needs_samples and step * (watcher.steps - 1) % (most - 1) == 0:
             due.setdefault(int(found[row]), []).append(watcher)
-    for number, item in enumerate(depsgraph.object_instances if due else ()):
-        for watcher in due.get(number, ()):
+    items, passed = iter(depsgraph.object_instances if due else ()), 0
+    for number in sorted(due.keys() - {_MISSING}):
+        item, passed = next(itertools.islice(items, number - passed, None)), number + 1
+        for watcher in due[number]:
             monitor.raise_if_cancelled()
             watcher.sample(step * (watcher.steps - 1) // (most - 1), item)
 
@@ -113,17 +136,18 @@ def _with_tracks(
     return replace(instances, tracks=np.column_stack([firsts, counts]).astype(np.int32), poses=poses)
 
 
-def _shutter(timeline: Timeline, cameras: list[tuple[Any, float]]) -> Shutter:
-    count, middle = timeline.camera_steps, cameras[len(cameras) // 2]
-    matrices, widths = zip(*(cameras[:: (len(cameras) - 1) // (count - 1)] if count else [middle] * 3), strict=True)
+def _shutter(cursor: TimeCursor) -> Shutter:
+    count, middle = cursor.camera_steps, cursor.camera_at(0.5)
+    cameras = [cursor.camera_at(step / (count - 1)) for step in range(count)]
+    matrices, widths = zip(*(cameras or [middle] * 3), strict=True)
     if not (np.isfinite(matrices).all() and np.linalg.det(matrices).all()):
         raise RenderError("The camera's transform is degenerate while the shutter is open.")
-    matrix, width = timeline.framing_camera
+    matrix, width = cursor.framing_camera
     return Shutter(
-        openness=timeline.openness,
-        row_exposure=timeline.row_exposure,
+        openness=cursor.openness,
+        row_exposure=cursor.row_exposure,
         camera_track=(np.array(matrices) @ np.linalg.pinv(matrix))[:, :3].astype(np.float32),
-        blurs=timeline.blurs,
-        flow_time=timeline.flow_time,
+        blurs=cursor.blurs,
+        flow_time=cursor.flow_time,
         camera_zooms=(widths[0] / width, middle[1] / width, widths[-1] / width),
     )

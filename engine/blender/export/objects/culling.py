@@ -26,7 +26,7 @@ def culled(scene: Scene, walked: DepsgraphInstances, depsgraph: Any) -> Scene:
     for index in np.flatnonzero(asked.any(1)):
         boxes[index] = _box(walked.prototypes[index], scene)
 
-    prototypes = walked.prototype_of_row[walked.rows(lamps=False)]
+    prototypes = walked.meshes.prototypes
     rows = np.flatnonzero(asked.any(1)[prototypes])
     transforms = scene.instances.transforms[rows]
     with np.errstate(all="ignore"):

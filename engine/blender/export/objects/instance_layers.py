@@ -13,22 +13,10 @@ from numpy.typing import NDArray
 from ....scene.arrays import Floats, Ints
 from ..geometry.attributes import layer_values
 from ..util.arrays import read_array
+from .geometry_sets import UNUSED_LEVEL, count_parts, has_nodes, instance_cloud, shown_members
 
-_UNUSED_LEVEL = np.iinfo(np.int32).max
 _MAX_NESTING = 4  # Blender looks for an attribute on this many levels of instances, from the inside
-# Each part of a geometry is a step in the path, unless its object is of the type that holds such a part.
-_PARTS = {
-    "mesh": ("MESH",),
-    "volume": ("VOLUME",),
-    "curves": ("CURVE", "FONT", "CURVES"),
-    "pointcloud": ("POINTCLOUD",),
-    "grease_pencil": ("GREASEPENCIL",),
-}
 Items = NDArray[np.intp]  # into `depsgraph.object_instances`, in its order
-
-
-def has_nodes(holder: Any) -> bool:
-    return any(modifier.type == "NODES" for modifier in holder.modifiers)
 
 
 class InstanceLayer:
@@ -40,8 +28,7 @@ class InstanceLayer:
     def __init__(self, depsgraph: Any, name: str, persistent_ids: Ints, placed: Ints, objects: list[Any]) -> None:
         self._name, self._placed, self._objects = name, placed, objects
         self._depsgraph = depsgraph
-        self._hidden = "hide_render" if depsgraph.mode == "RENDER" else "hide_viewport"
-        self._depths = (persistent_ids != _UNUSED_LEVEL).sum(axis=1)
+        self._depths = (persistent_ids != UNUSED_LEVEL).sum(axis=1)
         levels = self._depths[:, None] - 1 - np.arange(persistent_ids.shape[1])
         self._paths = np.take_along_axis(persistent_ids, levels, axis=1)  # from the outside in
         self.colors: Floats = np.zeros((len(persistent_ids), 4), np.float32)
@@ -56,7 +43,7 @@ class InstanceLayer:
         items = items[self._depths[items] > level]
         if not len(items):
             return
-        if has_nodes(holder) and _instances(geometry := holder.evaluated_geometry()):
+        if has_nodes(holder) and instance_cloud(geometry := holder.evaluated_geometry()):
             self._read_geometry(geometry, items, level, holder.type)
         elif holder.instance_type == "COLLECTION" and holder.instance_collection:
             self._read_members(dict(enumerate(holder.instance_collection.all_objects)), items, level)
@@ -85,10 +72,10 @@ class InstanceLayer:
                 self.read(child.evaluated_get(self._depsgraph), items[~headed], level)
 
     def _read_geometry(self, geometry: Any, items: Items, level: int, object_type: str | None = None) -> None:
-        if (cloud := _instances(geometry)) is None:
+        if (cloud := instance_cloud(geometry)) is None:
             return
         items = items[self._depths[items] > level]
-        if parts := sum(getattr(geometry, it) is not None and object_type not in types for it, types in _PARTS.items()):
+        if parts := count_parts(geometry, object_type):
             items, level = items[(self._paths[items, level] == parts) & (self._depths[items] > level + 1)], level + 1
         if not len(items):
             return
@@ -106,7 +93,9 @@ class InstanceLayer:
         for number, inside in grouped(items, numbers[indices]):
             reference = references[number]
             if hasattr(reference, "all_objects"):  # a member takes two numbers: its own, and that of its contents
-                members = {2 * place + 1: member for place, member in enumerate(self._shown_members(reference))}
+                members = {
+                    2 * place + 1: member for place, member in enumerate(shown_members(reference, self._depsgraph))
+                }
                 self._read_members(members, inside, level + 1)
             elif hasattr(reference, "modifiers"):
                 self.read(reference, inside, level + 1)
@@ -116,24 +105,10 @@ class InstanceLayer:
     def _has_contents(self, reference: Any) -> bool:
         """Whether an instance of it gives the depsgraph any item."""
         if hasattr(reference, "all_objects"):
-            return bool(self._shown_members(reference))
+            return bool(shown_members(reference, self._depsgraph))
         if hasattr(reference, "instance_references"):
-            has_parts = any(getattr(reference, part) is not None for part in _PARTS)
-            return has_parts or any(map(self._has_contents, reference.instance_references()))
+            return count_parts(reference) > 0 or any(map(self._has_contents, reference.instance_references()))
         return reference is not None
-
-    def _shown_members(self, collection: Any) -> list[Any]:
-        shown, pending = set(), [collection]
-        for each in pending:
-            if not getattr(each, self._hidden):
-                shown |= set(each.objects)
-                pending += each.children
-        return [member for member in collection.all_objects if member in shown and not getattr(member, self._hidden)]
-
-
-def _instances(geometry: Any) -> Any | None:
-    cloud = geometry.instances_pointcloud()
-    return cloud if cloud is not None and cloud.points else None
 
 
 def _instance_indices(cloud: Any, steps: Ints, shown: NDArray[np.bool_]) -> NDArray[np.intp]:

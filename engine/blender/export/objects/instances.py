@@ -1,141 +1,119 @@
 """The table of placed meshes, with the per-instance values that shaders ask for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from ....render.monitor import Monitor
 from ....scene.arrays import Floats
 from ....scene.geometry import AttributeKey, AttributeKind, Instances
 from ....scene.light import LINKS
-from ..settings.instance_ids import film_attributes
 from ..shaders.object_properties import find_property
 from ..util.arrays import read_array
-from ..util.hashing import hash_name
-from .instance_layers import InstanceLayer, grouped, has_nodes
-from .linking import prototype_links
+from ..util.cycles_settings import OBJECT_DEFAULTS, cycles_settings
+from ..util.hashing import hash_pairs, name_sum
+from .geometry_sets import PATH_LEVELS, has_nodes
+from .instance_layers import InstanceLayer, grouped
 from .particles import VECTOR_FIELDS, particle_values
-from .walk import DepsgraphInstances, Prototype
-
-_PERSISTENT_ID_LEVELS = 8
+from .roles import film_attributes
+from .walk import Placements
 
 
 def export_instances(
-    depsgraph: Any, walked: DepsgraphInstances, required: Iterable[AttributeKey], monitor: Monitor
+    placed: Placements, required: Iterable[AttributeKey], links: Floats | None, monitor: Monitor
 ) -> Instances:
-    table = _Rows(depsgraph, walked, lamps=False)
-    attributes = object_attributes(depsgraph, walked, required, monitor)
-    attributes |= film_attributes(depsgraph.view_layer_eval, walked.prototypes, table.of_prototypes)
-    if (links := prototype_links(walked.prototypes, monitor)) is not None:
-        attributes[LINKS] = links[walked.prototype_of_row[table.rows]]
+    attributes = object_attributes(placed, required, monitor) | film_attributes(placed)
     return Instances(
-        meshes=table.of_prototypes(lambda prototype: prototype.mesh or 0, np.int32).ravel(),
-        transforms=np.ascontiguousarray(walked.transforms[table.rows]),
-        visibility=table.of_prototypes(lambda prototype: prototype.visibility, np.int32).ravel(),
-        terminator_offsets=table.of_prototypes(lambda prototype: prototype.terminator_offsets, np.float32, 2),
-        attributes=attributes,
+        meshes=placed.of_prototypes(lambda prototype: prototype.mesh, np.int32),
+        transforms=placed.transforms,
+        visibility=placed.visibility,
+        terminator_offsets=placed.of_sources(_terminator_offsets, np.float32, 2),
+        attributes=attributes if links is None else attributes | {LINKS: links},
     )
 
 
 def object_attributes(
-    depsgraph: Any,
-    walked: DepsgraphInstances,
-    required: Iterable[AttributeKey],
-    monitor: Monitor,
-    *,
-    lamps: bool = False,
+    placed: Placements, required: Iterable[AttributeKey], monitor: Monitor
 ) -> dict[AttributeKey, Floats]:
-    """Those of the attributes that belong to instances, with a row for each placed mesh or each lamp."""
-    table, attributes = _Rows(depsgraph, walked, lamps=lamps), {}
+    """Those of the attributes that belong to instances."""
+    attributes = {}
     for key in required:
         monitor.raise_if_cancelled()
-        values = _instance_attribute(table, key, monitor)
+        values = _instance_attribute(placed, key, monitor)
         if values is not None:
             attributes[key] = values
     return attributes
 
 
-class _Rows:
-    """Gathers (instances, width) columns for the walked that are meshes, or those that are lamps."""
-
-    def __init__(self, depsgraph: Any, walked: DepsgraphInstances, *, lamps: bool) -> None:
-        self._depsgraph = depsgraph
-        self._walked = walked
-        self.rows = walked.rows(lamps=lamps)
-
-    def of_prototypes(self, value: Callable[[Prototype], Any], dtype: DTypeLike, width: int = 1) -> NDArray[Any]:
-        values = np.array([value(prototype) for prototype in self._walked.prototypes], dtype).reshape(-1, width)
-        return values[self._walked.prototype_of_row[self.rows]]
-
-    def of_items(self, field: str, dtype: DTypeLike, width: int = 1) -> NDArray[Any]:
-        items = self._walked.item_of_row
-        count = int(items.max(initial=-1)) + 1
-        return read_array(self._depsgraph.object_instances, field, dtype, width, count)[items[self.rows]]
-
-    def of_particles(self, output: str) -> Floats:
-        systems = list(dict.fromkeys(prototype.particles for prototype in self._walked.prototypes))
-        owners = self.of_prototypes(lambda prototype: systems.index(prototype.particles), np.int32).ravel()
-        indices = self.of_items("persistent_id", np.int32, _PERSISTENT_ID_LEVELS)[:, 0]
-        values = np.zeros((len(owners), 3 if output in VECTOR_FIELDS else 1), np.float32)
-        frame = self._depsgraph.scene_eval.frame_current
-        for number, system in enumerate(systems):
-            values[owners == number] = particle_values(system, output, indices[owners == number], frame)
-        return values
-
-    def of_instance_layer(self, name: str, fallback: Floats, monitor: Monitor) -> Floats:
-        walked = self._walked
-        placed, instancers = walked.origins.T
-        persistent_ids = read_array(
-            self._depsgraph.object_instances, "persistent_id", np.int32, _PERSISTENT_ID_LEVELS, len(placed)
-        )
-        layer = InstanceLayer(self._depsgraph, name, persistent_ids, placed, walked.objects)
-        for number, items in grouped(np.flatnonzero(instancers >= 0), instancers[instancers >= 0]):
-            monitor.raise_if_cancelled()
-            layer.read(walked.objects[number], items)
-        of_rows = walked.item_of_row[self.rows]
-        return np.where(layer.found[of_rows, None], layer.colors[of_rows], fallback)
-
-    def instancers(self) -> list[Any]:
-        return [it for it in dict.fromkeys(prototype.instancer for prototype in self._walked.prototypes) if it]
-
-    def instanced(self) -> NDArray[Any]:
-        return self.of_prototypes(lambda prototype: prototype.instancer is not None, np.bool_)
+def _terminator_offsets(source: Any) -> tuple[float, float]:
+    if hasattr(source, "shadow_terminator_shading_offset"):  # from Blender 4.5
+        return source.shadow_terminator_geometry_offset, source.shadow_terminator_shading_offset
+    cycles = cycles_settings(source, OBJECT_DEFAULTS)
+    return cycles["shadow_terminator_geometry_offset"], cycles["shadow_terminator_offset"]
 
 
-def _instance_attribute(table: _Rows, key: AttributeKey, monitor: Monitor) -> Floats | None:
+def _instance_attribute(placed: Placements, key: AttributeKey, monitor: Monitor) -> Floats | None:
+    items = placed.walked.items
     match key.kind:
         case AttributeKind.OBJECT_COLOR:
-            return table.of_prototypes(lambda prototype: prototype.color, np.float32, 4)
+            return placed.of_owners(lambda owner: owner.color[:], np.float32, 4)
         case AttributeKind.OBJECT_INDEX:
-            return table.of_prototypes(lambda prototype: prototype.source.pass_index, np.float32)
+            return placed.of_sources(lambda source: source.pass_index, np.float32)[:, None]
         case AttributeKind.OBJECT_RANDOM:
-            by_name = table.of_prototypes(lambda prototype: hash_name(prototype.source.name), np.uint32)
-            ids = np.where(table.instanced(), table.of_items("random_id", np.uint32), by_name)
-            return (ids / 2**32).astype(np.float32)
+            by_name = hash_pairs(np.array([name_sum(owner.name) for owner in items.owners], np.uint32), 0)
+            ids = np.where(items.instanced, items.random_ids(), by_name[items.owner_of_item])
+            return (ids[placed.items, None] / 2**32).astype(np.float32)
         case AttributeKind.INSTANCER_GENERATED:
             # Cycles subtracts the half where adding it would give 0 to 1.
-            generated = table.of_items("orco", np.float32, 3) * 0.5 - 0.5
-            return np.where(table.instanced(), generated, 0).astype(np.float32)
+            generated = placed.of_items("orco", np.float32, 3) * 0.5 - 0.5
+            return np.where(items.instanced[placed.items, None], generated, 0).astype(np.float32)
         case AttributeKind.INSTANCER_UV:
-            return table.of_items("uv", np.float32, 2)
+            return placed.of_items("uv", np.float32, 2)
         case AttributeKind.OBJECT_PROPERTY:
-            return table.of_prototypes(lambda it: find_property(key.name, it.source, it.data), np.float32, 4)
+            return placed.of_prototypes(lambda it: find_property(key.name, it.source, it.data), np.float32, 4)
         case AttributeKind.INSTANCER_PROPERTY:
-            return _instancer_property(table, key.name, monitor)
+            return _instancer_property(placed, key.name, monitor)
         case AttributeKind.PARTICLE:
-            return table.of_particles(key.name)
+            return _particle_output(placed, key.name)
     return None
 
 
-def _instancer_property(table: _Rows, name: str, monitor: Monitor) -> Floats:
-    colors = table.of_prototypes(
-        lambda it: find_property(name, it.particle_settings, it.instancer, it.source, it.data), np.float32, 4
-    )
+def _particle_output(placed: Placements, output: str) -> Floats:
+    systems = dict.fromkeys(prototype.particles for prototype in placed.walked.prototypes)
+    numbers = {system: number for number, system in enumerate(systems)}
+    of_rows = placed.of_prototypes(lambda prototype: numbers[prototype.particles], np.int32)
+    indices = placed.of_items("persistent_id", np.int32, PATH_LEVELS)[:, 0]
+    values = np.zeros((len(placed), 3 if output in VECTOR_FIELDS else 1), np.float32)
+    frame, listed = placed.walked.depsgraph.scene_eval.frame_current, list(systems)
+    for number, rows in grouped(np.arange(len(placed)), of_rows):
+        values[rows] = particle_values(listed[number], output, indices[rows], frame)
+    return values
+
+
+def _instancer_property(placed: Placements, name: str, monitor: Monitor) -> Floats:
+    """From the instances of geometry nodes, else the particle settings, the instancer, the object or its data."""
+
+    def marked(owner: Any) -> tuple[float, ...]:
+        found = find_property(name, owner, missing=())
+        return (*found, 1) if found else (0,) * 5
+
+    colors = placed.of_prototypes(lambda it: find_property(name, it.source, it.data), np.float32, 4)
+    for outer in (
+        placed.of_owners(marked, np.float32, 5),
+        placed.of_prototypes(lambda it: marked(it.particles and it.particles.settings), np.float32, 5),
+    ):
+        colors = np.where(outer[:, 4:], outer[:, :4], colors)
+    depsgraph, items = placed.walked.depsgraph, placed.walked.items
+    instancers = list(grouped(np.flatnonzero(items.instanced), items.owner_of_item[items.instanced]))
     if not hasattr(bpy.types.Object, "evaluated_geometry"):
-        for instancer in filter(has_nodes, table.instancers()):
+        for instancer in filter(has_nodes, (items.owners[number] for number, _ in instancers)):
             monitor.warn(f'Object "{instancer.name}": reading "{name}" from its instances needs Blender 4.5.')
         return colors
-    return table.of_instance_layer(name, colors, monitor)
+    persistent_ids = read_array(depsgraph.object_instances, "persistent_id", np.int32, PATH_LEVELS, len(items))
+    layer = InstanceLayer(depsgraph, name, persistent_ids, items.kinds, items.sources)
+    for number, inside in instancers:
+        monitor.raise_if_cancelled()
+        layer.read(items.owners[number], inside)
+    return np.where(layer.found[placed.items, None], layer.colors[placed.items], colors)

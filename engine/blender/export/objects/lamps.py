@@ -7,72 +7,62 @@ from typing import Any
 import numpy as np
 
 from ....render.monitor import Monitor
-from ....scene.light import LINKS, Lamp, LampKind
+from ....scene.arrays import Floats
+from ....scene.geometry import Visibility
+from ....scene.light import LINKS, Lamp, LampKind, Lamps
 from ..settings.render import light_samples
 from ..shaders.library import MaterialLibrary
 from ..util.arrays import triple
 from ..util.cycles_settings import LIGHT_DEFAULTS, cycles_settings
 from .instances import object_attributes
-from .linking import prototype_links
-from .walk import DepsgraphInstances, Prototype
-
-_AT_ORIGIN = np.eye(3, 4, dtype=np.float32)
+from .roles import light_groups, shadow_catchers
+from .walk import Placements
 
 
-def export_lamps(
-    depsgraph: Any, walked: DepsgraphInstances, materials: MaterialLibrary, monitor: Monitor
-) -> tuple[Lamp, ...]:
-    rows, prototypes = walked.rows(lamps=True), walked.prototypes
-    indices = walked.prototype_of_row[rows].tolist()
-    models = {
-        index: _export_lamp(prototypes[index], depsgraph.view_layer_eval, materials, monitor)
-        for index in dict.fromkeys(indices)
-    }
-    required = materials.required_attributes(lamp.material for lamp in models.values() if lamp.material is not None)
-    attributes = object_attributes(depsgraph, walked, required, monitor, lamps=True)
-    if (links := prototype_links(prototypes, monitor)) is not None:
-        attributes[LINKS] = links[indices]
-    lamps = []
-    for number, (index, transform) in enumerate(zip(indices, walked.transforms[rows], strict=True)):
+def export_lamps(placed: Placements, materials: MaterialLibrary, links: Floats | None, monitor: Monitor) -> Lamps:
+    roles = np.column_stack([placed.prototypes, placed.visibility, light_groups(placed), shadow_catchers(placed)])
+    distinct, numbers = np.unique(np.ascontiguousarray(roles).view([("", roles.dtype)] * 4), return_inverse=True)
+    of_lights: dict[Any, Lamp] = {}
+    models = []
+    for index, visibility, group, catcher in distinct.tolist():
         monitor.raise_if_cancelled()
-        if np.isfinite(transform).all():
-            own = {key: values[number] for key, values in attributes.items()}
-            lamps.append(replace(models[index], transform=transform, attributes=own))
-    return tuple(lamps)
+        prototype = placed.walked.prototypes[index]
+        if prototype.data not in of_lights:
+            of_lights[prototype.data] = _export_lamp(prototype.data, prototype.source.name, materials, monitor)
+        own = {"visibility": Visibility(visibility), "light_group": group, "shadow_catcher": bool(catcher)}
+        models.append(replace(of_lights[prototype.data], name=prototype.source.name, **own))
+    required = materials.required_attributes(lamp.material for lamp in models if lamp.material is not None)
+    attributes = object_attributes(placed, required, monitor) | ({} if links is None else {LINKS: links})
+    lamps = Lamps(tuple(models), numbers.ravel().astype(np.int32), placed.transforms, attributes)
+    return lamps.only(np.isfinite(lamps.transforms).all((1, 2)))
 
 
-def _export_lamp(prototype: Prototype, view_layer: Any, materials: MaterialLibrary, monitor: Monitor) -> Lamp:
-    """At the origin."""
-    light, name = prototype.data, prototype.source.name
-    owner = prototype.instancer or prototype.source
+def _export_lamp(light: Any, name: str, materials: MaterialLibrary, monitor: Monitor) -> Lamp:
     cycles = cycles_settings(light, LIGHT_DEFAULTS)
     if light.type == "AREA" and cycles["is_portal"]:
         outline: dict[str, Any] = _shape(light) | {"spread": math.pi}
-        return Lamp(name, LampKind.PORTAL, _AT_ORIGIN, (0, 0, 0), **outline)
+        return Lamp(name, LampKind.PORTAL, (0, 0, 0), **outline)
     if cycles["is_caustics_light"]:
         monitor.warn(f'Light "{name}": shadow caustics are not rendered yet.')
     return Lamp(
         name=name,
         kind=LampKind[light.type],
-        transform=_AT_ORIGIN,
         strength=triple(_strength(light)),
         material=materials.add_lamp(light),
         normalize=getattr(light, "normalize", True),
-        visibility=prototype.visibility,
         casts_shadow=light.use_shadow,
         multiple_importance=cycles["use_multiple_importance_sampling"],
         max_bounces=cycles["max_bounces"],
         samples=light_samples(light),
-        light_group=1 + view_layer.lightgroups.find(prototype.source.lightgroup or owner.lightgroup),
-        shadow_catcher=prototype.source.is_shadow_catcher or owner.is_shadow_catcher,
         **_shape(light),
     )
 
 
-def _strength(light: Any) -> Any:
+def _strength(light: Any) -> list[float]:
     # Exposure and temperature came with Blender 4.5.
-    strength = np.array(light.color) * light.energy * 2.0 ** getattr(light, "exposure", 0.0)
-    return strength * np.array(light.temperature_color) if getattr(light, "use_temperature", False) else strength
+    power = light.energy * 2.0 ** getattr(light, "exposure", 0.0)
+    tint = light.temperature_color if getattr(light, "use_temperature", False) else (1, 1, 1)
+    return [power * color * warmth for color, warmth in zip(light.color, tint, strict=True)]
 
 
 def _shape(light: Any) -> dict[str, Any]:

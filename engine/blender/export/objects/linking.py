@@ -1,6 +1,5 @@
 """Light and shadow linking: which objects are lit by a light, and which cast its shadows."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,17 +7,27 @@ import numpy as np
 from ....render.monitor import Monitor
 from ....scene.arrays import Floats
 from ....scene.light import LINK_MASK_BITS
+from .walk import DepsgraphInstances
 
 MAX_COLLECTIONS = 63  # as in Cycles
+_UNLISTED = -1
 _ROLES = {"receiver_collection": "light linking", "blocker_collection": "shadow linking"}
 
 
-def prototype_links(prototypes: Sequence[Any], monitor: Monitor) -> Floats | None:
-    """A row for each prototype, as scene.light.LINKS describes it. None if nothing is linked."""
-    masks, rules = np.zeros((2, len(prototypes), 2), np.uint64)
+def link_rows(walked: DepsgraphInstances, monitor: Monitor) -> tuple[Floats, Floats] | tuple[None, None]:
+    """For the placed meshes and for the placed lamps, as scene.light.LINKS describes it, if anything is linked."""
+    items, linking = walked.items, [prototype.source.original.light_linking for prototype in walked.prototypes]
+    chosen = [[getattr(each, role) for each in linking] for role in _ROLES]
+    if not any(map(any, chosen)):
+        return None, None
+    prototypes = np.concatenate([walked.meshes.prototypes, walked.lamps.prototypes])
+    owners = np.concatenate([walked.meshes.owners, walked.lamps.owners])
+    pairs, of_rows = np.unique(prototypes.astype(np.int64) << 32 | owners, return_inverse=True)
+    prototypes, owners = pairs >> 32, pairs & 0xFFFFFFFF
+    sources, instancers = [each.source.original for each in walked.prototypes], [each.original for each in items.owners]
+    masks, rules = np.zeros((2, len(pairs), 2), np.uint64)
     for column, (role, label) in enumerate(_ROLES.items()):
-        chosen = [getattr(prototype.source.original.light_linking, role) for prototype in prototypes]
-        for number, collection in enumerate(filter(None, dict.fromkeys(chosen)), 1):
+        for number, collection in enumerate(filter(None, dict.fromkeys(chosen[column])), 1):
             if number > MAX_COLLECTIONS:
                 monitor.warn(
                     f'Collection "{collection.name}": {label} is ignored beyond {MAX_COLLECTIONS} collections.'
@@ -26,16 +35,21 @@ def prototype_links(prototypes: Sequence[Any], monitor: Monitor) -> Floats | Non
                 continue
             included = _members(collection)
             only_included = any(included.values())
-            rules[[each == collection for each in chosen], column] = 2 * number + only_included
-            states = [_state(prototype, included) for prototype in prototypes]
-            masks[[state == only_included for state in states], column] |= np.uint64(1 << number)
+            rules[np.array([each == collection for each in chosen[column]])[prototypes], column] = (
+                2 * number + only_included
+            )
+            own, outer = (np.array([included.get(each, _UNLISTED) for each in it]) for it in (sources, instancers))
+            # An instancer speaks for its instances.
+            states = np.where(outer[owners] == _UNLISTED, own[prototypes], outer[owners])
+            masks[states == only_included, column] |= np.uint64(1 << number)
             if role == "blocker_collection":
-                masks[[state == (not only_included) for state in states], column] |= np.uint64(1)
+                masks[states == (not only_included), column] |= np.uint64(1)
     if not rules.any():
-        return None
+        return None, None
     shifts = np.arange(0, max(int(masks.max()).bit_length(), 1), LINK_MASK_BITS, dtype=np.uint64)
     first, *further = (masks >> shift & np.uint64((1 << LINK_MASK_BITS) - 1) for shift in shifts)
-    return np.hstack([first, rules, *further]).astype(np.float32)
+    rows = np.hstack([first, rules, *further]).astype(np.float32)[of_rows]
+    return rows[: len(walked.meshes)], rows[len(walked.meshes) :]
 
 
 def _members(collection: Any) -> dict[Any, bool]:
@@ -48,9 +62,3 @@ def _members(collection: Any) -> dict[Any, bool]:
     for member, entry in zip(collection.objects, collection.collection_objects, strict=True):
         states[member] = entry.light_linking.link_state
     return {member: state == "INCLUDE" for member, state in states.items()}
-
-
-def _state(prototype: Any, included: dict[Any, bool]) -> bool | None:
-    """An instancer speaks for its instances."""
-    own = included.get(prototype.source.original)
-    return included.get(prototype.instancer.original, own) if prototype.instancer else own

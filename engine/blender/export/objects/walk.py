@@ -1,157 +1,168 @@
-"""One walk over the depsgraph's objects and instances.
+"""The meshes and lamps that the depsgraph places.
 
-Instances that differ only in their transform share a prototype, which is read from Blender once.
+Instances that differ only in their transform and their instancer share a prototype, which is read from Blender once.
 """
 
-from dataclasses import dataclass
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
-from ....render.monitor import Monitor, RenderError
-from ....scene.arrays import Floats, Ints
+from ....render.monitor import Monitor
+from ....render.timeline import Phase
+from ....scene.arrays import Bools, Floats, Ints
 from ....scene.geometry import Visibility
 from ..geometry.deduplicate import MeshDeduplicator
 from ..geometry.library import GeometryLibrary
 from ..util.arrays import read_array
-from ..util.cycles_settings import OBJECT_DEFAULTS, cycles_settings
+from .items import Items, read_items
 
-MAX_INSTANCES = 1 << 27
-_NOT_RENDERED = -1
-_CHECKPOINT_INTERVAL = 4096
+_SCATTER = 1 << 29  # Volume Scatter visibility, until it is compared with the diffuse one
+_RAYS = (*(int(Visibility[name]) for name in ("CAMERA", "DIFFUSE", "GLOSSY", "TRANSMISSION", "SHADOW")), _SCATTER)
 
 
 @dataclass(frozen=True, eq=False)
 class Prototype:
-    """A mesh or a lamp, as one object shows it under one instancer."""
+    """A mesh or a lamp, as one object shows it."""
 
     source: Any  # the evaluated object; for geometry that nodes made, the object with the modifier
-    instancer: Any | None
     particles: Any | None  # the particle system that places it
     data: Any
     mesh: int | None  # into Scene.meshes; None for a lamp
-    visibility: Visibility
-    terminator_offsets: tuple[float, float]
-    color: tuple[float, ...]
-    holdout: bool
-
-    @property
-    def particle_settings(self) -> Any | None:
-        return self.particles.settings if self.particles else None
 
 
 @dataclass(frozen=True, eq=False)
 class DepsgraphInstances:
-    """The depsgraph's objects and instances, as columns.
+    """The depsgraph's items, and what each kind of them shows: itself, and then its particle hair."""
 
-    A row for each item of `depsgraph.object_instances`, rendered or not; then one for each coat of particle hair on an
-    item that is itself rendered.
-    """
-
+    depsgraph: Any
+    items: Items
     prototypes: list[Prototype]
-    prototype_of_row: Ints  # negative if the row is not rendered
-    item_of_row: Ints
-    transforms: Floats  # (rows, 3, 4)
-    objects: list[Any]
-    origins: Ints  # (items, 2), into `objects`: the object that an item places, and its instancer or -1
+    of_kinds: Ints  # (kinds, 2), into `prototypes`; negative where there is none
 
-    def rows(self, *, lamps: bool) -> Ints:
+    @cached_property
+    def meshes(self) -> "Placements":
+        return self._placements(lamps=False)
+
+    @cached_property
+    def lamps(self) -> "Placements":
+        return self._placements(lamps=True)
+
+    @cached_property
+    def holdouts(self) -> Bools:
+        """Of each owner. A background scene's objects are in no layer."""
+        layer = self.depsgraph.view_layer_eval
+        return np.array([each.is_holdout or each.holdout_get(view_layer=layer) for each in self.items.owners], bool)
+
+    def moved(self, monitor: Monitor) -> "DepsgraphInstances | None":
+        """As the items are placed now, or None if they are not the same items."""
+        items = read_items(self.depsgraph, lambda item: None, monitor)
+        same = items.sources == self.items.sources and np.array_equal(items.kinds, self.items.kinds)
+        return replace(self, items=items) if same else None
+
+    @cached_property
+    def _visibilities(self) -> Ints:
+        """Of each item."""
+        items, layer = self.items, self.depsgraph.view_layer_eval
+        found = {each: _ray_visibility(each) for each in dict.fromkeys(items.sources + items.owners)}
+        of_kinds, of_owners = (np.array([found[each] for each in it], np.int32) for it in (items.sources, items.owners))
+        indirect = np.array([each.indirect_only_get(view_layer=layer) for each in items.owners], bool)
+        of_owners[indirect & ~self.holdouts] &= ~int(Visibility.CAMERA)
+        both = of_kinds[items.kinds] & of_owners[items.owner_of_item]
+        differs = (both & _SCATTER > 0) != (both & int(Visibility.DIFFUSE) > 0)
+        return np.asarray(both & ~_SCATTER | differs * np.int32(Visibility.SCATTER_DIFFERS))
+
+    def _placements(self, *, lamps: bool) -> "Placements":
         wanted = np.array([(prototype.mesh is None) == lamps for prototype in self.prototypes] + [False])
-        return np.flatnonzero(wanted[self.prototype_of_row]).astype(np.int32)
+        kinds, seen = self.items.kinds, self._visibilities != 0
+        parts = [np.flatnonzero(wanted[each][kinds] & seen) for each in self.of_kinds.T]
+        prototypes = np.concatenate([each[kinds[part]] for each, part in zip(self.of_kinds.T, parts, strict=True)])
+        chosen = np.concatenate(parts)
+        return Placements(self, chosen, prototypes, self.items.owner_of_item[chosen], self._visibilities[chosen])
+
+
+@dataclass(frozen=True, eq=False)
+class Placements:
+    """The placed meshes or the placed lamps, one row each. An owner is the instancer, or else the object itself."""
+
+    walked: DepsgraphInstances
+    items: NDArray[np.intp]
+    prototypes: Ints
+    owners: Ints
+    visibility: Ints
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def transforms(self) -> Floats:
+        return self.walked.items.transforms.take(self.items, axis=0)
+
+    def of_prototypes(self, value: Callable[[Prototype], Any], dtype: DTypeLike, width: int = 0) -> NDArray[Any]:
+        """A value for each row, or a row of `width` values. The function is asked once for each that is in use."""
+        return _spread(self.walked.prototypes, self.prototypes, value, dtype, width)
+
+    def of_sources(self, value: Callable[[Any], Any], dtype: DTypeLike, width: int = 0) -> NDArray[Any]:
+        return self.of_prototypes(lambda prototype: value(prototype.source), dtype, width)
+
+    def of_owners(self, value: Callable[[Any], Any], dtype: DTypeLike, width: int = 0) -> NDArray[Any]:
+        return _spread(self.walked.items.owners, self.owners, value, dtype, width)
+
+    def of_either(self, value: Callable[[Any], Any], dtype: DTypeLike) -> NDArray[Any]:
+        """The source's value, or the owner's where that is zero."""
+        own = self.of_sources(value, dtype)
+        return np.where(own, own, self.of_owners(value, dtype))
+
+    def of_items(self, field: str, dtype: DTypeLike, width: int) -> NDArray[Any]:
+        """This takes Blender a pass over all instances."""
+        walked = self.walked
+        return read_array(walked.depsgraph.object_instances, field, dtype, width, len(walked.items))[self.items]
+
+
+def _spread(
+    things: list[Any], numbers: Ints, value: Callable[[Any], Any], dtype: DTypeLike, width: int
+) -> NDArray[Any]:
+    used = np.zeros(len(things), bool)
+    used[numbers] = True
+    table = np.zeros((len(things), width) if width else len(things), dtype)
+    if len(numbers):
+        table[used] = [value(things[number]) for number in np.flatnonzero(used).tolist()]
+    return table.take(numbers, axis=0)
 
 
 def walk_depsgraph(depsgraph: Any, meshes: GeometryLibrary, monitor: Monitor) -> DepsgraphInstances:
-    view_layer, twins = depsgraph.view_layer_eval, MeshDeduplicator(depsgraph)
+    twins = MeshDeduplicator(depsgraph)
     prototypes: list[Prototype] = []
-    known: dict[tuple[Any, ...], int] = {}
-    objects: dict[Any, int] = {None: -1}
-    kinds: list[tuple[int, ...]] = []  # of each key: its first prototype, and its `origins`
-    kind_of_item, with_hair = [], []
-    for row, item in enumerate(depsgraph.object_instances):
-        if row % _CHECKPOINT_INTERVAL == 0:
-            monitor.raise_if_cancelled()
-            if row >= MAX_INSTANCES:
-                name = (item.parent or item.object).name
-                raise RenderError(f'"{name}" takes the scene past {MAX_INSTANCES:,} objects and instances')
-        # An instance's `object` is one temporary, reused for them all, so it cannot be the key.
-        if item.is_instance:
-            key: tuple[Any, ...] = (item.object.data, item.instance_object, item.parent, item.particle_system)
-        else:
-            key = (item.object,)
-        kind = known.get(key)
-        if kind is None:
-            monitor.raise_if_cancelled()
-            found = _read_prototypes(item, view_layer, meshes, twins)
-            index, kind = len(prototypes) if found else _NOT_RENDERED, known.setdefault(key, len(kinds))
-            origin = key[1:3] if item.is_instance else (item.object, None)
-            kinds.append((index, *(objects.setdefault(each, len(objects) - 1) for each in origin)))
-            prototypes += found
-            if len(found) > 1:
-                with_hair.append(index)
-        kind_of_item.append(kind)
+    of_kinds: list[list[int]] = []
 
-    columns = read_array(depsgraph.object_instances, "matrix_world", np.float32, 16, len(kind_of_item))
-    transforms = columns.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
-    table = np.array(kinds, np.int32).reshape(-1, 3)[np.array(kind_of_item, np.intp)]
-    own = table[:, 0]
-    hairy = np.flatnonzero(np.isin(own, with_hair))
-    items = np.concatenate([np.arange(len(own)), hairy]).astype(np.int32)
-    prototype_of_row = np.concatenate([own, own[hairy] + 1])
-    return DepsgraphInstances(prototypes, prototype_of_row, items, transforms[items], list(objects)[1:], table[:, 1:])
+    def read_kind(item: Any) -> None:
+        monitor.raise_if_cancelled()
+        found = _read_prototypes(item, meshes, twins, monitor)
+        of_kinds.append([len(prototypes) + part if part < len(found) else -1 for part in range(2)])
+        prototypes.extend(found)
+
+    items = read_items(depsgraph, read_kind, monitor)
+    return DepsgraphInstances(depsgraph, items, prototypes, np.array(of_kinds, np.int32).reshape(-1, 2))
 
 
-def _read_prototypes(item: Any, view_layer: Any, meshes: GeometryLibrary, twins: MeshDeduplicator) -> list[Prototype]:
-    """The object itself, and then its particle hair."""
-    shown = item.object
-    source, instancer = (item.instance_object, item.parent) if item.is_instance else (shown, None)
-    owner = instancer or shown
-    holdout = owner.is_holdout or owner.holdout_get(view_layer=view_layer)  # a background scene's are in no layer
-    visibility = _ray_visibility(shown)
-    if instancer is not None:
-        visibility &= _ray_visibility(instancer)
-    if not holdout and owner.indirect_only_get(view_layer=view_layer):
-        visibility &= ~Visibility.CAMERA
-    scatters = shown.visible_volume_scatter and owner.visible_volume_scatter
-    if scatters != (Visibility.DIFFUSE in visibility):
-        visibility |= Visibility.SCATTER_DIFFERS
-    if not visibility:
+def _read_prototypes(item: Any, meshes: GeometryLibrary, twins: MeshDeduplicator, monitor: Monitor) -> list[Prototype]:
+    shown, instanced = item.object, item.is_instance
+    source, particles = (item.instance_object, item.particle_system) if instanced else (shown, None)
+    if shown.type == "EMPTY":
         return []
-
-    data = shown.data if item.is_instance else twins.data(shown)
+    with monitor.phase(Phase.EVALUATION):  # Blender subdivides a mesh when it is first asked for
+        data = shown.data if instanced else twins.data(shown)
+    if shown.type == "LIGHT":
+        return [Prototype(source, particles, data, None)] if item.show_self else []
     own = meshes.add(shown, source, data) if item.show_self else None
     hair = meshes.add_particle_hair(shown, source) if item.show_particles else None
-    parts: list[int | None] = [mesh for mesh in (own, hair) if mesh is not None]
-    if item.show_self and shown.type == "LIGHT":
-        parts = [None]
-    particles = item.particle_system if item.is_instance else None
-    return [
-        Prototype(
-            source=source,
-            instancer=instancer,
-            particles=particles,
-            data=data,
-            mesh=mesh,
-            visibility=visibility,
-            terminator_offsets=_terminator_offsets(shown),
-            color=shown.color[:],
-            holdout=holdout,
-        )
-        for mesh in parts
-    ]
+    return [Prototype(source, particles, data, mesh) for mesh in (own, hair) if mesh is not None]
 
 
-def _ray_visibility(shown: Any) -> Visibility:
-    return Visibility(
-        shown.visible_camera * Visibility.CAMERA
-        + shown.visible_diffuse * Visibility.DIFFUSE
-        + shown.visible_glossy * Visibility.GLOSSY
-        + shown.visible_transmission * Visibility.TRANSMISSION
-        + shown.visible_shadow * Visibility.SHADOW
-    )
-
-
-def _terminator_offsets(shown: Any) -> tuple[float, float]:
-    if hasattr(shown, "shadow_terminator_shading_offset"):  # from Blender 4.5
-        return shown.shadow_terminator_geometry_offset, shown.shadow_terminator_shading_offset
-    cycles = cycles_settings(shown, OBJECT_DEFAULTS)
-    return cycles["shadow_terminator_geometry_offset"], cycles["shadow_terminator_offset"]
+def _ray_visibility(shown: Any) -> int:
+    seen = (shown.visible_camera, shown.visible_diffuse, shown.visible_glossy, shown.visible_transmission)
+    return sum(itertools.compress(_RAYS, (*seen, shown.visible_shadow, shown.visible_volume_scatter)))

@@ -11,7 +11,6 @@ from ....scene.passes import CRYPTOMATTES, Pass, PassKind
 from ....scene.scene import Scene
 from ....scene.settings import Denoising
 from ..util.cycles_settings import cycles_settings
-from .instance_ids import asset_name
 
 NOISY_COPIES = {"Combined": "Noisy Image", "Shadow Catcher": "Noisy Shadow Catcher"}  # of the passes that are denoised
 MAX_MATTE_LEVELS = 16
@@ -99,6 +98,12 @@ def matte_metadata(depsgraph: Any, scene: Scene) -> dict[str, str]:
             names = [each.name if kind is PassKind.CRYPTO_OBJECT else asset_name(each) for each in objects]
         fields |= metadata(f"{depsgraph.view_layer.name}.{matte_name(kind)}", names)
     return fields
+
+
+def asset_name(member: Any) -> str:
+    while member.parent is not None:
+        member = member.parent
+    return str(member.name)
 
 
 def socket_of(kind: PassKind) -> tuple[str, str]:

@@ -62,6 +62,19 @@ class MaterialLibrary:
         chosen = self._required if indices is None else [self._required[index] for index in indices]
         return sorted(frozenset[AttributeKey]().union(*chosen), key=lambda key: (key.kind.value, key.name))
 
+    def owners(self, first: int) -> list[Any]:
+        """What `add_again` takes to export the materials from that index on."""
+        return list(self._indices)[first:]
+
+    def add_again(self, owners: Iterable[Any]) -> None:
+        for owner in owners:
+            if isinstance(owner, bpy.types.Light):
+                self.add_lamp(owner)
+            elif owner == "volume":
+                self.add_default_volume()
+            else:
+                self.add_surface(owner)
+
     def _store(self, owner: Any, material: Material) -> None:
         self._indices[owner] = len(self.exported)
         self.exported.append(material)

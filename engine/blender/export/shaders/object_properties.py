@@ -7,7 +7,7 @@ import bpy
 _MISSING = (0.0, 0.0, 0.0, 0.0)
 
 
-def find_property(name: str, *owners: Any) -> tuple[float, ...]:
+def find_property(name: str, *owners: Any, missing: tuple[float, ...] = _MISSING) -> tuple[float, ...]:
     """The numeric property of the first owner that has it, as RGBA. Owners may be None."""
     for owner in owners:
         if owner is None:
@@ -19,7 +19,7 @@ def find_property(name: str, *owners: Any) -> tuple[float, ...]:
                 continue
             if color is not None:
                 return color
-    return _MISSING
+    return missing
 
 
 def _as_rgba(value: Any) -> tuple[float, ...] | None:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ....scene.arrays import Floats
 
+Words = NDArray[np.uint32]
 _MASK = 0xFFFFFFFF
 
 
@@ -34,9 +35,13 @@ def _lookup3(*keys: Any) -> Any:
     return words[2]
 
 
-def hash_name(name: str) -> int:
-    """The random id that Cycles gives an object which is no instance."""
+def hash_pairs(x: Words, y: Words | int) -> Words:
+    return np.asarray(_lookup3(x, y))
+
+
+def name_sum(name: str) -> int:
+    """Blender's hash of a string, from which the random ids of objects and instances begin."""
     total = 0
     for byte in name.encode(errors="surrogateescape"):
         total = (total * 37 + byte) & _MASK
-    return hash_pair(total, 0)
+    return total

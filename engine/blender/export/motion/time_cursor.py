@@ -8,6 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ....render.monitor import Monitor
+from ....render.timeline import Phase
 from ..settings.camera import lens_of
 from ..settings.passes import denoising_motion_passes
 from ..util.arrays import affine
@@ -18,16 +20,16 @@ _CURVE_SAMPLES = 257
 _MAX_MOTION_STEPS = 7
 
 
-class Timeline:
+class TimeCursor:
     """The depsgraph's position in time.
 
     A time runs from 0 to 1 while the shutter is open; or without blur, from the frame before to the frame after.
     """
 
-    def __init__(self, engine: Any, depsgraph: Any, *, blurs: bool) -> None:
+    def __init__(self, engine: Any, depsgraph: Any, monitor: Monitor, *, blurs: bool) -> None:
         scene = depsgraph.scene_eval
         render, cycles = scene.render, cycles_settings(scene, SCENE_DEFAULTS)
-        self.depsgraph, self._engine, self.blurs = depsgraph, engine, blurs
+        self.depsgraph, self._engine, self._monitor, self.blurs = depsgraph, engine, monitor, blurs
         self._frame = scene.frame_current, scene.frame_subframe
         self._frames_open = render.motion_blur_shutter if blurs else 2
         self._home = self._now = _OPEN_BEFORE_FRAME[render.motion_blur_position] if blurs else 0.5
@@ -43,13 +45,14 @@ class Timeline:
         # A marker may cut to another camera while the shutter is open.
         self._camera = (engine.camera_override or scene.camera).original
         self.camera_steps = self.steps(self._camera)
-        self.framing_camera = self.camera()
+        self.framing_camera = self._read_camera()
+        self._cameras = {self._now: self.framing_camera}
 
     @property
     def is_off_centre(self) -> bool:
         return self.is_animated and self._home != 0.5
 
-    def camera(self) -> tuple[Any, float]:
+    def _read_camera(self) -> tuple[Any, float]:
         """Its 4x4 matrix without scale, and the width of its view up to a constant factor."""
         holder = self._camera.evaluated_get(self.depsgraph)
         matrix = np.vstack([affine(holder.matrix_world), (0, 0, 0, 1)])
@@ -59,39 +62,48 @@ class Timeline:
             return matrix, 1.0
         return matrix, (lens.sensor_height if lens.sensor_fit == "VERTICAL" else lens.sensor_width) / lens.lens
 
-    def steps(self, *owners: Any, switch: str = "use_motion_blur") -> int:
-        """How many times, ends included, an object is sampled at; or 0. `owners` are it, and its instancer or None."""
+    def camera_at(self, time: float) -> tuple[Any, float]:
+        """Goes there only if it has not been there."""
+        time = time if self.is_animated else self._now
+        if time not in self._cameras:
+            self.go_to(time)
+        return self._cameras[time]
+
+    def steps(self, owner: Any, switch: str = "use_motion_blur") -> int:
+        """How many times, ends included, an object is sampled at; or 0."""
         if not self.blurs:
             return 3
-        settings = [cycles_settings(owner, MOTION_DEFAULTS) for owner in owners if owner is not None]
-        if not all(each["use_motion_blur"] and each[switch] for each in settings):
+        settings = cycles_settings(owner, MOTION_DEFAULTS)
+        if not (settings["use_motion_blur"] and settings[switch]):
             return 0
-        return (1 << min(max(1, *(int(each["motion_steps"]) for each in settings)), _MAX_MOTION_STEPS)) + 1
+        return (1 << min(max(1, int(settings["motion_steps"])), _MAX_MOTION_STEPS)) + 1
 
     def go_to(self, time: float) -> None:
         if time != self._now:
             self._now, (frame, subframe) = time, self._frame
             subframe += (time - self._home) * self._frames_open
-            self._engine.frame_set(frame + math.floor(subframe), subframe % 1)
+            with self._monitor.phase(Phase.EVALUATION):
+                self._engine.frame_set(frame + math.floor(subframe), subframe % 1)
+            self._cameras[time] = self._read_camera()
 
     def go_home(self) -> None:
         self.go_to(self._home)
 
 
 @contextmanager
-def open_timeline(engine: Any, depsgraph: Any) -> Iterator[Timeline | None]:
+def open_cursor(engine: Any, depsgraph: Any, monitor: Monitor) -> Iterator[TimeCursor | None]:
     """None if neither motion blur nor a pass of motion needs it. Blender does not restore the frame by itself."""
     scene, layer = depsgraph.scene_eval, depsgraph.view_layer_eval
     blurs = scene.render.use_motion_blur and layer.use_motion_blur
     needed = (
         scene.render.motion_blur_shutter if blurs else layer.use_pass_vector or denoising_motion_passes(scene, layer)
     )
-    timeline = Timeline(engine, depsgraph, blurs=blurs) if needed and scene.camera else None
+    cursor = TimeCursor(engine, depsgraph, monitor, blurs=blurs) if needed and scene.camera else None
     try:
-        yield timeline
+        yield cursor
     finally:
-        if timeline:
-            timeline.go_home()
+        if cursor:
+            cursor.go_home()
 
 
 def _can_change(depsgraph: Any) -> bool:

@@ -1,4 +1,6 @@
 // Adaptive sampling's bookkeeping: which pixels are still noisy, and how many samples each has.
+#pragma once
+
 #include "film/pixel.cuh"
 #include "util/parallel.cuh"
 

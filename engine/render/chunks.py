@@ -1,0 +1,25 @@
+"""Runs NumPy work on long arrays in chunks that stay in the cache, on all cores."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from ..device.compiler import core_count
+
+CHUNK_ROWS = 1 << 15
+MAX_THREADS = 8  # more only wait for Python's lock
+
+
+def in_chunks(work: Callable[[slice], None], count: int, rows: int = CHUNK_ROWS) -> None:
+    """`work` fills its part of the caller's arrays. It gets no warnings of overflow or of NaN."""
+
+    def run(first: int) -> None:
+        with np.errstate(all="ignore"):
+            work(slice(first, min(first + rows, count)))
+
+    if count <= rows:
+        run(0)
+        return
+    with ThreadPoolExecutor(min(core_count(), MAX_THREADS), "warpath-chunks") as threads:
+        list(threads.map(run, range(0, count, rows)))
