@@ -69,7 +69,7 @@ class Lamps:
         return len(self.numbers)
 
     def model(self, row: int) -> Lamp:
-        return self.models[self.numbers[row]]
+        return self.models[int(self.numbers[row])]
 
     def column(self, name: str, dtype: DTypeLike = np.float64, width: int = 0) -> NDArray[Any]:
         """A field of each row's model. None becomes NaN."""

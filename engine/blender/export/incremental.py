@@ -217,7 +217,8 @@ class IncrementalLibraries(Libraries):
         if self._motion and self._motion.inputs is still:
             monitor.repeat(self._motion.warnings)
         else:
-            self._motion = Stage(*monitor.during(export), still)
+            moving, warnings = monitor.during(export)
+            self._motion = Stage(moving, warnings, still)
         return self._motion.result
 
     def finish(self, materials: Sequence[Material]) -> None:

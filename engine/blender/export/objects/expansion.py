@@ -39,9 +39,14 @@ class Expansion:
         return len(self.leaves)
 
 
-_NOTHING = Expansion(
-    *np.zeros((2, 0), np.int32), np.zeros((0, 3, 4), np.float32), *(np.zeros(0, each) for each in "IB?")
-)
+def _blank(leaf_names: Ints, count: int) -> Expansion:
+    hashes, levels, renumbered = np.empty(count, np.uint32), np.empty(count, np.uint8), np.empty(count, bool)
+    return Expansion(
+        leaf_names, np.empty(count, np.int32), np.empty((count, 3, 4), np.float32), hashes, levels, renumbered
+    )
+
+
+_NOTHING = _blank(np.zeros(0, np.int32), 0)
 
 
 def check_count(count: int, name: str) -> None:
@@ -149,7 +154,9 @@ def _repeats(ids: Ints) -> Bools:
 
 def _joined(parts: Sequence[Expansion]) -> Expansion:
     names = np.unique(np.concatenate([part.leaf_names for part in (_NOTHING, *parts)]))
-    renamed = [replace(part, leaves=np.searchsorted(names, part.leaf_names)[part.leaves]) for part in parts]
+    renamed = [
+        replace(part, leaves=np.searchsorted(names, part.leaf_names).astype(np.int32)[part.leaves]) for part in parts
+    ]
     columns = ("leaves", "transforms", "hashes", "levels", "renumbered")
     return Expansion(names, *(np.concatenate([getattr(part, it) for part in (_NOTHING, *renamed)]) for it in columns))
 
@@ -171,12 +178,7 @@ def _placed(
     places = np.arange(len(numbers), dtype=np.int32).repeat(sizes)
     shifts = (np.cumsum(lengths) - lengths)[numbers] - (np.cumsum(sizes) - sizes)
     moves = (pool.transforms != _IDENTITY).any()
-    placed = Expansion(
-        pool.leaf_names,
-        np.empty(count, np.int32),
-        np.empty((count, 3, 4), np.float32),
-        *(np.empty(count, each) for each in "IB?"),
-    )
+    placed = _blank(pool.leaf_names, count)
 
     def fill(chunk: slice) -> None:
         outer = places[chunk]

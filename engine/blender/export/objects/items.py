@@ -96,7 +96,8 @@ class _Reader:
     def __init__(self, depsgraph: Any, kinds: _Kinds, monitor: Monitor, expander: Expander | None) -> None:
         self._depsgraph, self._kinds, self._monitor, self._expander = depsgraph, kinds, monitor, expander
         self._iterator = iter(depsgraph.object_instances)
-        self._item, self._place = next(self._iterator, None), 0
+        self._item: Any = next(self._iterator, None)
+        self._place = 0
         self._owners: list[Any] = []
         self._looks: list[tuple[int, int, int, bool, int]] = []  # the place, kind, owner, whether instanced, random id
         self._matrices: list[Any] = []
@@ -195,7 +196,9 @@ class _Reader:
         kinds, owners = np.empty((2, count), np.int32)
         instanced, transforms = np.ones(count, bool), np.empty((count, 3, 4), np.float32)
 
-        def fill(copies: _Copies, firsts: Ints, numbers: Ints, matrices: Floats, chunk: slice) -> None:
+        def fill(
+            copies: _Copies, firsts: NDArray[np.intp], numbers: NDArray[np.intp], matrices: Floats, chunk: slice
+        ) -> None:
             outer, inner = copies.rows(chunk)
             places = firsts[outer] + inner
             kinds[places], owners[places] = copies.kinds[copies.expansion.leaves[inner]], numbers[outer]
