@@ -14,14 +14,14 @@ def fingerprint(value: Any) -> str:
 
     No name in the code enters it, nor a field that has its default: renaming and adding fields leave it as it is.
     """
-    known: dict[int, str] = {}
+    known: dict[int, tuple[str, Any]] = {}  # with the array, so that no other can take its id
 
     def text(value: Any) -> str:
         if isinstance(value, np.ndarray):
             if id(value) not in known:
                 content = np.ascontiguousarray(value).reshape(-1).view(np.uint8)
-                known[id(value)] = f"{value.dtype}{value.shape}{hashlib.sha256(content.data).hexdigest()}"
-            return known[id(value)]
+                known[id(value)] = f"{value.dtype}{value.shape}{hashlib.sha256(content.data).hexdigest()}", value
+            return known[id(value)][0]
         if is_dataclass(value):
             texts = ((text(getattr(value, field.name)), default_text(field)) for field in fields(value))
             return f"({','.join(f'{at}:{each}' for at, (each, default) in enumerate(texts) if each != default)})"

@@ -77,6 +77,7 @@ class AttributeKey:
 
 
 FLOW = AttributeKey(AttributeKind.FLOW)
+AttributeSlots = Mapping[AttributeKey, int]  # the numbers by which kernels ask for them
 
 
 @dataclass(frozen=True, eq=False)

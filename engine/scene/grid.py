@@ -1,13 +1,13 @@
 """Sparse voxel grids."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from .arrays import Floats, Ints
+from .arrays import Bools, Floats, Ints
 
 BRICK_SIZE = 8
 BRICK_ROW = BRICK_SIZE + 1  # voxels: a brick also holds the first of the next
@@ -34,26 +34,42 @@ class Grid:
         return float(np.linalg.norm(np.maximum(np.abs(lowest), np.abs(lowest + step * _STEPS)), axis=1).max())
 
     @staticmethod
-    def of_slabs(slabs: Iterable[Floats], background: Floats, to_voxels: Floats, cubic: bool) -> "Grid":
-        """A slab is (9, 8 m + 1, 8 n + 1, channels), and begins with the last layer of the one before."""
-        channels, shape = len(background), (BRICK_ROW,) * 3
-        index, count = [], 1
-        parts = [_quantized(np.broadcast_to(background.reshape(1, -1, 1, 1, 1), (1, channels, *shape)))]
-        for slab in slabs:
-            differs = (slab != background).any(0).any(-1)
-            used = sliding_window_view(differs, shape[:2])[::BRICK_SIZE, ::BRICK_SIZE].any((2, 3))
-            blocks = sliding_window_view(slab, shape, axis=(0, 1, 2))[0, ::BRICK_SIZE, ::BRICK_SIZE][used]
-            voxels, ranges = _quantized(blocks)
-            # The even bricks inside a body of fog are stored once for each slab.
-            kinds = np.column_stack([ranges[:, :, 0], np.arange(len(blocks)) * ranges[:, :, 1].any(1)])
-            kinds[:, -1] += ranges[:, :, 1].any(1)
-            _, firsts, numbers = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
-            index.append(np.zeros(used.shape, np.int32))
-            index[-1][used] = count + numbers.ravel()
-            parts.append((voxels[firsts], ranges[firsts]))
-            count += len(firsts)
+    def of_blocks(
+        size: Sequence[int],
+        blocks: Iterable[tuple[Sequence[int], Floats]],
+        background: Floats,
+        to_voxels: Floats,
+        cubic: bool,
+    ) -> "Grid":
+        """`size` and each block's corner are in bricks. A block is (8 l + 1, 8 m + 1, 8 n + 1, channels)."""
+        shape, index = (BRICK_ROW,) * 3, np.zeros(size, np.int32)
+        parts = [_quantized(np.broadcast_to(background.reshape(1, -1, 1, 1, 1), (1, len(background), *shape)))]
+        even: dict[bytes, int] = {}  # the bricks inside a body of fog are stored once
+        count = 1
+        for corner, block in blocks:
+            windows = sliding_window_view(block, shape, axis=(0, 1, 2))[::BRICK_SIZE, ::BRICK_SIZE, ::BRICK_SIZE]
+            used = np.nonzero(_in_any_voxel((block != background).any(-1)))
+            voxels, ranges = _quantized(windows[used])
+            numbers, is_new = np.zeros(len(ranges), np.int32), ranges[:, :, 1].any(1)
+            numbers[is_new] = count + np.arange(is_new.sum())
+            parts.append((voxels[is_new], ranges[is_new]))
+            count += int(is_new.sum())
+            for row in np.flatnonzero(~is_new).tolist():
+                numbers[row] = even.setdefault(ranges[row].tobytes(), count)
+                if numbers[row] == count:
+                    parts.append((voxels[[row]], ranges[[row]]))
+                    count += 1
+            index[tuple(each + first for each, first in zip(used, corner, strict=True))] = numbers
         all_voxels, all_ranges = zip(*parts, strict=True)
-        return Grid(to_voxels, np.stack(index), np.concatenate(all_voxels), np.concatenate(all_ranges), cubic)
+        return Grid(to_voxels, index, np.concatenate(all_voxels), np.concatenate(all_ranges), cubic)
+
+
+def _in_any_voxel(marks: Bools) -> Bools:
+    """For each brick of a block."""
+    for _ in range(3):
+        marks = marks[:-1].reshape(-1, BRICK_SIZE, *marks.shape[1:]).any(1) | marks[BRICK_SIZE::BRICK_SIZE]
+        marks = marks.transpose(1, 2, 0)
+    return marks
 
 
 def _quantized(blocks: Floats) -> tuple[NDArray[np.uint16], Floats]:

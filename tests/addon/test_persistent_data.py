@@ -61,7 +61,7 @@ def test_a_render_reads_and_uploads_only_what_changed(scene, poster, work, devic
     assert work()[0] == ["Green"] and len(devices) == 1
     scene.render.use_persistent_data = False
     assert_poster(picture, blender.render())
-    assert work() == (["Green", "Red"], [])
+    assert work() == (["Green", "Red"], ["Green", "Red"])
 
 
 @pytest.mark.parametrize("shutter", [None, "START"])
@@ -81,9 +81,9 @@ def test_an_animation_has_the_frames_that_it_has_without(scene, poster, work, tm
         scene.render.use_persistent_data, scene.render.filepath = persistent, f"{tmp_path}/#"
         bpy.ops.render.render(animation=True)
         frames.append([blender.read_picture(tmp_path / f"{frame}.exr") for frame in (1, 2, 3)])
+        assert work()[1].count("Red") == 3
     assert np.abs(np.diff(frames[0], axis=0)).max((1, 2, 3)).min() > 0.4
     np.testing.assert_allclose(*frames, atol=1e-5)
-    assert work()[1].count("Red") == 3
 
 
 def switch_off(scene):

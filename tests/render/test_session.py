@@ -22,6 +22,7 @@ from support.plain import (
 )
 from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
+from warpath.engine.device.compiler import Compilation
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.ledger import Category
 from warpath.engine.render.codegen.analysis import Analysis
@@ -117,13 +118,13 @@ def test_the_far_corner_of_the_largest_frame(device):
 
 
 def test_a_tree_deeper_than_the_usual_stack_gets_a_deeper_one(device, monkeypatch):
-    compile_units, traced = device.compiler.compile, []
+    wait, traced = Compilation.wait, []
 
-    def recording(units, *arguments):
+    def recording(compilation, units, waiting):
         traced.extend(unit.source for unit in units if unit.name == "megakernel")
-        return compile_units(units, *arguments)
+        return wait(compilation, units, waiting)
 
-    monkeypatch.setattr(device.compiler, "compile", recording)
+    monkeypatch.setattr(Compilation, "wait", recording)
     shells, glow = soup(gallery.nested_shells()), material(emission(gallery.POSITION))
     scene = scene_of([Thing(shells, glow), Thing(shells, glow, placed(facing=(1, 2, 3)))], size=(8, 8))
     shared = picture_of(scene, device, flatten_triangles=0)
@@ -211,7 +212,7 @@ def test_wild_geometry_is_left_out_with_a_warning(device):
 @each_scheduler
 def test_the_ledger_holds_no_scratch_while_sampling_and_nothing_afterwards(device, scheduler):
     picture_of(gallery.everything(), device, scheduler, flatten_triangles=0)
-    absent = {Category.SCRATCH, Category.VOLUMES, Category.CONTEXT, Category.STACK, Category.CODE}
+    absent = {Category.SCRATCH, Category.DENOISER, Category.VOLUMES, Category.CONTEXT, Category.STACK, Category.CODE}
     assert set(+device.ledger.on_device) == set(Category) - absent
     assert device.ledger.on_device.total() == device.ledger.used
     device.close()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support.plain import SQUARE, Thing, ball, bsdf, camera_at, lamp, material, picture_of, placed, scene_of, unstacked
-from warpath.engine.device.compiler import Compiler
+from warpath.engine.device.compiler import Compilation
 from warpath.engine.device.select import open_device
 from warpath.engine.render.film import oidn
 from warpath.engine.render.film.denoise import Denoiser
@@ -165,12 +165,12 @@ def test_a_move_and_closing_interrupt_endless_sampling(start, calls):
 
 
 def test_compiling_blocks_nobody_and_can_be_stopped(start, monkeypatch):
-    def endless(_compiler, units, waiting):
+    def endless(_compilation, units, waiting):
         while True:
             waiting(len(units))
             time.sleep(0.005)
 
-    monkeypatch.setattr(Compiler, "compile", endless)
+    monkeypatch.setattr(Compilation, "wait", endless)
     session = start(request_of(still_life()))
     wait_for(lambda: session.state.status.startswith("Compiling kernels"))
     assert session.state.picture is None

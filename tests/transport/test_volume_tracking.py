@@ -119,8 +119,12 @@ def test_a_few_voxels_in_a_large_grid_transmit_what_they_should(device, seed):
     voxel = 2 / (bricks * BRICK_SIZE)  # in object space
     brick, values = random.integers(bricks, size=3), np.zeros((9, 9, 9, 1), np.float32)
     values[3:5, 3:5, 4] = random.uniform(0.5, 2, (2, 2, 1)) / (voxel * HALF)
-    grid = Grid.of_slabs(
-        [values], np.zeros(1, np.float32), np.float32(np.column_stack([np.eye(3), np.ones(3)])) / voxel, False
+    grid = Grid.of_blocks(
+        (1, 1, 1),
+        [((0, 0, 0), values)],
+        np.zeros(1, np.float32),
+        np.float32(np.column_stack([np.eye(3), np.ones(3)])) / voxel,
+        False,
     )
     index = np.zeros((bricks,) * 3, np.int32)
     index[tuple(brick)] = grid.bricks.item()

@@ -1,7 +1,5 @@
 """What the film and the camera need of the kernels and of the scene's tables."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +7,7 @@ from ...device.base import Device
 from ...device.ledger import Category
 from ...scene.camera import Projection
 from ...scene.cryptomatte import matte_id
-from ...scene.geometry import FLOW, AttributeKey, AttributeKind
+from ...scene.geometry import FLOW, AttributeKey, AttributeKind, AttributeSlots
 from ...scene.passes import CRYPTOMATTES, OCCLUSION_DISTANCE, PassKind, Role
 from ...scene.scene import Scene
 from ..structs.film import IDS
@@ -73,8 +71,8 @@ def film_attributes(scene: Scene) -> list[AttributeKey]:
     return [key for key in of_instances if key in scene.instances.attributes] + of_meshes
 
 
-def ids_record(device: Device, scene: Scene, attributes: Sequence[AttributeKey]) -> NDArray[np.void]:
-    slots = {key: attributes.index(key) for key in film_attributes(scene)}
+def ids_record(device: Device, scene: Scene, attributes: AttributeSlots) -> NDArray[np.void]:
+    slots = {key: attributes[key] for key in film_attributes(scene)}
     record = IDS(
         roles_slot=slots.get(ROLES, NONE),
         index_slot=slots.get(OBJECT_INDEX, NONE),

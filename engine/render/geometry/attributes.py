@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...device.base import Buffer, Device
 from ...device.ledger import Category
 from ...scene.arrays import Floats
-from ...scene.geometry import Attribute, AttributeKey, AttributeKind, Domain
+from ...scene.geometry import Attribute, AttributeKey, AttributeKind, AttributeSlots, Domain
 from ...scene.grid import Grid
 from ..device_cache import UploadCache
 from ..monitor import RenderError
@@ -48,55 +48,57 @@ def upload_attributes(
     device: Device,
     placed: SceneInstances,
     offsets: MeshOffsets,
-    keys: Sequence[AttributeKey],
+    slots: AttributeSlots,
     globals_: NDArray[np.void],
 ) -> list[Buffer]:
-    """Fills in the globals' fields for attributes: a layout for each mesh and key, and the values."""
+    """Fills in the globals' fields for attributes: a layout for each mesh and slot, and the values."""
     values = AttributeValues()
     of_meshes = [
-        {key: values.add_of_mesh(mesh.attributes[key], offsets, index) for key in keys if key in mesh.attributes}
+        {key: values.add_of_mesh(each, offsets, index) for key, each in mesh.attributes.items() if key in slots}
         for index, mesh in enumerate(placed.meshes)
     ]
-    grids = upload_grids(device, placed, keys, UploadCache())
-    buffers = upload_layouts(device, placed, keys, of_meshes, grids, values, globals_)
+    grids = upload_grids(device, placed, slots, UploadCache())
+    buffers = upload_layouts(device, placed, slots, of_meshes, grids, values, globals_)
     joined = device.upload(values.joined(), Category.GEOMETRY, "attributes")
     globals_["attribute_values"] = joined.address
     return [*buffers, joined]
 
 
 def upload_grids(
-    device: Device, placed: SceneInstances, keys: Sequence[AttributeKey], cache: UploadCache
+    device: Device, placed: SceneInstances, slots: AttributeSlots, cache: UploadCache
 ) -> dict[Grid, NDArray[np.void]]:
     return {
         grid: cache.get(grid, partial(_upload_grid, device, grid, mesh.name))
         for mesh in placed.meshes
         for key, grid in mesh.grids.items()
-        if key in keys and key not in mesh.attributes
+        if key in slots and key not in mesh.attributes
     }
 
 
 def upload_layouts(
     device: Device,
     placed: SceneInstances,
-    keys: Sequence[AttributeKey],
+    slots: AttributeSlots,
     of_meshes: Sequence[Mapping[AttributeKey, Layout]],
     grids: Mapping[Grid, NDArray[np.void]],
     values: AttributeValues,
     globals_: NDArray[np.void],
 ) -> list[Buffer]:
     """Adds the instances' attributes to `values`, and fills in all the globals' fields but that for those."""
-    layouts = ATTRIBUTE_LAYOUT.zeros(len(placed.meshes) * len(keys)).reshape(len(placed.meshes), len(keys))
+    width = max(slots.values(), default=-1) + 1
+    layouts = ATTRIBUTE_LAYOUT.zeros(len(placed.meshes) * width).reshape(len(placed.meshes), width)
     numbers = {grid: number for number, grid in enumerate(grids)}
-    for slot, key in enumerate(keys):
-        if key in placed.instances.attributes:
-            layouts[:, slot] = values.add(placed.instances.attributes[key], 0, Domain.INSTANCE)
-        for index, mesh in enumerate(placed.meshes):
-            if layout := of_meshes[index].get(key):
-                layouts[index, slot] = layout
-            elif grid := mesh.grids.get(key):
-                layouts[index, slot] = numbers[grid], 0, Domain.GRID, grid.ranges.shape[1]
+    for key, column in placed.instances.attributes.items():
+        if key in slots:
+            layouts[:, slots[key]] = values.add(column, 0, Domain.INSTANCE)
+    for index, mesh in enumerate(placed.meshes):
+        for key, grid in mesh.grids.items():
+            if key in slots and key not in mesh.attributes:
+                layouts[index, slots[key]] = numbers[grid], 0, Domain.GRID, grid.ranges.shape[1]
+        for key, layout in of_meshes[index].items():
+            layouts[index, slots[key]] = layout
     buffers = {"attribute_layouts": device.upload(layouts, Category.GEOMETRY, "attribute layouts")}
-    if _GENERATED in keys:
+    if _GENERATED in slots:
         spaces = [np.eye(3, 4) if mesh.texture_space is None else mesh.texture_space for mesh in placed.meshes]
         buffers["texture_spaces"] = device.upload(as_transforms(np.array(spaces)), Category.GEOMETRY, "attributes")
     if grids:
@@ -104,8 +106,8 @@ def upload_layouts(
         buffers["grids"] = device.upload(records, Category.VOLUMES, "grids")
     for field, buffer in buffers.items():
         globals_[field] = buffer.address
-    globals_["attribute_slots"] = len(keys)
-    globals_["generated_slot"] = keys.index(_GENERATED) if _GENERATED in keys else NONE
+    globals_["attribute_slots"] = width
+    globals_["generated_slot"] = slots.get(_GENERATED, NONE)
     return list(buffers.values())
 
 

@@ -74,6 +74,16 @@ class SceneInstances:
         """The instances whose transform or shape changes while the shutter is open."""
         return self.deforming | (self.instances.pose_counts > 0) & self.blurs
 
+    def users(self, mesh: int) -> NDArray[np.intp]:
+        """The rows of a mesh's instances."""
+        order, ends = self._by_mesh
+        return order[ends[mesh] : ends[mesh + 1]]
+
+    @cached_property
+    def _by_mesh(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        meshes = self.instances.meshes
+        return np.argsort(meshes, kind="stable"), np.r_[0, np.cumsum(np.bincount(meshes))]
+
     def with_meshes(self, meshes: Sequence[Mesh]) -> "SceneInstances":
         """The same instances, of meshes whose points have moved."""
         for mesh in meshes:

@@ -1,14 +1,13 @@
 """Turns lamps into their records and their bounds. The units are Cycles'."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...scene.arrays import Bools
-from ...scene.geometry import AttributeKey
+from ...scene.geometry import AttributeSlots
 from ...scene.light import LINKS, LampKind, Lamps
 from ..geometry.affine import invert
 from ..structs.geometry import NONE
@@ -64,12 +63,12 @@ def lamp_spaces(lamps: Lamps) -> NDArray[np.void]:
     return np.stack([lamps.transforms, invert(lamps.transforms)], 1).astype(np.float32).ravel().view(LAMP_SPACE.dtype)
 
 
-def lamp_attributes(lamps: Lamps, keys: Sequence[AttributeKey]) -> NDArray[np.float32]:
-    """(lamps, keys, RGBA). One channel stands for grey, and what a lamp lacks is black."""
-    colors = np.zeros((len(lamps), len(keys), 4), np.float32)
+def lamp_attributes(lamps: Lamps, slots: AttributeSlots) -> NDArray[np.float32]:
+    """(lamps, slots, RGBA). One channel stands for grey, and what a lamp lacks is black."""
+    colors = np.zeros((len(lamps), max(slots.values(), default=-1) + 1, 4), np.float32)
     colors[..., 3] = 1
-    for slot, key in enumerate(keys):
-        if (values := lamps.attributes.get(key)) is not None:
+    for key, values in lamps.attributes.items():
+        if (slot := slots.get(key)) is not None:
             colors[:, slot, : 3 if values.shape[1] == 1 else values.shape[1]] = values
     return colors
 

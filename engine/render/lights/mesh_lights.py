@@ -41,10 +41,7 @@ def find_emitters(placed: SceneInstances, offsets: MeshOffsets, materials: Mater
         emissive_faces = emits[mesh.face_materials]
         if not emissive_faces.any():
             continue
-        triangles, users = (
-            np.flatnonzero(emissive_faces[mesh.triangle_faces]),
-            np.flatnonzero(instances.meshes == index),
-        )
+        triangles, users = np.flatnonzero(emissive_faces[mesh.triangle_faces]), placed.users(index)
         if total + len(users) * len(triangles) > MAX_EMITTERS:
             monitor.warn(f'"{mesh.name}" lights the scene more noisily: over {MAX_EMITTERS:,} triangles emit light')
             continue

@@ -1,5 +1,6 @@
 """Numbers the scene's shader functions, groups them into modules, and lays out what they read."""
 
+import itertools
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,12 +9,13 @@ from numpy.typing import NDArray
 from ...device.base import Device
 from ...device.ledger import Category
 from ...scene.arrays import Floats
-from ...scene.geometry import AttributeKey, Mesh, Visibility
+from ...scene.geometry import AttributeKey, AttributeKind, AttributeSlots, Mesh, Visibility
 from ...scene.image import Texture
 from ...scene.light import Lamps, World
 from ...scene.material import EmissionSampling, Material
 from ...shading.closure import Scattering
 from ...shading.function import Function, resource_width
+from ...shading.nodes.traced import attributes_of_all_meshes
 from ...shading.program import Program, Shader, compile_material
 from ..device_cache import UploadCache
 from ..geometry.curves import is_hair
@@ -23,6 +25,7 @@ from ..structs.geometry import MATERIAL_SHIFT, PrimitiveFlag
 from ..structs.materials import MATERIAL, MaterialFlag
 from ..structs.paths import SORT_KEYS
 from ..textures.upload import upload_textures
+from .attribute_slots import assign_slots
 from .closure_tables import upload_fringes_for
 from .shade_modules import group_into_modules, in_order
 
@@ -84,14 +87,24 @@ class MaterialSet:
             function: number
             for number, function in enumerate(in_order(shader.function for shader in self.shaders.values()), 1)
         }
-        keys = [each for each in resources if isinstance(each, AttributeKey)]
-        self.attributes = list(dict.fromkeys(keys + of_film))
+        self.attributes = self._attribute_slots(placed, lamps, of_film)
         self.textures = list(dict.fromkeys(each for each in resources if isinstance(each, Texture)))
 
     def functions(self, part: str, users: Iterable[int]) -> list[Function]:
         """The distinct functions of these materials for one part of their programs."""
         shaders = (getattr(self.programs[index], part) for index in users)
         return in_order(shader.function for shader in shaders if shader)
+
+    def _attribute_slots(self, placed: SceneInstances, lamps: Lamps, of_film: list[AttributeKey]) -> AttributeSlots:
+        read: dict[int, list[AttributeKey]] = {index: [] for index in self.programs}
+        for (index, _), shader in self.shaders.items():
+            read[index] += [each for each in shader.resources if isinstance(each, AttributeKey)]
+        anywhere = {*of_film, *placed.instances.attributes, *lamps.attributes, AttributeKey(AttributeKind.GENERATED)}
+        anywhere.update(*(attributes_of_all_meshes(self.materials[index].graph) for index in read))
+        pairs = zip(placed.meshes, self.of_meshes, strict=True)
+        kinds = {(frozenset([*mesh.attributes, *mesh.grids]), tuple(used.tolist())) for mesh, used in pairs}
+        together = (held.union(*(read[index] for index in used)) for held, used in kinds)
+        return assign_slots(list(dict.fromkeys(itertools.chain(*read.values(), of_film))), anywhere, together)
 
     def primitive_tags(self) -> NDArray[np.uint32]:
         tags = np.arange(len(self.materials), dtype=np.uint32) << np.uint32(MATERIAL_SHIFT)
@@ -109,7 +122,7 @@ class MaterialSet:
 
     def upload(self, device: Device, globals_: NDArray[np.void], cache: UploadCache, monitor: Monitor) -> None:
         records = MATERIAL.zeros(len(self.materials))
-        slots: dict[AttributeKey | Texture, int] = {key: slot for slot, key in enumerate(self.attributes)}
+        slots: dict[AttributeKey | Texture, int] = dict(self.attributes.items())
         slots |= {texture: slot for slot, texture in enumerate(self.textures)}
         values, size = [np.zeros(0, np.uint32)], 0
         for (index, part), shader in self.shaders.items():

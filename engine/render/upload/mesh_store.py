@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ...device.base import Arena, Buffer, Device, Module
 from ...device.ledger import Category
-from ...scene.geometry import AttributeKey, Domain, Mesh
+from ...scene.geometry import AttributeKey, AttributeSlots, Domain, Mesh
 from ..accel.bvh import SCRATCH_BYTES_PER_LEAF, BvhBuilder, TreeSelection, mesh_trees
 from ..geometry.attributes import AttributeValues, Layout
 from ..geometry.buffers import MeshOffsets, stretched_alone, upload_segments, upload_triangles
@@ -159,7 +159,7 @@ class MeshStore:
         self.primitives.append(bvh.primitives)
         return bvh.boundary_root, bvh.stack_depth + max((each.levels for each in allocations), default=0)
 
-    def trim(self, placed: SceneInstances, attributes: Sequence[AttributeKey]) -> None:
+    def trim(self, placed: SceneInstances, attributes: AttributeSlots) -> None:
         """Once the trees are built, a transient store keeps indices only if something is looked up through them."""
         if self.persistent:
             return
@@ -327,14 +327,14 @@ def primitives_in_bvh(placed: SceneInstances) -> NDArray[np.int64]:
     return placed.primitive_counts * (copies + (mesh_trees(placed) > 0))
 
 
-def stored_bytes(placed: SceneInstances, attributes: Sequence[AttributeKey]) -> Counter[Category]:
+def stored_bytes(placed: SceneInstances, attributes: AttributeSlots) -> Counter[Category]:
     """What a transient store will hold, and the scratch that building its trees will take."""
     primitives = int(primitives_in_bvh(placed).sum())
     leaves = primitives + int(placed.instanced.sum())
     indices = _indexed_domains(placed, attributes, of_curves=False) & {Domain.POINT, Domain.CORNER}
     segments = sum(len(mesh.curves.segment_points) for mesh in placed.meshes if mesh.curves)
-    values = [mesh.attributes[key].values for mesh in placed.meshes for key in attributes if key in mesh.attributes]
-    values += [placed.instances.attributes[key] for key in attributes if key in placed.instances.attributes]
+    values = [each.values for mesh in placed.meshes for key, each in mesh.attributes.items() if key in attributes]
+    values += [column for key, column in placed.instances.attributes.items() if key in attributes]
     geometry = (
         int(placed.triangle_counts.sum()) * (TRIANGLE_SHADING.dtype.itemsize + INDEX_BYTES * len(indices))
         + segments * SEGMENT.dtype.itemsize * bool(_indexed_domains(placed, attributes, of_curves=True))
@@ -346,10 +346,10 @@ def stored_bytes(placed: SceneInstances, attributes: Sequence[AttributeKey]) -> 
     )
 
 
-def _indexed_domains(placed: SceneInstances, attributes: Sequence[AttributeKey], of_curves: bool) -> set[Domain]:
+def _indexed_domains(placed: SceneInstances, attributes: AttributeSlots, of_curves: bool) -> set[Domain]:
     """The domains on which kernels look something up, for triangles or for curves."""
-    read, meshes = set(attributes), [mesh for mesh in placed.meshes if (mesh.curves is not None) == of_curves]
-    found = {attribute.domain for mesh in meshes for key, attribute in mesh.attributes.items() if key in read}
+    meshes = [mesh for mesh in placed.meshes if (mesh.curves is not None) == of_curves]
+    found = {attribute.domain for mesh in meshes for key, attribute in mesh.attributes.items() if key in attributes}
     return found.union(*(mesh.deformed_domains for mesh in meshes))
 
 

@@ -33,12 +33,12 @@ class VolumeSet:
         parts = [np.zeros((0, 3), np.int64)]
         for index, used in enumerate(materials.of_meshes if with_volume else ()):
             for material in with_volume.intersection(used.tolist()):
-                users = np.flatnonzero(placed.instances.meshes == index)
+                users = placed.users(index)
                 varies = programs[material].volume_varies or bool(placed.meshes[index].grids)
                 parts.append(np.column_stack(np.broadcast_arrays(users, material, varies)))
         overlap = max_overlap(placed.bounds[np.concatenate(parts)[:, 0]])
         world = [index for index in materials.on_world if index in with_volume]
         rows = np.concatenate([*parts, *([[NONE, index, programs[index].volume_varies]] for index in world)])
         rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
-        flow_slot = materials.attributes.index(FLOW) if FLOW in materials.attributes else NONE
+        flow_slot = materials.attributes.get(FLOW, NONE)
         return VolumeSet(rows[:, 0], rows[:, 1], rows[:, 2] > 0, overlap + len(world), flow_slot)

@@ -47,14 +47,16 @@ def export_attributes(
 
 def with_world_normals(meshes: tuple[Mesh, ...], instances: Instances) -> tuple[Mesh, ...]:
     """Cycles moves a mesh that is placed only once into world space, and its attribute "N" with it."""
-    moved = list(meshes)
-    for index, mesh in enumerate(meshes):
-        if (
-            NORMALS in mesh.attributes
-            and not mesh.curves
-            and len(rows := np.flatnonzero(instances.meshes == index)) == 1
-        ):
-            normals, axes = mesh.attributes[NORMALS], np.nan_to_num(instances.transforms[rows[0], :, :3])
+    chosen = [index for index, mesh in enumerate(meshes) if NORMALS in mesh.attributes and not mesh.curves]
+    if not chosen:
+        return meshes
+    moved, users = list(meshes), np.bincount(instances.meshes, minlength=len(meshes))
+    rows = np.zeros(len(meshes), np.intp)
+    rows[instances.meshes] = np.arange(len(instances.meshes))
+    for index in chosen:
+        if users[index] == 1:
+            mesh, axes = meshes[index], np.nan_to_num(instances.transforms[rows[index], :, :3])
+            normals = mesh.attributes[NORMALS]
             in_world = replace(normals, values=_unit(normals.values @ np.linalg.pinv(axes)))
             moved[index] = replace(mesh, attributes={**mesh.attributes, NORMALS: in_world})
     return tuple(moved)

@@ -2,7 +2,7 @@
 
 import itertools
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,19 +13,15 @@ from numpy.typing import NDArray
 from ....render.monitor import Monitor
 from ....scene.arrays import Floats
 from ....scene.geometry import AttributeKey, AttributeKind, Mesh
-from ....scene.grid import BRICK_ROW, BRICK_SIZE, Grid
+from ....scene.grid import Grid
 from ..util.bundled import bundled_module
 from ..util.text import read_text, utf8_name
 from .attributes import texture_space
+from .voxels import GridSource, Matrix, dense_source, has_voxels, read_bricks, vdb_source
 
-MAX_VOXELS = 1 << 34  # in the box around a grid, all of which are read
-_MARGIN = 4  # voxels: as far as the cubic filter reads from the faces of the box
+MAX_VOXELS = 1 << 34  # in the box around a grid, whose index has an entry for each 512
 _SMOKE_CHANNELS = {"density": 1, "flame": 1, "heat": 1, "temperature": 1, "color": 4, "velocity": 3}
-_VDB_TYPES = {"float": np.float32, "double": np.float64, "int32": np.int32, "int64": np.int64, "bool": np.bool_}
-_VDB_VECTOR_TYPES = {"vec3s": np.float32, "vec3d": np.float64, "vec3i": np.int32}
 _BOX_QUADS = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3))
-
-Matrix = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -37,31 +33,21 @@ class VolumeShader:
     cubic: bool
 
 
-@dataclass(frozen=True, eq=False)
-class _Source:
-    """A grid that has yet to be read."""
-
-    to_object: Matrix  # (4, 4), from voxels
-    bounds: NDArray[np.int64]  # (2, 3): the first and the last active voxel
-    background: Floats
-    read: Callable[[NDArray[np.int64], tuple[int, ...]], Floats]  # from a voxel on, a block of that shape
-
-
 def smoke_domain(source: Any) -> Any | None:
     fluids = (each for each in source.modifiers if each.type == "FLUID" and each.fluid_type == "DOMAIN")
     return next((each.domain_settings for each in fluids if each.domain_settings.domain_type == "GAS"), None)
 
 
 def export_volume(name: str, data: Any, shader: VolumeShader, monitor: Monitor) -> Mesh:
-    sources: dict[str, _Source] = {}
+    sources: dict[str, GridSource] = {}
     for grid in _read_grids(name, data, monitor):
-        if source := _vdb_source(grid):
+        if source := vdb_source(grid):
             sources.setdefault(grid.name, source)
         elif AttributeKey(AttributeKind.NAMED, grid.name) in shader.keys:
             monitor.warn(f'Volume "{name}": the grid "{grid.name}" is not of a kind that can be rendered.')
     mesh = _boxed(name, sources, data.render.clipping, shader, monitor)
     corners = [
-        _corners(each.to_object, _leaf_bounds(each.bounds)) for each in sources.values() if _has_voxels(each.bounds)
+        _corners(each.to_object, _leaf_bounds(each.bounds)) for each in sources.values() if has_voxels(each.bounds)
     ]
     if not corners:
         return mesh
@@ -86,7 +72,7 @@ def export_smoke(name: str, domain: Any, data: Any, frame: int, shader: VolumeSh
             values = values.reshape(*size[::-1], channels).transpose(2, 1, 0, 3)
             values[(np.abs(values) <= domain.clipping).all(-1)] = 0
             to_voxels = np.vstack([to_unit_cube * size[:, None] - [0, 0, 0, 0.5], [0, 0, 0, 1]])
-            sources[kind] = _dense_source(values, np.linalg.inv(to_voxels))
+            sources[kind] = dense_source(values, np.linalg.inv(to_voxels))
     return replace(_boxed(name, sources, 0, shader, monitor), texture_space=to_unit_cube)
 
 
@@ -97,7 +83,7 @@ def export_flow(name: str, source: Any, data: Any, frame: int, seconds_open: flo
         grid = export_smoke(name, domain, data, frame, VolumeShader(0, [key], False), monitor).grids.get(key)
     else:
         velocity = _velocity_source(name, data, monitor)
-        grid = _read_bricks(velocity, 0, False, monitor)[0] if velocity else None
+        grid = read_bricks(velocity, 0, False, monitor)[0] if velocity else None
         scale = data.velocity_scale * (seconds_open if data.velocity_unit == "SECOND" else 1)
     if grid is None or grid.ranges.shape[1] != 3 or not scale * grid.longest:
         return None
@@ -112,14 +98,14 @@ def widened(box: Floats, reach: float) -> Floats:
     return np.asarray(box + signs @ (edges / lengths) * min(reach, lengths.max()), np.float32)
 
 
-def _velocity_source(name: str, data: Any, monitor: Monitor) -> _Source | None:
+def _velocity_source(name: str, data: Any, monitor: Monitor) -> GridSource | None:
     """One grid of vectors, or one for each axis."""
     by_axes = [getattr(data, f"velocity_{axis}_grid") or f"velocity_{axis}" for axis in "xyz"]
     present = {grid.name for grid in data.grids}
     names = next((each for each in ([data.velocity_grid], ["velocity"], by_axes) if present.issuperset(each)), [])
     grids = {grid.name: grid for grid in _read_grids(name, data, monitor)} if names else {}
-    parts = [part for each in names if each in grids and (part := _vdb_source(grids[each]))]
-    filled = np.array([part.bounds for part in parts if _has_voxels(part.bounds)])
+    parts = [part for each in names if each in grids and (part := vdb_source(grids[each]))]
+    filled = np.array([part.bounds for part in parts if has_voxels(part.bounds)])
     if not len(filled):
         return None
     bounds = np.array([filled[:, 0].min(0), filled[:, 1].max(0)])
@@ -130,7 +116,10 @@ def _velocity_source(name: str, data: Any, monitor: Monitor) -> _Source | None:
     def read(first: NDArray[np.int64], shape: tuple[int, ...]) -> Floats:
         return np.concatenate([part.read(first, shape) for part in parts], -1)
 
-    return _Source(parts[0].to_object, bounds, np.concatenate([part.background for part in parts]), read)
+    def occupied() -> Iterator[NDArray[np.int64]]:
+        return itertools.chain.from_iterable(part.occupied() for part in parts)
+
+    return GridSource(parts[0].to_object, bounds, np.concatenate([part.background for part in parts]), read, occupied)
 
 
 def _read_grids(name: str, data: Any, monitor: Monitor) -> list[Any]:
@@ -156,49 +145,22 @@ def _read_grids(name: str, data: Any, monitor: Monitor) -> list[Any]:
             return []
 
 
-def _vdb_source(grid: Any) -> _Source | None:
-    kind = getattr(grid, "valueTypeName", "")
-    if kind not in _VDB_TYPES | _VDB_VECTOR_TYPES or not grid.transform.isLinear:
-        return None
-
-    def read(first: NDArray[np.int64], shape: tuple[int, ...]) -> Floats:
-        block = (
-            np.zeros(shape, _VDB_TYPES[kind]) if kind in _VDB_TYPES else np.zeros((*shape, 3), _VDB_VECTOR_TYPES[kind])
-        )
-        grid.copyToArray(block, ijk=tuple(first.tolist()))
-        return block.astype(np.float32, copy=False).reshape(*shape, -1)
-
-    origin, *ends = np.array([grid.transform.indexToWorld(tuple(at)) for at in np.eye(4, 3, -1).tolist()])
-    to_object = np.vstack([np.column_stack([*(end - origin for end in ends), origin]), [0, 0, 0, 1]])
-    bounds = np.array(grid.evalActiveVoxelBoundingBox(), np.int64)
-    return _Source(to_object, bounds, np.array(grid.background, np.float32, ndmin=1), read)
-
-
-def _dense_source(values: Floats, to_object: Matrix) -> _Source:
-    reach = _MARGIN + BRICK_ROW
-    padded = np.pad(values, [(reach, reach)] * 3 + [(0, 0)])
-
-    def read(first: NDArray[np.int64], shape: tuple[int, ...]) -> Floats:
-        return padded[tuple(slice(start, start + size) for start, size in zip(first + reach, shape, strict=True))]
-
-    bounds = np.array([(0, 0, 0), np.subtract(values.shape[:3], 1)], np.int64)
-    return _Source(to_object, bounds, np.zeros(values.shape[3], np.float32), read)
-
-
-def _boxed(name: str, sources: Mapping[str, _Source], clipping: float, shader: VolumeShader, monitor: Monitor) -> Mesh:
+def _boxed(
+    name: str, sources: Mapping[str, GridSource], clipping: float, shader: VolumeShader, monitor: Monitor
+) -> Mesh:
     """Without voxels to show, the mesh has no faces."""
     grids, corners, to_object = {}, [], np.eye(4)
     for grid_name, source in sources.items():
         key = AttributeKey(AttributeKind.NAMED, grid_name)
         if key not in shader.keys:
             continue
-        if not _has_voxels(source.bounds):
+        if not has_voxels(source.bounds):
             source = replace(source, bounds=np.zeros((2, 3), np.int64), background=source.background * 0)
         if np.ptp(source.bounds, axis=0).astype(float).prod() > MAX_VOXELS:
             monitor.warn(f'Volume "{name}" is left out: the grid "{grid_name}" spans over {MAX_VOXELS:,} voxels.')
             return _box(name, np.zeros((0, 3)), shader.material, {})
-        grids[key], shown = _read_bricks(source, clipping, shader.cubic, monitor)
-        if _has_voxels(shown):
+        grids[key], shown = read_bricks(source, clipping, shader.cubic, monitor)
+        if has_voxels(shown):
             to_object = source.to_object
             corners.append(_corners(to_object, shown + np.array([[-1], [1]]) * (1 + shader.cubic)))
     if not corners:
@@ -209,38 +171,9 @@ def _boxed(name: str, sources: Mapping[str, _Source], clipping: float, shader: V
     return _box(name, box if np.linalg.det(to_object) > 0 else box[::-1], shader.material, grids)
 
 
-def _read_bricks(source: _Source, clipping: float, cubic: bool, monitor: Monitor) -> tuple[Grid, NDArray[np.int64]]:
-    """Also returns the bounds of the active voxels that are above `clipping`."""
-    first = source.bounds[0] - _MARGIN
-    blocks = -((first - source.bounds[1] - _MARGIN) // BRICK_SIZE)
-    occupied = [np.zeros(count * BRICK_SIZE + 1, bool) for count in blocks]
-
-    def slabs() -> Iterator[Floats]:
-        for x in range(0, blocks[0] * BRICK_SIZE, BRICK_SIZE):
-            monitor.raise_if_cancelled()
-            slab = source.read(np.add(first, (x, 0, 0)), (BRICK_ROW, len(occupied[1]), len(occupied[2])))
-            above = (np.abs(slab) > clipping).any(-1)
-            occupied[0][x : x + BRICK_ROW] = above.any((1, 2))
-            occupied[1] |= above.any((0, 2))
-            occupied[2] |= above.any((0, 1))
-            yield slab
-
-    to_voxels = np.linalg.inv(source.to_object)[:3]
-    to_voxels[:, 3] -= first
-    grid = Grid.of_slabs(slabs(), source.background, to_voxels.astype(np.float32), cubic)
-    if not occupied[0].any():
-        return grid, source.bounds[::-1] + np.array([[1], [0]])
-    found = np.transpose([np.flatnonzero(axis)[[0, -1]] for axis in occupied]) + first
-    return grid, np.array([np.maximum(found[0], source.bounds[0]), np.minimum(found[1], source.bounds[1])])
-
-
 def _leaf_bounds(bounds: NDArray[np.int64]) -> Matrix:
     """The outer faces of OpenVDB's blocks of eight voxels, by which Blender bounds a volume."""
     return np.asarray((bounds // 8 + np.array([[0], [1]])) * 8 - 0.5)
-
-
-def _has_voxels(bounds: NDArray[np.int64]) -> bool:
-    return bool((bounds[0] <= bounds[1]).all())
 
 
 def _corners(to_object: Matrix, bounds: NDArray[Any]) -> Matrix:
