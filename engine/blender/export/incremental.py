@@ -55,7 +55,7 @@ class _Images(ImageLibrary):
     def __init__(self, kept: ExportCache[Image], recorder: WarningRecorder, monitor: Monitor, depsgraph: Any) -> None:
         super().__init__(monitor, depsgraph)
         self._kept, self._recorder = kept, recorder
-        self._blocks = {uid_of(block): block for block in depsgraph.ids if isinstance(block, bpy.types.Image)}
+        self._blocks = {uid_of(block): block.evaluated_get(depsgraph) for block in bpy.data.images}
         self.uses: list[ImageUse] = []
 
     def add(self, image: Any, user: Any) -> Image:

@@ -45,12 +45,6 @@ class TreeSelection:
     first_primitive: int
 
 
-def mesh_trees(placed: SceneInstances) -> NDArray[np.int64]:
-    """The tree of each mesh, which is also its root node; 0 if it has none."""
-    has_tree = np.bincount(placed.instances.meshes[placed.instanced], minlength=len(placed.meshes)) > 0
-    return np.cumsum(has_tree) * has_tree
-
-
 class BvhBuilder:
     """Builds the 8-wide BVH on the device."""
 
@@ -175,35 +169,40 @@ def _runs(
     placed: SceneInstances, offsets: MeshOffsets, mesh_tags: NDArray[np.uint32], wanted: NDArray[np.int64]
 ) -> tuple[NDArray[np.void], int]:
     """A run for each instance in each top-level tree, then one for each shared mesh; and the number of leaves."""
-    trees, tags = mesh_trees(placed), mesh_tags[placed.instances.meshes]
-    surfaces = np.flatnonzero(tags & np.uint32(Visibility.ALL))
-    surfaces = surfaces if len(surfaces) else np.arange(1)  # a tree cannot be empty
-    rows = np.concatenate([surfaces, np.flatnonzero(tags & np.uint32(PrimitiveFlag.BOUNDARY))])
-    meshes, instanced, with_tree = placed.instances.meshes[rows], placed.instanced[rows], np.flatnonzero(trees)
-    counts, firsts = placed.primitive_counts, offsets.first_primitives
-    sizes = np.concatenate([np.where(instanced, 1, counts[meshes]), counts[with_tree]])
-    points = offsets.point_counts
-    exact = (points <= MAX_BOUNDING_POINTS) & (points * np.bincount(placed.instances.meshes) <= MAX_BOUNDING_WORK)
+    meshes, with_tree, points = placed.instances.meshes, np.flatnonzero(placed.trees), offsets.point_counts
+    exact = (points <= MAX_BOUNDING_POINTS) & (points * placed.user_counts <= MAX_BOUNDING_WORK)
     exact &= placed.triangle_counts > 0  # curves reach beyond their points
-    of_mesh = np.concatenate([meshes, with_tree])
-    runs = BUILD_RUN.columns(
-        len(sizes),
-        triangle=np.concatenate([np.where(instanced, NONE, firsts[meshes]), firsts[with_tree]]),
-        instance=np.concatenate([rows, np.full(len(with_tree), NONE)]),
-        tree=np.concatenate([(np.arange(len(rows)) >= len(surfaces)) * (len(with_tree) + 1), trees[with_tree]]),
-        first_point=np.where(exact, offsets.domains[Domain.POINT][: len(points)], offsets.first_bounds)[of_mesh],
-        points=np.where(exact, points, 8)[of_mesh],
+    # The run of each mesh's primitives, and then that of a pointer to its tree. Until the end, `first` is the size.
+    of_meshes = BUILD_RUN.columns(
+        len(points),
+        first=placed.primitive_counts,
+        triangle=offsets.first_primitives,
+        instance=NONE,
+        tree=np.searchsorted(wanted, placed.trees),
+        first_point=np.where(exact, offsets.domains[Domain.POINT][: len(points)], offsets.first_bounds),
+        points=np.where(exact, points, 8),
     )
-    kept = np.isin(runs["tree"], wanted)
-    runs, sizes = runs[kept], sizes[kept]
-    runs["first"], runs["tree"] = np.cumsum(sizes) - sizes, np.searchsorted(wanted, runs["tree"])
-    return runs, int(sizes.sum())
+    kinds = np.repeat(of_meshes, 2)
+    kinds["first"][1::2], kinds["triangle"][1::2] = 1, NONE
+    parts = []
+    for tree, bits in ((0, Visibility.ALL), (len(with_tree) + 1, PrimitiveFlag.BOUNDARY)):
+        if tree in wanted:
+            rows = np.flatnonzero((mesh_tags & np.uint32(bits) > 0)[meshes])
+            rows = rows if len(rows) or tree else np.arange(1)  # the scene's tree cannot be empty
+            kinds["tree"] = np.searchsorted(wanted, tree)
+            parts.append(kinds.take(2 * meshes[rows] + placed.instanced[rows]))
+            parts[-1]["instance"] = rows
+    parts.append(of_meshes[with_tree[np.isin(placed.trees[with_tree], wanted)]])
+    runs = np.concatenate([part.view(np.uint8) for part in parts]).view(BUILD_RUN.dtype)  # quicker than by fields
+    ends = np.cumsum(runs["first"], dtype=np.int64)
+    runs["first"] = ends - runs["first"]
+    return runs, int(ends[-1])
 
 
 def _cubes(placed: SceneInstances, has_boundaries: bool) -> NDArray[np.float32]:
     """The corner and the inverse size of a cube around each tree."""
-    corners = placed.mesh_corners[mesh_trees(placed) > 0]
-    low = np.concatenate([placed.bounds[:, 0].min(0, keepdims=True), corners[:, 0]])
-    high = np.concatenate([placed.bounds[:, 1].max(0, keepdims=True), corners[:, 7]])
+    corners = placed.mesh_corners[placed.trees > 0]
+    low = np.vstack([[column.min() for column in placed.bounds[:, 0].T], corners[:, 0]])
+    high = np.vstack([[column.max() for column in placed.bounds[:, 1].T], corners[:, 7]])
     cubes = np.column_stack([low, 1 / np.maximum((high - low).max(1), 1e-20)]).astype(np.float32)
     return np.concatenate([cubes, cubes[: int(has_boundaries)]])

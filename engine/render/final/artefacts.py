@@ -11,6 +11,7 @@ from ...device.ledger import Category
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature, light_trees_disagree
 from ..coincidence import flush_lamps, overlapping_lamps
+from ..memo import Memo
 from ..monitor import Monitor
 from ..structs.film import ARTEFACT_CELLS, ARTEFACT_WATCH, ArtefactSum
 
@@ -32,9 +33,9 @@ class ArtefactWatch:
             self._sums = device.zeros(np.float32, len(ArtefactSum) * ARTEFACT_CELLS**2, Category.FILM, "sums")
             globals_["artefacts"] = ARTEFACT_WATCH(sums=self._sums.address, pixel_mask=(stride - 1) * 0x10001)
 
-    def warn(self, monitor: Monitor) -> None:
+    def warn(self, monitor: Monitor, memo: Memo) -> None:
         analysis = self._analysis
-        for lamp, mesh in flush_lamps(analysis.scene.lamps, analysis.placed, analysis.materials)[:MAX_NAMED]:
+        for lamp, mesh in memo.call(flush_lamps, analysis.scene.lamps, analysis.placed, analysis.materials)[:MAX_NAMED]:
             monitor.warn(
                 f'Light "{lamp.name}" lies exactly in a face of "{mesh.name}". In Cycles, rounding lets that face '
                 "shadow much of its light, so Cycles' picture is darker. Move the light 1 mm off it, and both agree."

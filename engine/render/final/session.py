@@ -65,7 +65,8 @@ def sample_frame(
     with monitor.phase(Phase.SAMPLING):
         sums = frame.sample()
     device.activate()
-    artefacts.warn(monitor)
+    with monitor.phase(Phase.ANALYSIS):
+        artefacts.warn(monitor, first.loaded_scene.memo)
     monitor.finished(
         lambda: Report(
             kernel_report(first.plan, first.loaded_scene.helpers + first.loaded_scene.integrator),

@@ -153,7 +153,7 @@ def upload_triangles(
 def stretched_alone(placed: SceneInstances) -> Bools:
     """Cycles moves a mesh with one user to world space, if it is still and not displaced. That changes its normals."""
     instances, displaced = placed.instances, AttributeKey(AttributeKind.UNDISPLACED_POSITION)
-    alone = np.flatnonzero(np.bincount(instances.meshes)[instances.meshes] == 1)
+    alone = placed.first_rows[placed.user_counts == 1]
     alone = alone[~placed.moving[alone]]
     transforms = instances.transforms[alone]
     found = np.zeros(len(placed.meshes), bool)

@@ -65,6 +65,21 @@ class SceneInstances:
         return np.array([_primitive_count(mesh) for mesh in self.meshes], np.int64)
 
     @cached_property
+    def user_counts(self) -> NDArray[np.int64]:
+        return np.bincount(self.instances.meshes, minlength=len(self.meshes))
+
+    @cached_property
+    def flattened_counts(self) -> NDArray[np.int64]:
+        """How many of each mesh's instances are copied to world space."""
+        return np.bincount(self.instances.meshes[~self.instanced], minlength=len(self.meshes))
+
+    @cached_property
+    def trees(self) -> NDArray[np.int64]:
+        """The number of each mesh's tree, from one; 0 if it has none."""
+        has_tree = self.user_counts > self.flattened_counts
+        return np.cumsum(has_tree) * has_tree
+
+    @cached_property
     def deforming(self) -> Bools:
         of_meshes = np.array([mesh.deformation is not None for mesh in self.meshes], bool)
         return np.asarray(of_meshes[self.instances.meshes] & self.instanced & self.blurs)
@@ -74,6 +89,13 @@ class SceneInstances:
         """The instances whose transform or shape changes while the shutter is open."""
         return self.deforming | (self.instances.pose_counts > 0) & self.blurs
 
+    @cached_property
+    def first_rows(self) -> NDArray[np.intp]:
+        """Of each mesh's instances."""
+        rows = np.full(len(self.meshes), len(self.instanced))
+        np.minimum.at(rows, self.instances.meshes, np.arange(len(self.instanced)))
+        return rows
+
     def users(self, mesh: int) -> NDArray[np.intp]:
         """The rows of a mesh's instances."""
         order, ends = self._by_mesh
@@ -81,8 +103,7 @@ class SceneInstances:
 
     @cached_property
     def _by_mesh(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        meshes = self.instances.meshes
-        return np.argsort(meshes, kind="stable"), np.r_[0, np.cumsum(np.bincount(meshes))]
+        return np.argsort(self.instances.meshes, kind="stable"), np.r_[0, np.cumsum(self.user_counts)]
 
     def with_meshes(self, meshes: Sequence[Mesh]) -> "SceneInstances":
         """The same instances, of meshes whose points have moved."""
@@ -100,7 +121,7 @@ class SceneInstances:
 
     def first_instances(self, chosen: Sequence[int], meshes: Sequence[Mesh]) -> "SceneInstances":
         """Only the first instance of each chosen mesh, which the one in `meshes` stands in for."""
-        rows = np.unique(self.instances.meshes, return_index=True)[1][list(chosen)]
+        rows = self.first_rows[list(chosen)]
         instances = _instance_rows(self.instances, rows, np.arange(len(rows)))
         return SceneInstances(
             tuple(meshes), self.mesh_corners[list(chosen)], instances, self.bounds[rows], self.instanced[rows]

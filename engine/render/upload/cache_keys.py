@@ -16,7 +16,7 @@ from ..volumes.table import VolumeSet
 
 def displacement_inputs(scene: Scene, placed: SceneInstances, materials: MaterialSet, meshes: Sequence[int]) -> Any:
     """A mesh is displaced as its first instance sees the graph."""
-    firsts = np.unique(placed.instances.meshes, return_index=True)[1][list(meshes)]
+    firsts = placed.first_rows[list(meshes)]
     return meshes, placed.describe(firsts), _graphs(scene, materials.displacing)
 
 

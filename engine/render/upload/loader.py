@@ -37,6 +37,7 @@ class LoadedScene:
     arena: Arena  # the parent of its pools
     film_arena: Arena  # the parent of its films, which the denoiser still needs when all else can go
     denoiser: Denoiser
+    memo: Memo  # which lasts as long as the loader
 
     def device_film(self, device: Device, film: Film) -> DeviceFilm:
         return DeviceFilm(device, _modules(self.helpers, "film")[0], film)
@@ -97,7 +98,9 @@ class SceneLoader:
             set_budget(self.device, largest_frame(_modules(helpers + integrator)), options.memory_limit)
             warn_of_coincident_surfaces(self.device, finder, plan.analysis, uploaded.globals, monitor)
         self._modules_in_use = len(helpers + integrator)
-        return LoadedScene(plan, uploaded, helpers, integrator, self._arena, self._film_arena, self._denoiser)
+        return LoadedScene(
+            plan, uploaded, helpers, integrator, self._arena, self._film_arena, self._denoiser, self._memo
+        )
 
     def _upload_while_compiling(
         self, plan: Plan, helper_units: list[Unit], integrator_units: list[Unit], monitor: Monitor

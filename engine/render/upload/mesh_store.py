@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ...device.base import Arena, Buffer, Device, Module
 from ...device.ledger import Category
 from ...scene.geometry import AttributeKey, AttributeSlots, Domain, Mesh
-from ..accel.bvh import SCRATCH_BYTES_PER_LEAF, BvhBuilder, TreeSelection, mesh_trees
+from ..accel.bvh import SCRATCH_BYTES_PER_LEAF, BvhBuilder, TreeSelection
 from ..geometry.attributes import AttributeValues, Layout
 from ..geometry.buffers import MeshOffsets, stretched_alone, upload_segments, upload_triangles
 from ..geometry.instancing import SceneInstances
@@ -132,7 +132,7 @@ class MeshStore:
 
     def roots(self, placed: SceneInstances, allocations: Sequence[MeshAllocation]) -> NDArray[np.int64]:
         """The root node of each mesh's tree."""
-        return np.array([each.root for each in allocations], np.int64) if self.persistent else mesh_trees(placed)
+        return np.array([each.root for each in allocations], np.int64) if self.persistent else placed.trees
 
     def build_scene_trees(
         self,
@@ -146,7 +146,7 @@ class MeshStore:
         selection = None
         if self.persistent:
             self._cut()
-            boundaries = mesh_trees(placed).max(initial=0) + 1
+            boundaries = placed.trees.max(initial=0) + 1
             selection = TreeSelection(np.array([0, boundaries]), self.nodes.count, self.primitives.count)
         offsets = StoredOffsets(placed.meshes, allocations, self.shading.count)
         with self.device.scratch():
@@ -288,7 +288,7 @@ class MeshStore:
     def _append_trees(
         self, builder: Module, batch: SceneInstances, allocations: list[MeshAllocation], monitor: Monitor
     ) -> list[MeshAllocation]:
-        device, trees = self.device, mesh_trees(batch)
+        device, trees = self.device, batch.trees
         selection = TreeSelection(trees[trees > 0], self.nodes.count, self.primitives.count)
         offsets = StoredOffsets(batch.meshes, allocations, self.shading.count)
         with device.scratch():
@@ -322,9 +322,7 @@ def curve_sets(allocations: Sequence[MeshAllocation]) -> NDArray[np.void]:
 
 def primitives_in_bvh(placed: SceneInstances) -> NDArray[np.int64]:
     """For each mesh. One whose instances were flattened is there once for each."""
-    meshes, count = placed.instances.meshes, len(placed.meshes)
-    copies = np.bincount(meshes[~placed.instanced], minlength=count)
-    return placed.primitive_counts * (copies + (mesh_trees(placed) > 0))
+    return placed.primitive_counts * (placed.flattened_counts + (placed.trees > 0))
 
 
 def stored_bytes(placed: SceneInstances, attributes: AttributeSlots) -> Counter[Category]:
@@ -355,7 +353,7 @@ def _indexed_domains(placed: SceneInstances, attributes: AttributeSlots, of_curv
 
 def _mesh_keys(placed: SceneInstances, materials: MaterialSet) -> list[MeshKey]:
     tags, read = materials.primitive_tags(), frozenset(materials.attributes)
-    rows = zip(placed.meshes, materials.of_meshes, mesh_trees(placed), stretched_alone(placed), strict=True)
+    rows = zip(placed.meshes, materials.of_meshes, placed.trees, stretched_alone(placed), strict=True)
     return [
         MeshKey(
             mesh,

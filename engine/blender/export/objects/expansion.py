@@ -32,21 +32,19 @@ class Expansion:
     leaves: Ints  # into `leaf_names`
     transforms: Floats  # (rows, 3, 4)
     hashes: Words  # the random ids, as far as the levels of the path so far take them
-    levels: NDArray[np.uint8]
     renumbered: Bools  # whether an id on the path is a repeat, for which Blender draws another
+    levels: int = 0  # of the longest path
 
     def __len__(self) -> int:
         return len(self.leaves)
 
 
-def _blank(leaf_names: Ints, count: int) -> Expansion:
-    hashes, levels, renumbered = np.empty(count, np.uint32), np.empty(count, np.uint8), np.empty(count, bool)
-    return Expansion(
-        leaf_names, np.empty(count, np.int32), np.empty((count, 3, 4), np.float32), hashes, levels, renumbered
-    )
+def _blank(leaf_names: Ints, count: int, levels: int) -> Expansion:
+    leaves, transforms = np.empty(count, np.int32), np.empty((count, 3, 4), np.float32)
+    return Expansion(leaf_names, leaves, transforms, np.empty(count, np.uint32), np.empty(count, bool), levels)
 
 
-_NOTHING = _blank(np.zeros(0, np.int32), 0)
+_NOTHING = _blank(np.zeros(0, np.int32), 0, 0)
 
 
 def check_count(count: int, name: str) -> None:
@@ -93,7 +91,7 @@ class Expander:
 
     def _leaf(self, source: Any) -> Expansion:
         name, hashes = np.array([next(self._leaf_names)], np.int32), np.array([name_sum(source.name)], np.uint32)
-        return Expansion(name, np.zeros(1, np.int32), _IDENTITY[None], hashes, np.zeros(1, np.uint8), np.zeros(1, bool))
+        return Expansion(name, np.zeros(1, np.int32), _IDENTITY[None], hashes, np.zeros(1, bool))
 
     def _object(self, source: Any) -> list[Expansion]:
         """The object itself, and its contents."""
@@ -157,8 +155,11 @@ def _joined(parts: Sequence[Expansion]) -> Expansion:
     renamed = [
         replace(part, leaves=np.searchsorted(names, part.leaf_names).astype(np.int32)[part.leaves]) for part in parts
     ]
-    columns = ("leaves", "transforms", "hashes", "levels", "renumbered")
-    return Expansion(names, *(np.concatenate([getattr(part, it) for part in (_NOTHING, *renamed)]) for it in columns))
+    columns = ("leaves", "transforms", "hashes", "renumbered")
+    joined: dict[str, Any] = {
+        it: np.concatenate([getattr(part, it) for part in (_NOTHING, *renamed)]) for it in columns
+    }
+    return Expansion(names, **joined, levels=max((part.levels for part in parts), default=0))
 
 
 def _placed(
@@ -173,17 +174,17 @@ def _placed(
     pool, lengths = _joined(parts), np.array([len(part) for part in parts], np.int64)
     sizes = lengths[numbers]
     check_count(count := int(sizes.sum()), name)
-    if pool.levels.max(initial=0) >= PATH_LEVELS - 2:  # Blender stops near here
+    if pool.levels >= PATH_LEVELS - 2:  # Blender stops near here
         raise NoExpansionError
     places = np.arange(len(numbers), dtype=np.int32).repeat(sizes)
     shifts = (np.cumsum(lengths) - lengths)[numbers] - (np.cumsum(sizes) - sizes)
     moves = (pool.transforms != _IDENTITY).any()
-    placed = _blank(pool.leaf_names, count)
+    placed = _blank(pool.leaf_names, count, pool.levels + 1)
 
     def fill(chunk: slice) -> None:
         outer = places[chunk]
         inner = np.arange(chunk.start, chunk.stop) + shifts[outer]
-        placed.leaves[chunk], placed.levels[chunk] = pool.leaves[inner], pool.levels[inner] + 1
+        placed.leaves[chunk] = pool.leaves[inner]
         placed.transforms[chunk] = composed(transforms[outer], pool.transforms[inner]) if moves else transforms[outer]
         placed.hashes[chunk] = hash_pairs(pool.hashes[inner], steps[outer].astype(np.uint32))
         placed.renumbered[chunk] = pool.renumbered[inner] | (renumbered is not None and renumbered[outer])

@@ -20,7 +20,6 @@ from ....scene.arrays import Bools, Floats, Ints
 from ..util.arrays import read_array
 from ..util.hashing import Words, hash_pairs, name_sum
 from .expansion import Expander, Expansion, NoExpansionError, check_count, composed, instanced_collection
-from .geometry_sets import PATH_LEVELS, UNUSED_LEVEL
 
 FEW_ITEMS = 64  # of an instancer, or of all instancers of a collection. Looking at them is quicker than expanding them
 CANCEL_INTERVAL = 1 << 16  # items
@@ -216,26 +215,16 @@ class _Reader:
         return Items(kinds, self._kinds.sources, owners, self._owners, instanced, transforms, random_ids)
 
 
+@dataclass(frozen=True, eq=False)
 class _RandomIds:
     """The instances' random ids, worked out when they are asked for, and checked against those that were looked at."""
 
-    def __init__(
-        self,
-        depsgraph: Any,
-        count: int,
-        looks: NDArray[np.int64],
-        copies: list[_Copies],
-        sources: list[Any],
-        owners: list[Any],
-    ) -> None:
-        self._depsgraph, self._count, self._looks, self._sources, self._owners = (
-            depsgraph,
-            count,
-            looks,
-            sources,
-            owners,
-        )
-        self._copies = copies
+    _depsgraph: Any
+    _count: int
+    _looks: NDArray[np.int64]
+    _copies: list[_Copies]
+    _sources: list[Any]
+    _owners: list[Any]
 
     def __call__(self) -> Words:
         ids, known = np.zeros(self._count, np.uint32), np.zeros(self._count, bool)
@@ -245,25 +234,12 @@ class _RandomIds:
             foreign = np.array([self._sources[kind] != owners[0] for kind in copies.kinds])[expansion.leaves]
             names = hash_pairs(np.array([name_sum(owner.name) for owner in owners], np.uint32), 0)
             places = np.add.outer(copies.firsts, np.arange(len(expansion)))
-            ids[places], known[places] = _finished(expansion) ^ names[:, None] * foreign, ~expansion.renumbered
+            ids[places], known[places] = expansion.hashes ^ names[:, None] * foreign, ~expansion.renumbered
         places, seen = self._looks[:, 0], self._looks[:, 4].astype(np.uint32)
         if (ids[places] != seen)[known[places]].any():
             return read_array(self._depsgraph.object_instances, "random_id", np.uint32, count=self._count)
         ids[places] = seen
         return ids
-
-
-def _finished(expansion: Expansion) -> Words:
-    """The unused levels of a path are hashed too."""
-    hashes = expansion.hashes.copy()
-
-    def fill(chunk: slice) -> None:
-        levels = expansion.levels[chunk]
-        for level in range(levels.min(), PATH_LEVELS):
-            np.copyto(hashes[chunk], hash_pairs(hashes[chunk], UNUSED_LEVEL), where=levels <= level)
-
-    in_chunks(fill, len(hashes), 1 << 16)
-    return hashes
 
 
 def _affines(matrices: list[Any]) -> Floats:
