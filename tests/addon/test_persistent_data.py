@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from support import blender, build
-from support.nodes import emission, node
+from support.exporting import hidden_collection, instance_of
+from support.nodes import emission, material, node
 from support.scenes.poster import GREEN, assert_poster, build_poster, expected_poster
 from warpath.engine.blender import layer
 from warpath.engine.blender.export.geometry import library as geometries
@@ -144,3 +145,60 @@ def test_no_cycle_keeps_an_old_frames_meshes_or_images(scene, poster, monkeypatc
         ]
     finally:
         gc.enable()
+
+
+def move_the_camera(scene, _red):
+    scene.camera.location.x += 0.3
+
+
+def move_an_object(_scene, red):
+    red.location.x += 0.4
+
+
+def move_an_instancer(scene, _red):
+    scene.objects["Instancer 3"].location.y -= 0.5
+
+
+def move_a_member(_scene, _red):
+    bpy.data.objects["Member"].location.y += 0.1
+
+
+def move_a_lamp(scene, _red):
+    scene.objects["Point"].location.x -= 1
+
+
+def dim_a_lamp(scene, _red):
+    scene.objects["Point"].data.energy /= 4
+
+
+def hide_an_instancer(scene, _red):
+    scene.objects["Instancer 5"].hide_render = True
+
+
+def hide_from_the_camera(_scene, red):
+    red.visible_camera = False
+
+
+def recolour_an_instancer(scene, _red):
+    scene.objects["Instancer 7"].color = (0, 0, 1, 1)
+
+
+def test_each_edit_gives_the_picture_of_a_fresh_render(scene, poster, work, tmp_path):
+    member = build.cube(material(node("BsdfDiffuse", node("ObjectInfo")["Color"])), size=0.15, name="Member")
+    collection = hidden_collection(member)
+    for index in range(80):
+        instance_of(collection, (index % 10 * 0.2 - 0.9, 0.9 - index // 10 * 0.2, 0.5), name=f"Instancer {index}")
+    build.light("POINT", (0, 0, 2), energy=50)
+    edits = [move_the_camera, move_an_object, move_an_instancer, move_a_member, move_a_lamp]
+    edits += [hide_an_instancer, hide_from_the_camera, recolour_an_instancer, dim_a_lamp]
+    kept = [blender.render()]
+    work()
+    for edit in edits:
+        edit(scene, poster[0])
+        kept.append(blender.render())
+        assert work() == ([], []) or edit is hide_from_the_camera, edit.__name__
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / f"{edit.__name__}.blend"), copy=True)
+    for edit, before, after in zip(edits, kept, kept[1:], strict=False):
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / f"{edit.__name__}.blend"))
+        assert np.abs(after - before).max() > 0.05, edit.__name__
+        np.testing.assert_allclose(after, blender.render(), atol=1e-4, err_msg=edit.__name__)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ....scene.image import Image
@@ -47,6 +48,11 @@ class Conversion:
         channels, white = pixels.shape[2], white_of(pixels)
         if channels == texels.shape[2]:
             texels[...] = pixels
+        elif channels == 3 and texels.dtype == np.uint8 and pixels.shape[1] > 1:
+            # A word at a time, which is twice as fast. Its last byte, the next pixel's red, becomes the alpha.
+            words = sliding_window_view(pixels.reshape(len(pixels), -1), 4, axis=1)[:, ::3].view("<u4")
+            np.bitwise_or(words, np.uint32(0xFF000000), out=texels.view("<u4")[:, :-1])
+            texels[:, -1, :3], texels[:, -1, 3] = pixels[:, -1], white
         else:
             # Channel by channel, NumPy's inner loop runs along a row and not over three values.
             for channel in range(3):
