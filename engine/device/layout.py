@@ -29,6 +29,7 @@ UINT64 = Type("uint64", np.dtype(np.uint64), 8)
 FLOAT2 = Type("float2", np.dtype((np.float32, (2,))), 8)
 FLOAT3 = Type("float3", np.dtype((np.float32, (3,))), 4)
 FLOAT4 = Type("float4", np.dtype((np.float32, (4,))), 16)
+UINT2 = Type("uint2", np.dtype((np.uint32, (2,))), 8)
 UINT3 = Type("uint3", np.dtype((np.uint32, (3,))), 4)
 UINT4 = Type("uint4", np.dtype((np.uint32, (4,))), 16)
 

@@ -134,6 +134,8 @@ class Mesh:
     texture_space: Floats | None = None  # (3, 4): from object space to the GENERATED coordinates of its volume
     density_in_object_space: bool = False  # so that scaling an instance leaves its volume as opaque
     deformation: Deformation | None = None
+    # The attributes that are tangents yet to be worked out, each with its (corners, 2) UVs, or None to do without.
+    tangent_maps: Mapping[AttributeKey, Floats | None] = field(default_factory=dict)
 
     @property
     def deformed_domains(self) -> tuple[Domain, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from ..scene.cryptomatte import matte_id
-from ..scene.geometry import AttributeKey, AttributeKind
+from ..scene.geometry import AttributeKey
 from ..scene.graph import Graph, Link, Node
 from ..scene.material import Material
 from .closure import Closure, Output, Role
@@ -63,10 +63,7 @@ def required_attributes(material: Material) -> frozenset[AttributeKey]:
         if part
         for each in part.resources
     )
-    keys = {resource for resource in resources if isinstance(resource, AttributeKey)}
-    if program.displacement:  # its tangents are made again afterwards
-        keys |= {AttributeKey(AttributeKind.UV, key.name) for key in keys if key.kind is AttributeKind.TANGENT}
-    return frozenset(keys)
+    return frozenset(resource for resource in resources if isinstance(resource, AttributeKey))
 
 
 def _compile(material: Material) -> Program:

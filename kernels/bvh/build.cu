@@ -2,5 +2,8 @@
 #define SLICED_LAUNCHES 1
 #include "bvh/collapse.cuh"
 #include "bvh/leaves.cuh"
+#include "bvh/refit.cuh"
 #include "bvh/sort.cuh"
+#include "geometry/normals.cuh"
 #include "geometry/pack.cuh"
+#include "geometry/tangents.cuh"

@@ -57,7 +57,9 @@ constexpr float PLANE_MARGIN = 1.0f / 64;
 
 DEVICE float round_up_to_bfloat(float x) { return as_float((as_uint(x) + 0xffffu) & 0xffff0000u); }
 
-DEVICE void quantize_children(const BinaryTree& tree, const Box& box, const uint slots[8], BvhNode& node) {
+// `box_in` gives the box in each slot, which is empty if that is unused.
+template <class BoxIn>
+DEVICE void quantize_children(const Box& box, BoxIn box_in, BvhNode& node) {
   const float3 size = box.high - box.low;
   const float least = max(largest(size) * 0x1p-16f, 1e-20f);
   const float3 step = max(size, splat(least)) * (1.0f / 254);
@@ -70,8 +72,8 @@ DEVICE void quantize_children(const BinaryTree& tree, const Box& box, const uint
   UNROLL for (uint axis = 0; axis < 3; axis++) {
     uint64 lows = 0, highs = 0;
     for (uint slot = 0; slot < 8; slot++) {
-      if (slots[slot] == NONE) continue;
-      const Box child = box_of(tree.nodes[slots[slot]]);
+      const Box child = box_in(slot);
+      if (child.low.x > child.high.x) continue;
       const float low = component((child.low - node.origin) / scale, axis);
       const float high = component((child.high - node.origin) / scale, axis);
       lows |= uint64(clamp(floorf(low - PLANE_MARGIN), 0.0f, 255.0f)) << 8 * slot;
@@ -113,7 +115,7 @@ KERNEL collapse_level(uint first, uint count, uint leaves, const BinaryNode* nod
     assign_slots(tree, box.center(), children, choose_children(tree, source, children), slots);
 
     BvhNode node = {};
-    quantize_children(tree, box, slots, node);
+    quantize_children(box, [&](uint slot) { return slots[slot] == NONE ? Box() : box_of(nodes[slots[slot]]); }, node);
     for (uint slot = 0; slot < 8; slot++) {
       if (slots[slot] == NONE) continue;
       const uint triangles = tree.costs(slots[slot]).triangles;

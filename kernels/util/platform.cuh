@@ -36,6 +36,8 @@ DEVICE uint warp_first_lane(uint value) { return __shfl_sync(ALL_LANES, value, 0
 
 DEVICE uint atomic_add(uint* sum, uint value) { return atomicAdd(sum, value); }
 DEVICE void atomic_add(float* sum, float value) { atomicAdd(sum, value); }
+DEVICE void atomic_add(uint64* sum, uint64 value) { atomicAdd(sum, value); }
+DEVICE void atomic_max(uint* word, uint value) { atomicMax(word, value); }
 // Stores the value if the word is zero, and returns what was there.
 DEVICE uint atomic_claim(uint* word, uint value) { return atomicCAS(word, 0, value); }
 
@@ -149,6 +151,12 @@ DEVICE uint warp_ballot(bool vote) { return vote; }
 DEVICE uint warp_first_lane(uint value) { return value; }
 
 DEVICE uint atomic_add(uint* sum, uint value) { return __atomic_fetch_add(sum, value, __ATOMIC_RELAXED); }
+DEVICE void atomic_add(uint64* sum, uint64 value) { __atomic_fetch_add(sum, value, __ATOMIC_RELAXED); }
+DEVICE void atomic_max(uint* word, uint value) {
+  uint seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+  while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+}
 DEVICE uint atomic_claim(uint* word, uint value) {
   uint seen = 0;
   __atomic_compare_exchange_n(word, &seen, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);

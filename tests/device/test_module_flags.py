@@ -27,8 +27,18 @@ MODULES = {
 def ptx_of(units):
     compiler = Nvrtc(90, next(iter(installed_libraries()), None) or pytest.skip("needs NVRTC"))
     compiler.target = "compute_90"
-    # Constants that no code reads are declared all the same.
-    return [re.sub(rb"\.global [^\n]*timeE = [^\n]*\n", b"", binary.code) for binary in compiler.compile(units)]
+    return [canonical(binary.code.decode()) for binary in compiler.compile(units)]
+
+
+def canonical(ptx):
+    """Code that was folded away leaves its constants declared, and gaps in the numbers of the registers."""
+
+    def renumbered(function):
+        numbers = {}
+        return re.sub(r"(%[a-z]+)(\d+)", lambda at: f"{at[1]}{numbers.setdefault(at[0], len(numbers))}", function)
+
+    ptx = re.sub(r"\.global [^\n]*(timeE|receiver_setE)[^\n]*\n|\.reg [^\n]*<\d+>;", "", ptx)
+    return [renumbered(function) for function in ptx.split("\n}\n")]
 
 
 def test_the_flags_that_a_module_is_not_given_leave_its_ptx_alone(monkeypatch):

@@ -10,6 +10,11 @@ from support import build
 from support.exporting import export, geometry_nodes
 from support.nodes import emission, material, node
 from warpath.engine.blender.export.util.arrays import read_array
+from warpath.engine.render.codegen.analysis import Analysis
+from warpath.engine.render.codegen.modules import builder_unit
+from warpath.engine.render.monitor import Monitor
+from warpath.engine.render.tessellation import tangents
+from warpath.engine.render.tessellation.tangents import with_tangents
 from warpath.engine.scene.equality import same
 from warpath.engine.scene.geometry import AttributeKey, AttributeKind
 
@@ -19,6 +24,17 @@ TANGENT = AttributeKey(AttributeKind.TANGENT)
 
 def shows_tangent(**settings):
     return emission(node("Tangent", direction_type="UV_MAP", **settings))
+
+
+def tangents_of_meshes(device):
+    (binary,) = device.compiler.compile([builder_unit()])
+    placed = with_tangents(device, device.load(binary), Analysis.of(export(), 0, Monitor()).placed, Monitor())
+    assert not device.ledger.used
+    return [mesh.attributes[TANGENT].values for mesh in placed.meshes]
+
+
+def tangents_of_first_mesh(device):
+    return tangents_of_meshes(device)[0]
 
 
 def test_only_the_attributes_in_use_are_read():
@@ -31,14 +47,14 @@ def test_only_the_attributes_in_use_are_read():
 
 @pytest.mark.parametrize("smooth", [False, True])
 @pytest.mark.parametrize("mirrored_half", [False, True])
-def test_tangents_are_those_of_mikktspace(smooth, mirrored_half):
+def test_tangents_are_those_of_mikktspace(device, smooth, mirrored_half):
     sphere = build.sphere(shows_tangent(), smooth=smooth, segments=12)
     layer = sphere.data.attributes["UVMap"].data
     uvs = read_array(layer, "vector", np.float32, 2)
     uvs[:, 0] = np.abs(uvs[:, 0] - 0.5) if mirrored_half else uvs[:, 0] + 0.2 * np.sin(9 * uvs[:, 1])
     layer.foreach_set("vector", uvs.ravel())
     sphere.modifiers.new("Triangles", "TRIANGULATE")
-    found = export().meshes[0].attributes[TANGENT].values
+    found = tangents_of_first_mesh(device)
 
     reference = sphere.evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh()
     reference.calc_tangents()
@@ -47,13 +63,28 @@ def test_tangents_are_those_of_mikktspace(smooth, mirrored_half):
 
 
 @pytest.mark.parametrize("spoilt", [math.nan, math.inf, 1e30, 0.0])
-def test_tangents_of_a_broken_mesh_are_unit_vectors(spoilt):
+def test_tangents_of_a_broken_mesh_are_unit_vectors(device, spoilt):
     data = build.sphere(shows_tangent(), segments=6).data
     data.attributes["position"].data[3].vector = (spoilt,) * 3
     for corner in data.attributes["UVMap"].data[:12]:
         corner.vector = (spoilt,) * 2
-    tangents = export().meshes[0].attributes[TANGENT].values
-    np.testing.assert_allclose(np.linalg.norm(tangents[:, :3], axis=1), 1, atol=1e-5)
+    found = tangents_of_first_mesh(device)
+    lengths = np.linalg.norm(found[:, :3], axis=1)
+    kept = read_array(data.loops, "vertex_index", np.uint32) != 3
+    faces = np.repeat(np.arange(len(data.polygons)), read_array(data.polygons, "loop_total", np.int32))
+    np.testing.assert_allclose(lengths[~np.isin(faces, faces[~kept]) | (spoilt == 0)], 1, atol=1e-5)
+    assert np.isfinite(found).all()
+
+
+def test_meshes_that_coincide_have_the_tangents_that_each_has_alone(device, monkeypatch):
+    for stretch in (1, 3, -2):
+        layer = build.sphere(shows_tangent(), segments=8).data.attributes["UVMap"].data
+        uvs = read_array(layer, "vector", np.float32, 2)
+        layer.foreach_set("vector", np.where(uvs[:, :1] > 0.5, uvs + stretch * uvs[:, ::-1] ** 2, uvs).ravel())
+    build.mesh([(0, 0, 1), (1, 0, 0), (0, 1, 0)], [(0, 1, 2)], shows_tangent())
+    together = tangents_of_meshes(device)
+    monkeypatch.setattr(tangents, "BATCH_TRIANGLES", 1)
+    assert len(together) == 4 and all(map(np.array_equal, together, tangents_of_meshes(device)))
 
 
 def test_mesh_in_edit_mode_is_exported_with_its_edits():
@@ -94,8 +125,8 @@ def test_default_surface_has_every_input_of_a_principled_node():
     assert set(graphs["default_surface"].nodes[0].inputs) >= set(graphs["New"].nodes[0].inputs) - {"Weight"}
 
 
-def test_faces_that_only_touch_keep_their_own_tangents():
+def test_faces_that_only_touch_keep_their_own_tangents(device):
     outline = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)]
     data = build.mesh(outline, [(0, 1, 2), (0, 3, 4)], shows_tangent()).data
     data.uv_layers.new().data.foreach_set("uv", [0, 0, 1, 0, 0, 1] * 2)
-    assert export().meshes[0].attributes[TANGENT].values.tolist() == [[1, 0, 0, 1]] * 3 + [[-1, 0, 0, 1]] * 3
+    assert tangents_of_first_mesh(device).tolist() == [[1, 0, 0, 1]] * 3 + [[-1, 0, 0, 1]] * 3

@@ -73,3 +73,11 @@ def test_picture_too_high_for_it_is_refused():
     check_film(Film(4, 40_000))
     with pytest.raises(RenderError, match="noise threshold"):
         check_film(Film(4, 40_000, adaptive=Adaptive()))
+
+
+def test_late_judgements_are_further_apart_so_that_few_pixels_fill_a_batch():
+    tests = [next_convergence_test(Adaptive(0.01), 4096, done) for done in range(4096)]
+    assert sorted(set(tests))[9:15] == [224, 240, 256, 288, 320, 352]
+    assert len(set(tests)) < 48 and all(
+        done < test <= max(done + 16, done * 1.125, 80) for done, test in enumerate(tests)
+    )

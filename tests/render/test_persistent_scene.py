@@ -24,6 +24,7 @@ from support.plain import (
 from support.scenes import gallery
 from warpath.engine.device.ledger import Category
 from warpath.engine.device.select import open_device
+from warpath.engine.render.accel.bvh import BvhBuilder
 from warpath.engine.render.monitor import Cancelled, Monitor
 from warpath.engine.render.options import Options, SchedulerParameters
 from warpath.engine.render.upload import mesh_store
@@ -228,6 +229,28 @@ def test_meshes_that_keep_changing_take_no_more_memory(kept, choice, stored):
     assert max(used) < 2.5 * used[0] and max(used[12:]) <= max(used[:12])
     assert len(stored) < 3 * len(used)
     assert_as_fresh(picture, scene, choice)
+
+
+def test_a_deformation_refits_its_tree_until_that_costs_too_much(kept, choice, monkeypatch):
+    def bent(mesh):
+        return replace(mesh, positions=mesh.positions + np.float32(0.1) * np.sin(3 * mesh.positions[:, ::-1]))
+
+    def shuffled(mesh):
+        return replace(mesh, positions=np.random.default_rng(0).permutation(mesh.positions))
+
+    def building(builder, placed, *others):
+        builds.append(len(placed.meshes) == 1)
+        return build(builder, placed, *others)
+
+    builds, build, scene = [], BvhBuilder.build, room()
+    monkeypatch.setattr(BvhBuilder, "build", building)
+    last = picture_of(scene, kept)
+    for change, is_built in ((bent, True), (bent, False), (bent, False), (shuffled, True)):
+        scene = reshaped(BALL, change)(scene)
+        builds.clear()
+        picture = picture_of(scene, kept)
+        assert any(builds) == is_built and np.abs(picture - last).max() > 0.02
+        assert_as_fresh(last := picture, scene, choice)
 
 
 def test_a_cancelled_upload_spoils_nothing(kept, choice):

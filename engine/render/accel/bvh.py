@@ -3,6 +3,7 @@
 Tree 0 is the scene's, and each shared mesh has one more. The boundaries of volumes, if any, make the last.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,16 @@ from ...scene.geometry import Domain, Visibility
 from ..geometry.buffers import MeshOffsets
 from ..geometry.instancing import SceneInstances
 from ..monitor import Monitor
-from ..structs.geometry import BINARY_NODE, BUILD_RUN, BVH_NODE, COLLAPSE_COSTS, NONE, PRIMITIVE, PrimitiveFlag
+from ..structs.geometry import (
+    BINARY_NODE,
+    BUILD_RUN,
+    BVH_NODE,
+    COLLAPSE_COSTS,
+    NODE_FIT,
+    NONE,
+    PRIMITIVE,
+    PrimitiveFlag,
+)
 from ..timeline import Phase
 from .sort import sort_keys
 
@@ -34,6 +44,7 @@ class Bvh:
     primitives: Buffer
     boundary_root: int
     stack_depth: int  # that traversal can need
+    level_sizes: tuple[int, ...] = (1,)  # in nodes, from the roots down
 
 
 @dataclass(frozen=True)
@@ -96,7 +107,22 @@ class BvhBuilder:
                 "finish_primitives", primitives.count, primitives.count, build_input, places, primitives
             )
         boundary_root = wanted.first_node + len(cubes) - 1 if has_boundaries else NONE
-        return Bvh(wide_nodes, primitives, boundary_root, len(levels) * (1 if selection else min(len(cubes), 2)))
+        depth = len(levels) * (1 if selection else min(len(cubes), 2))
+        return Bvh(wide_nodes, primitives, boundary_root, depth, tuple(level.count for level in levels))
+
+    def refit(
+        self, build_input: Buffer, nodes: Buffer, primitives: Buffer, first_node: int, level_sizes: Sequence[int]
+    ) -> NDArray[np.float32]:
+        """Fits shared trees of triangles to where those are now. Returns what a ray costs in each, by the SAH."""
+        with self.monitor.phase(Phase.BUILD), self.device.scratch():
+            fits = self._scratch(NODE_FIT.dtype, end := sum(level_sizes))
+            for size in reversed(level_sizes):
+                end -= size
+                arrays = build_input, nodes, primitives, fits.after(-first_node)
+                self.kernels.launch("refit_level", size, first_node + end, size, *arrays)
+            roots = self.device.download(fits, level_sizes[0])
+        sides = roots["high"] - roots["low"]
+        return np.asarray(roots["cost"] / (sides * np.roll(sides, 1, 1)).sum(1).clip(1e-30))
 
     def _scratch(self, dtype: DTypeLike, count: int) -> Buffer:
         return self.device.empty(dtype, count, Category.SCRATCH, "BVH")

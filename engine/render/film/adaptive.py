@@ -9,7 +9,9 @@ from ...device.base import Device, Module
 from ...device.ledger import Category
 from ...scene.settings import Adaptive
 
-STEP = 16  # samples between judgements
+STEP = 16  # samples between judgements, at first
+# The step then doubles with the samples, so that the few pixels that are left still fill a batch.
+STEPS_TO_DOUBLE = 8
 THRESHOLD_SCALE = 5  # from the setting to the error that the kernel measures
 BYTES_PER_PIXEL = 9  # beside the second half's sums
 
@@ -21,7 +23,9 @@ def noise_threshold(adaptive: Adaptive, samples: int) -> float:
 def next_convergence_test(adaptive: Adaptive, samples: int, done: int) -> int:
     """The first sample count above `done` at which pixels are judged."""
     least = max(4, adaptive.min_samples or math.ceil(16 / noise_threshold(adaptive, samples) ** 0.3))
-    return (max(done, least + 1) // STEP + 1) * STEP
+    done = max(done, least + 1)
+    step = max(STEP, (1 << done.bit_length() - 1) // STEPS_TO_DOUBLE)
+    return (done // step + 1) * step
 
 
 class ActivePixels:
@@ -36,6 +40,13 @@ class ActivePixels:
 
     def start(self, film: NDArray[np.void]) -> None:
         self._film = self.device.upload(film, Category.FILM, "adaptive sampling")
+        self._list()
+
+    def settled(self) -> NDArray[np.uint8]:
+        return self.device.download(self._settled)
+
+    def restore(self, settled: NDArray[np.uint8]) -> None:
+        self.device.write(self._settled, settled)
         self._list()
 
     def count(self, first: int, end: int, samples: int) -> None:

@@ -25,7 +25,7 @@ from ..monitor import Monitor
 from ..options import Options
 from .scene_id import scene_id, scenes_match
 
-FORMAT_VERSION = 2  # version 1 does not say which samples were asked for
+FORMAT_VERSION = 2  # version 1 does not say which samples were asked for, nor which pixels have settled
 SUFFIX, DRAFT_SUFFIX = ".npz", ".draft"
 DAMAGE = (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile)  # what reading a bad file raises
 
@@ -37,6 +37,7 @@ class Checkpoint:
     sums: RenderBuffers
     samples_done: int
     seconds: float  # of sampling, which count towards a time limit
+    settled: NDArray[np.uint8] | None = None  # for each pixel, with adaptive sampling
 
 
 @dataclass(frozen=True)
@@ -101,12 +102,15 @@ class Checkpoints:
             "samples_done": checkpoint.samples_done,
             "seconds": checkpoint.seconds,
         }
+        arrays: dict[str, Any] = checkpoint.sums.arrays()
+        if checkpoint.settled is not None:
+            arrays["SETTLED"] = checkpoint.settled
         path = self._path(checkpoint.sums.film)
         draft = path.with_suffix(DRAFT_SUFFIX)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with draft.open("wb") as file:
-                np.savez(file, header=json.dumps(header), **checkpoint.sums.arrays())  # type: ignore[arg-type]
+                np.savez(file, header=json.dumps(header), **arrays)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
@@ -129,6 +133,7 @@ class Checkpoints:
         except DAMAGE as error:
             self._ignore(f"it is damaged ({error})")
             return None
+        settled = arrays.pop("SETTLED", None)
         if reason := self._misfit(header, arrays, tile):
             self._ignore(reason)
             return None
@@ -137,7 +142,7 @@ class Checkpoints:
         self._monitor.inform(f"Resuming after {header['samples_done']} samples, from {path}")
         passes = {kind: arrays[kind.name] for kind in stored_layers(tile)}
         sums = RenderBuffers(tile, arrays["COUNTS"], arrays["COMBINED"], passes)
-        return Checkpoint(sums, header["samples_done"], header["seconds"])
+        return Checkpoint(sums, header["samples_done"], header["seconds"], settled)
 
     def _misfit(self, header: dict[str, Any], arrays: dict[str, NDArray[Any]], tile: Film) -> str | None:
         if header["format_version"] > FORMAT_VERSION:

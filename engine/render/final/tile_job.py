@@ -35,7 +35,7 @@ class TileJob:
 
     @property
     def can_checkpoint(self) -> bool:
-        return all(each.can_checkpoint for each in self.runners)
+        return not any(each.in_flight for each in self.runners)
 
     @property
     def seconds(self) -> float:
@@ -63,10 +63,11 @@ class TileJob:
         return first
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.sums(), self.samples_done, self.seconds)
+        sums, active = self.sums(), self.runners[0].film.active
+        return Checkpoint(sums, self.samples_done, self.seconds, active.settled() if active else None)
 
     def resume(self, checkpoint: Checkpoint) -> None:
         self.queue.take(lambda _: checkpoint.samples_done)
         self._seconds_before = checkpoint.seconds
         self.keep_time_limit()
-        self.runners[0].restore(checkpoint.sums)
+        self.runners[0].restore(checkpoint.sums, checkpoint.settled)

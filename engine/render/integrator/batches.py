@@ -8,7 +8,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..film.adaptive import STEP, next_convergence_test, noise_threshold
+import numpy as np
+from numpy.typing import NDArray
+
+from ..film.adaptive import ActivePixels, next_convergence_test, noise_threshold
 from ..film.film import DeviceFilm
 from ..film.render_buffers import RenderBuffers
 from ..structs.film import BATCH, STRIP_ROWS
@@ -73,17 +76,15 @@ class BatchRunner:
     def finished(self) -> bool:
         return not (self._queue.left or self.in_flight)
 
-    @property
-    def can_checkpoint(self) -> bool:
-        """Whether the film's sums are all that is needed to go on from here."""
-        between_tests = self._tests_convergence() and self._queue.left.start % STEP and self._queue.left
-        return not (self.in_flight or between_tests)
-
-    def restore(self, sums: RenderBuffers) -> None:
-        """Go on from a checkpoint. Testing it again finds the pixels that had converged."""
+    def restore(self, sums: RenderBuffers, settled: NDArray[np.uint8] | None) -> None:
+        """Go on from a checkpoint. One that does not say which pixels had settled was taken at a test."""
         self.device.activate()
         self.film.restore(sums)
-        self._test_convergence()
+        if self.film.active and settled is not None:
+            self.film.active.restore(settled)
+            self._follow_active_pixels(self.film.active)
+        elif self._queue.left.start >= self._next_test(0):
+            self._test_convergence()
 
     def run(self, least_seconds: float) -> None:
         """One batch, and more until that time has passed."""
@@ -95,16 +96,14 @@ class BatchRunner:
                 return
 
     def _draw_samples(self) -> bool:
-        if not self.in_flight and self._queue.left and not (self._queue.paused and self.can_checkpoint):
+        if not self.in_flight and self._queue.left and not self._queue.paused:
             self.in_flight = self._queue.take(self._max_samples)
         return bool(self.in_flight)
 
     def _max_samples(self, first: int) -> int:
         most = self._pacer.samples(self.pixels, first)
         most = min(most, self._scheduler.most_samples(first) or most)
-        if adaptive := self.film.film.adaptive:
-            most = min(most, next_convergence_test(adaptive, self._total, first) - first)
-        return max(most, 1)
+        return max(min(most, self._next_test(first) - first), 1)
 
     def _run_batch(self) -> None:
         """Adds the samples in flight to the next strips of rows: the fewest that have the pacer's paths."""
@@ -112,8 +111,9 @@ class BatchRunner:
         if samples:
             self._trace_strips(samples)
         if not self.place:
-            self.in_flight = range(0)
-            self._test_convergence()
+            taken, self.in_flight = self.in_flight, range(0)
+            if taken.stop == self._next_test(taken.start):
+                self._test_convergence()
 
     def _trace_strips(self, samples: range) -> None:
         film, first, count, place = self.film, samples.start, len(samples), self.place
@@ -127,14 +127,17 @@ class BatchRunner:
         self.traced += (end - place) * count
         self.place = end % self.pixels
 
-    def _tests_convergence(self) -> bool:
+    def _next_test(self, done: int) -> int:
         adaptive = self.film.film.adaptive
-        return adaptive is not None and self._queue.left.start >= next_convergence_test(adaptive, self._total, 0)
+        return next_convergence_test(adaptive, self._total, done) if adaptive else self._total
 
     def _test_convergence(self) -> None:
-        adaptive, active, left = self.film.film.adaptive, self.film.active, self._queue.left
-        if adaptive and active and left and self._tests_convergence() and left.start % STEP == 0:
+        adaptive, active = self.film.film.adaptive, self.film.active
+        if adaptive and active and self._queue.left:
             active.test_convergence(self.film.film.exposure, noise_threshold(adaptive, self._total))
-            self.pixels = active.size
-            if not self.pixels:
-                self._queue.take(lambda _: len(left))
+            self._follow_active_pixels(active)
+
+    def _follow_active_pixels(self, active: ActivePixels) -> None:
+        self.pixels = active.size
+        if not self.pixels:
+            self._queue.take(lambda _: len(self._queue.left))

@@ -102,7 +102,10 @@ class MaterialSet:
         anywhere = {*of_film, *placed.instances.attributes, *lamps.attributes, AttributeKey(AttributeKind.GENERATED)}
         anywhere.update(*(attributes_of_all_meshes(self.materials[index].graph) for index in read))
         pairs = zip(placed.meshes, self.of_meshes, strict=True)
-        kinds = {(frozenset([*mesh.attributes, *mesh.grids]), tuple(used.tolist())) for mesh, used in pairs}
+        kinds = {
+            (frozenset([*mesh.attributes, *mesh.grids, *mesh.tangent_maps]), tuple(used.tolist()))
+            for mesh, used in pairs
+        }
         together = (held.union(*(read[index] for index in used)) for held, used in kinds)
         return assign_slots(list(dict.fromkeys(itertools.chain(*read.values(), of_film))), anywhere, together)
 

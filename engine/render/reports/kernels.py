@@ -43,7 +43,7 @@ def kernel_report(plan: Plan, built: Sequence[Built]) -> KernelReport:
 def _figures(plan: Plan, built: Built, name: str, seconds: dict[str, float], total: float) -> Iterator[KernelFigures]:
     unit, architecture = built.unit, plan.target.architecture
     resources = (built.module and built.module.resources()) or kernel_resources(built.binary)
-    entries = sorted(resources or seconds or built.binary.entries())
+    entries = sorted(resources or seconds or built.binary.entries() or [unit.name])
     for entry in entries:
         used, block = resources.get(entry), FIXED_BLOCKS.get(entry) or plan.options.block(unit.name)
         held = occupancy(architecture, used.registers, block, used.shared_bytes) if used and architecture else None

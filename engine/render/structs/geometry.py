@@ -4,7 +4,7 @@ from enum import IntFlag
 
 import numpy as np
 
-from ...device.layout import FLOAT, FLOAT2, FLOAT3, FLOAT4, UINT, UINT3, UINT4, Struct, Type, members, pointer
+from ...device.layout import FLOAT, FLOAT2, FLOAT3, FLOAT4, UINT, UINT2, UINT3, UINT4, Struct, Type, members, pointer
 from ...scene.geometry import Domain, Shape
 from ...scene.grid import BRICK_SIZE
 
@@ -47,6 +47,7 @@ BUILD_RUN = Struct("BuildRun", 16, first=UINT, triangle=UINT, instance=UINT, tre
 BINARY_NODE = Struct("BinaryNode", 16, low=FLOAT3, left=UINT, high=FLOAT3, right=UINT)
 # The least SAH cost of a subtree as 1 to 7 children of a wide node.
 COLLAPSE_COSTS = Struct("CollapseCosts", 16, in_slots=FLOAT[7], triangles=UINT)
+NODE_FIT = Struct("NodeFit", 16, low=FLOAT3, cost=FLOAT, high=FLOAT3)  # a wide node's box, and its subtree's SAH cost
 
 INSTANCE = Struct(
     "Instance",
@@ -107,6 +108,18 @@ BUILD_INPUT = Struct(
     point_sweeps=pointer(FLOAT3),  # the lowest and the highest shift of each point
     meshes=UINT,
     segment_count=UINT,
+)
+TANGENT_INPUT = Struct(
+    "TangentInput",
+    positions=pointer(FLOAT3),
+    points=pointer(UINT),  # three for each triangle, like the next two
+    corners=pointer(UINT),
+    vertices=pointer(UINT),  # hashes
+    shading=pointer(TRIANGLE_SHADING),
+    uvs=pointer(FLOAT2),  # for each corner, like the next
+    owners=pointer(UINT),
+    meshes=pointer(UINT2),  # the first triangle, and whether it has UVs
+    mesh_count=UINT,
 )
 
 

@@ -1,5 +1,6 @@
 """True displacement: moves the points of meshes by their materials' graphs, and mends their normals."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,9 +15,9 @@ from ...scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Me
 from ..geometry.attributes import upload_attributes
 from ..geometry.buffers import MeshOffsets, instance_records, upload_triangles
 from ..geometry.instancing import SceneInstances
-from ..geometry.tangents import corner_tangents
 from ..materials.materials import MaterialSet
-from ..monitor import Monitor, run_cancellable
+from ..monitor import Monitor
+from .tangents import with_tangents
 
 POINTS_PER_LAUNCH = 1 << 20
 
@@ -42,7 +43,8 @@ def displace(
     if not chosen:
         return placed
     # Even flat faces move along the normals of their points, or the mesh would tear.
-    smooth = [_smoothed(placed.meshes[index]) for index in chosen]
+    point_normals = partial(_point_normals, device, builder)
+    smooth = [_smoothed(placed.meshes[index], point_normals) for index in chosen]
     stage = placed.first_instances(chosen, smooth)
     offsets = MeshOffsets(stage)
     probes = [_probes(mesh, displacing) for mesh in smooth]
@@ -57,9 +59,8 @@ def displace(
         positions = before.positions.copy()
         positions[points] += moves[first : first + len(points)]
         first += len(points)
-        work = partial(_moved, meshes[index], positions, renormalising)
-        meshes[index] = run_cancellable(work, len(before.corner_points), monitor)
-    return placed.with_meshes(meshes)
+        meshes[index] = _moved(meshes[index], positions, renormalising, point_normals)
+    return with_tangents(device, builder, placed.with_meshes(meshes), monitor)
 
 
 def _probes(mesh: Mesh, displacing: Bools) -> tuple[NDArray[np.intp], NDArray[np.intp], Ints]:
@@ -108,7 +109,7 @@ def _evaluate(
     return np.concatenate(moves).reshape(-1, 3)
 
 
-def _moved(mesh: Mesh, positions: Floats, renormalising: Bools) -> Mesh:
+def _moved(mesh: Mesh, positions: Floats, renormalising: Bools, point_normals: Callable[..., Floats]) -> Mesh:
     """Materials that also bump keep their normals, since the bump tilts those."""
     normals, triangles = mesh.normals, _triangle_points(mesh)
     attributes = {
@@ -118,39 +119,36 @@ def _moved(mesh: Mesh, positions: Floats, renormalising: Bools) -> Mesh:
     if normals:
         attributes[AttributeKey(AttributeKind.UNDISPLACED_NORMAL)] = normals
     if normals and normals.domain == Domain.CORNER:
-        change = _point_normals(positions, triangles) - _point_normals(mesh.positions, triangles)
+        change = point_normals(positions, triangles) - point_normals(mesh.positions, triangles)
         normals = Attribute(Domain.CORNER, _unit(normals.values + change[mesh.corner_points]))
     elif normals:
-        fresh = _point_normals(positions, triangles[renormalising[mesh.face_materials[mesh.triangle_faces]]])
+        fresh = point_normals(positions, triangles[renormalising[mesh.face_materials[mesh.triangle_faces]]])
         normals = Attribute(Domain.POINT, np.where(fresh.any(1, keepdims=True), fresh, normals.values))
-    moved = replace(mesh, positions=positions, normals=normals, attributes=attributes)
-    for key in mesh.attributes:
-        if key.kind is AttributeKind.TANGENT and (uvs := mesh.attributes.get(AttributeKey(AttributeKind.UV, key.name))):
-            attributes[key] = Attribute(Domain.CORNER, corner_tangents(moved, uvs.values))
-    return moved
+    for key, uvs in mesh.tangent_maps.items():
+        if key.kind is AttributeKind.TANGENT and uvs is not None:
+            del attributes[key]  # to be made again
+    return replace(mesh, positions=positions, normals=normals, attributes=attributes)
 
 
-def _smoothed(mesh: Mesh) -> Mesh:
-    normals = mesh.normals
-    if normals is None:
-        triangles = _triangle_points(mesh)
-        edges = _unit(np.roll(mesh.positions[triangles], -1, axis=1) - mesh.positions[triangles])
-        angles = np.arccos(-(edges * np.roll(edges, 1, axis=1)).sum(2).clip(-1, 1))  # Blender's weights
-        normals = Attribute(Domain.POINT, _point_normals(mesh.positions, triangles, angles))
+def _smoothed(mesh: Mesh, point_normals: Callable[..., Floats]) -> Mesh:
+    normals = mesh.normals or Attribute(Domain.POINT, point_normals(mesh.positions, _triangle_points(mesh), True))
     return replace(mesh, normals=normals, face_smooth=np.ones_like(mesh.face_smooth))
 
 
 def _triangle_points(mesh: Mesh) -> Ints:
-    return mesh.corner_points[mesh.triangle_corners]
+    return mesh.corner_points.take(mesh.triangle_corners)
 
 
-def _point_normals(positions: Floats, triangles: Ints, weights: Floats | None = None) -> Floats:
-    """The mean of the unit normals of the triangles around each point; zero where there are none."""
-    a, b, c = (positions[corner] for corner in triangles.T)
-    with np.errstate(all="ignore"):
-        faces = _unit(np.cross(b - a, c - a))
-    points, shares = triangles.ravel(), 1 if weights is None else weights.ravel()
-    return _unit(np.stack([np.bincount(points, axis.repeat(3) * shares, len(positions)) for axis in faces.T], 1))
+def _point_normals(
+    device: Device, kernels: Module, positions: Floats, triangles: Ints, by_angle: bool = False
+) -> Floats:
+    """The mean of the unit normals of the triangles around each point, or zero. Blender weights them by angle."""
+    with device.scratch():
+        inputs = [device.upload(each, Category.SCRATCH, "displacement") for each in (triangles, positions)]
+        sums = device.zeros(np.int64, positions.size, Category.SCRATCH, "displacement")
+        kernels.launch("sum_point_normals", len(triangles), len(triangles), *inputs, int(by_angle), sums)
+        kernels.launch("finish_point_normals", len(positions), len(positions), sums, inputs[1])
+        return device.download(inputs[1]).reshape(-1, 3)
 
 
 def _unit(vectors: NDArray[Any]) -> Floats:

@@ -2,7 +2,8 @@
 
 A persistent store outlives changes to the scene. Indices into the arrays must stay valid, so nothing moves: new meshes
 are appended as a batch, and those that are gone leave holes. The last batches are dropped, and their meshes appended
-again, once they are half holes. A transient store holds one batch, and frees whatever only a later build would read.
+again, once they are half holes. Meshes that deform so come back to the same place, where their trees are refitted.
+A transient store holds one batch, and frees whatever only a later build would read.
 """
 
 from collections import Counter
@@ -28,6 +29,8 @@ from .growing_array import GrowingArray
 
 POINT_BYTES = 12
 INDEX_BYTES = 12  # of a triangle's points, or of its corners
+TANGENT_BYTES = 16
+MAX_REFIT_COST = 1.15  # of a tree as it was built. Beyond this it is built again
 LEAVES_PER_NODE = 6  # in a typical 8-wide tree
 
 
@@ -57,6 +60,16 @@ class MeshAllocation:
     layouts: dict[AttributeKey, Layout]
 
 
+@dataclass(frozen=True)
+class _Trees:
+    """A batch's trees, which can be refitted to a batch of the same shape that takes its place."""
+
+    shape: tuple[list[int], list[int], list[int]]  # where the arrays ended before it, its triangles and its trees
+    level_sizes: tuple[int, ...]
+    primitives: int
+    costs: NDArray[np.float32] | None  # as they were built; None if any is of curves or points
+
+
 @dataclass
 class _Batch:
     """Meshes that were appended together."""
@@ -64,6 +77,7 @@ class _Batch:
     sizes: dict[MeshKey, int]  # in primitives
     ends: list[int]  # of the arrays
     subsegments: int  # of hair, up to its end
+    trees: _Trees | None = None
     holes: int = 0  # primitives
 
 
@@ -122,12 +136,12 @@ class MeshStore:
             if Domain.CORNER not in _indexed_domains(placed, materials.attributes, of_curves=False):
                 self.device.free(self.corners.buffer)
             return allocations
-        self._drop_holes(set(keys))
+        dropped = self._drop_holes(set(keys))
         if new := {key: index for index, key in enumerate(keys) if key not in self._allocations}:
             chosen = list(new.values())
             batch = placed.first_instances(chosen, [key.mesh for key in new])
             batch = replace(batch, instanced=np.array([key.has_tree for key in new]), blurs=placed.blurs)
-            self._append(builder, batch, list(new), materials, monitor)
+            self._append(builder, batch, list(new), materials, dropped, monitor)
         return [self._allocations[key] for key in keys]
 
     def roots(self, placed: SceneInstances, allocations: Sequence[MeshAllocation]) -> NDArray[np.int64]:
@@ -212,7 +226,8 @@ class MeshStore:
         )
         return self.device.upload(record, Category.SCRATCH, "BVH")
 
-    def _drop_holes(self, wanted: set[MeshKey]) -> None:
+    def _drop_holes(self, wanted: set[MeshKey]) -> _Trees | None:
+        """Returns the trees of the first batch that was dropped, which still lie in the arrays."""
         for batch in self._batches:
             for key in batch.sizes.keys() - wanted:
                 del self._allocations[key]
@@ -222,22 +237,35 @@ class MeshStore:
             surplus += sum(self._batches[index].sizes.values()) - self._batches[index].holes
             if surplus <= 0:
                 surplus, kept = 0, index
+        trees = self._batches[kept].trees if kept < len(self._batches) else None
         while len(self._batches) > kept:
             self.version += 1
             for key in self._batches.pop().sizes:
                 del self._allocations[key]
+        return trees
 
     def _append(
-        self, builder: Module, batch: SceneInstances, keys: list[MeshKey], materials: MaterialSet, monitor: Monitor
+        self,
+        builder: Module,
+        batch: SceneInstances,
+        keys: list[MeshKey],
+        materials: MaterialSet,
+        dropped: _Trees | None,
+        monitor: Monitor,
     ) -> None:
         self._cut()
         self.version += 1
         allocations, subsegments = self._append_meshes(builder, batch, keys, materials.primitive_tags())
+        trees, first_node = None, self.nodes.count
         if batch.instanced.any():
-            allocations = self._append_trees(builder, batch, allocations, monitor)
+            trees = self._append_trees(BvhBuilder(self.device, builder, monitor), batch, allocations, dropped)
+            allocations = [
+                replace(each, root=first_node + tree - 1, levels=len(trees.level_sizes)) if tree else each
+                for each, tree in zip(allocations, batch.trees.tolist(), strict=True)
+            ]
         self._allocations |= dict(zip(keys, allocations, strict=True))
         sizes = dict(zip(keys, batch.primitive_counts.tolist(), strict=True))
-        self._batches.append(_Batch(sizes, [array.count for array in self._arrays], subsegments))
+        self._batches.append(_Batch(sizes, [array.count for array in self._arrays], subsegments, trees))
 
     def _append_meshes(
         self, builder: Module, batch: SceneInstances, keys: list[MeshKey], tags: NDArray[np.uint32]
@@ -286,29 +314,39 @@ class MeshStore:
         return allocations, first_subsegment + int(offsets.subsegments[-1])
 
     def _append_trees(
-        self, builder: Module, batch: SceneInstances, allocations: list[MeshAllocation], monitor: Monitor
-    ) -> list[MeshAllocation]:
-        device, trees = self.device, batch.trees
-        selection = TreeSelection(trees[trees > 0], self.nodes.count, self.primitives.count)
-        offsets = StoredOffsets(batch.meshes, allocations, self.shading.count)
+        self, builder: BvhBuilder, batch: SceneInstances, allocations: list[MeshAllocation], dropped: _Trees | None
+    ) -> _Trees:
+        device, first_node = self.device, self.nodes.count
+        shape = (self._batches[-1].ends, batch.triangle_counts.tolist(), batch.trees.tolist())
         with device.scratch():
             sweeps = upload_sweeps(device, batch)
             if "point_sweeps" in sweeps:  # they begin at this batch's first point
                 sweeps["point_sweeps"] -= 2 * POINT_BYTES * int(allocations[0].firsts[Domain.POINT])
             build_input = self._build_input(allocations, **sweeps)
+
+            def refit(level_sizes: Sequence[int]) -> NDArray[np.float32]:
+                return builder.refit(build_input, self.nodes.buffer, self.primitives.buffer, first_node, level_sizes)
+
+            if (
+                dropped
+                and dropped.shape == shape
+                and dropped.costs is not None
+                and (refit(dropped.level_sizes) <= MAX_REFIT_COST * dropped.costs).all()
+            ):
+                self.nodes.count += sum(dropped.level_sizes)
+                self.primitives.count += dropped.primitives
+                return dropped
+            selection = TreeSelection(batch.trees[batch.trees > 0], first_node, self.primitives.count)
+            offsets = StoredOffsets(batch.meshes, allocations, self.shading.count)
             no_instances, no_tags = (
                 device.empty(np.uint8, 0, Category.SCRATCH, "BVH"),
                 np.zeros(len(allocations), np.uint32),
             )
-            bvh = BvhBuilder(device, builder, monitor).build(
-                batch, offsets, build_input, no_instances, no_tags, selection
-            )
-        self.nodes.append(bvh.nodes)
-        self.primitives.append(bvh.primitives)
-        return [
-            replace(allocation, root=selection.first_node + tree - 1, levels=bvh.stack_depth) if tree else allocation
-            for allocation, tree in zip(allocations, trees.tolist(), strict=True)
-        ]
+            bvh = builder.build(batch, offsets, build_input, no_instances, no_tags, selection)
+            self.nodes.append(bvh.nodes)
+            self.primitives.append(bvh.primitives)
+            costs = refit(bvh.level_sizes) if batch.triangle_counts[batch.trees > 0].all() else None
+        return _Trees(shape, bvh.level_sizes, bvh.primitives.count, costs)
 
 
 def curve_sets(allocations: Sequence[MeshAllocation]) -> NDArray[np.void]:
@@ -333,10 +371,12 @@ def stored_bytes(placed: SceneInstances, attributes: AttributeSlots) -> Counter[
     segments = sum(len(mesh.curves.segment_points) for mesh in placed.meshes if mesh.curves)
     values = [each.values for mesh in placed.meshes for key, each in mesh.attributes.items() if key in attributes]
     values += [column for key, column in placed.instances.attributes.items() if key in attributes]
+    corners = sum(len(mesh.corner_points) for mesh in placed.meshes for key in mesh.tangent_maps if key in attributes)
     geometry = (
         int(placed.triangle_counts.sum()) * (TRIANGLE_SHADING.dtype.itemsize + INDEX_BYTES * len(indices))
         + segments * SEGMENT.dtype.itemsize * bool(_indexed_domains(placed, attributes, of_curves=True))
         + sum(4 * each.size for each in values)
+        + corners * TANGENT_BYTES
     )
     trees = primitives * PRIMITIVE.dtype.itemsize + leaves * BVH_NODE.dtype.itemsize // LEAVES_PER_NODE
     return Counter(
@@ -348,6 +388,7 @@ def _indexed_domains(placed: SceneInstances, attributes: AttributeSlots, of_curv
     """The domains on which kernels look something up, for triangles or for curves."""
     meshes = [mesh for mesh in placed.meshes if (mesh.curves is not None) == of_curves]
     found = {attribute.domain for mesh in meshes for key, attribute in mesh.attributes.items() if key in attributes}
+    found |= {Domain.CORNER for mesh in meshes for key in mesh.tangent_maps if key in attributes}
     return found.union(*(mesh.deformed_domains for mesh in meshes))
 
 

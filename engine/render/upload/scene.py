@@ -19,6 +19,7 @@ from ..materials.closure_tables import upload_closure_tables
 from ..monitor import Monitor
 from ..structs import GLOBALS, closures, lights, volumes
 from ..tessellation.displacement import displace
+from ..tessellation.tangents import with_tangents
 from ..timeline import Phase
 from ..volumes.upload import upload_volumes
 from .cache_keys import displacement_inputs, light_inputs, volume_inputs
@@ -61,6 +62,10 @@ def upload_scene(
     )
     cache, store = (persistent.cache, persistent.store) if persistent else (UploadCache(), MeshStore(device))
     monitor = cache.begin(globals_, monitor)
+    with monitor.phase(Phase.BUILD):  # first, while there is most room for its scratch
+        placed = cache.get(
+            "tangents", partial(with_tangents, device, builder, placed, monitor), lambda: analysis.placed
+        )
     monitor.stage("Uploading materials")
     cache.get("tables", lambda: upload_closure_tables(device, globals_), fields=closures.GLOBAL_FIELDS)
     materials.upload(device, globals_, cache, monitor)
@@ -68,7 +73,7 @@ def upload_scene(
         monitor.stage("Displacing")
         work = partial(displace, device, builder, measure, placed, materials, globals_, monitor)
         with monitor.phase(Phase.BUILD):
-            placed = _displaced(analysis, cache, work)
+            placed = _displaced(analysis, placed, cache, work)
     monitor.stage("Building the BVH")
     geometry = upload_geometry(store, cache, builder, placed, materials, globals_, monitor)
     with monitor.phase(Phase.BUILD):
@@ -97,8 +102,10 @@ def upload_scene(
     return DeviceScene(globals_, geometry.stack_depth)
 
 
-def _displaced(analysis: Analysis, cache: UploadCache, work: Callable[[], SceneInstances]) -> SceneInstances:
-    placed, materials = analysis.placed, analysis.materials
+def _displaced(
+    analysis: Analysis, placed: SceneInstances, cache: UploadCache, work: Callable[[], SceneInstances]
+) -> SceneInstances:
+    materials = analysis.materials
     displacing = set(materials.displacing)
     chosen = {index for index, used in enumerate(materials.of_meshes) if not displacing.isdisjoint(used.tolist())}
     done = cache.get(

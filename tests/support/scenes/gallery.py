@@ -117,11 +117,12 @@ def rare_lights():
     lamps = [
         lamp("PORTAL", (0, 0, 2), size=(2, 1)),
         lamp("POINT", (1, 1, 1), 5, material=material(emission(strength=profile))),
-        lamp("SPOT", (-1, 0, 2), 40, radius=0.1, angle=1.5, attributes={LINKS: np.float32([0, 0, 3, 2])}),
+        lamp("SPOT", (-1, 0, 2), 40, radius=0.1, angle=1.5),
     ]
     scene = scene_of([FLOOR, Thing(BALL, transform=placed(scale=0.4))], lamps, sky(), size=(32, 32), samples=64)
     links = {LINKS: np.float32([[2, 0, 0, 0], [0, 2, 0, 0]])}
-    return replace(scene, instances=replace(scene.instances, attributes=links))
+    linked = replace(scene.lamps, attributes={LINKS: np.float32([[0, 0, 0, 0], [0, 0, 0, 0], [0, 0, 3, 2]])})
+    return replace(scene, instances=replace(scene.instances, attributes=links), lamps=linked)
 
 
 def lights():

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....render.geometry.tangents import corner_tangents
 from ....render.monitor import Monitor, run_cancellable
 from ....scene.arrays import Floats, Ints
 from ....scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Instances, Mesh
@@ -90,8 +89,6 @@ def _export_attribute(data: Any, mesh: Mesh, key: AttributeKey, monitor: Monitor
         case AttributeKind.ISLAND_RANDOM:
             work = partial(island_randoms, mesh, _edges(data))
             return Attribute(Domain.FACE, run_cancellable(work, len(mesh.corner_points), monitor))
-        case AttributeKind.TANGENT | AttributeKind.UNDISPLACED_TANGENT:
-            return _tangents(data, mesh, key.name, monitor)
     return None
 
 
@@ -157,14 +154,16 @@ def in_texture_space(data: Any, positions: Floats) -> Floats:
         return np.asarray(positions * to_unit_cube.diagonal() + to_unit_cube[:, 3])
 
 
-def _tangents(data: Any, mesh: Mesh, uv_name: str, monitor: Monitor) -> Attribute | None:
-    uvs = _named(data, uv_name or render_uv_name(data))
-    uv_map = uvs.values if uvs is not None and uvs.domain == Domain.CORNER and uvs.values.shape[1] == 2 else None
-    if uv_name and uv_map is None:
-        return None
-    return Attribute(
-        Domain.CORNER, run_cancellable(partial(corner_tangents, mesh, uv_map), len(mesh.corner_points), monitor)
-    )
+def tangent_maps(data: Any, required: Iterable[AttributeKey]) -> dict[AttributeKey, Floats | None]:
+    maps: dict[AttributeKey, Floats | None] = {}
+    for key in required:
+        if key.kind in (AttributeKind.TANGENT, AttributeKind.UNDISPLACED_TANGENT):
+            uvs = _named(data, key.name or render_uv_name(data))
+            if uvs is not None and uvs.domain == Domain.CORNER and uvs.values.shape[1] == 2:
+                maps[key] = uvs.values
+            elif not key.name:
+                maps[key] = None
+    return maps
 
 
 def pointiness(mesh: Mesh, edges: Ints, point_normals: Floats) -> Floats:

@@ -12,7 +12,7 @@ from ....render.monitor import Monitor
 from ....scene.arrays import Bools, Ints
 from ....scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
 from ..util.arrays import read_array
-from .attributes import export_attributes, texture_space
+from .attributes import export_attributes, tangent_maps, texture_space
 from .vertex_groups import group_weights
 
 
@@ -57,6 +57,7 @@ def export_mesh(
         face_smooth=face_smooth,
         normals=normals,
         texture_space=texture_space(data) if AttributeKey(AttributeKind.GENERATED) in keys else None,
+        tangent_maps=tangent_maps(data, keys),
     )
     return replace(
         mesh, attributes=group_weights(data, groups, keys, monitor) | export_attributes(data, mesh, keys, monitor)
