@@ -183,6 +183,12 @@ def recolour_an_instancer(scene, _red):
     scene.objects["Instancer 7"].color = (0, 0, 1, 1)
 
 
+def assign_a_material(scene, _red):
+    slot = scene.objects["Green"].material_slots[0]
+    slot.link = "OBJECT"
+    slot.material = bpy.data.materials.new("Plain")
+
+
 def test_each_edit_gives_the_picture_of_a_fresh_render(scene, poster, work, tmp_path):
     member = build.cube(material(node("BsdfDiffuse", node("ObjectInfo")["Color"])), size=0.15, name="Member")
     collection = hidden_collection(member)
@@ -190,15 +196,36 @@ def test_each_edit_gives_the_picture_of_a_fresh_render(scene, poster, work, tmp_
         instance_of(collection, (index % 10 * 0.2 - 0.9, 0.9 - index // 10 * 0.2, 0.5), name=f"Instancer {index}")
     build.light("POINT", (0, 0, 2), energy=50)
     edits = [move_the_camera, move_an_object, move_an_instancer, move_a_member, move_a_lamp]
-    edits += [hide_an_instancer, hide_from_the_camera, recolour_an_instancer, dim_a_lamp]
+    edits += [hide_an_instancer, hide_from_the_camera, recolour_an_instancer, dim_a_lamp, assign_a_material]
     kept = [blender.render()]
     work()
     for edit in edits:
         edit(scene, poster[0])
         kept.append(blender.render())
-        assert work() == ([], []) or edit is hide_from_the_camera, edit.__name__
+        assert work() == ([], []) or edit in (hide_from_the_camera, assign_a_material), edit.__name__
         bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / f"{edit.__name__}.blend"), copy=True)
     for edit, before, after in zip(edits, kept, kept[1:], strict=False):
         bpy.ops.wm.open_mainfile(filepath=str(tmp_path / f"{edit.__name__}.blend"))
         assert np.abs(after - before).max() > 0.05, edit.__name__
         np.testing.assert_allclose(after, blender.render(), atol=1e-4, err_msg=edit.__name__)
+
+
+def test_keyed_switches_give_the_frames_that_they_give_without(scene, poster, tmp_path):
+    """Blender flags these objects as it does for a change of colour."""
+    red, green = poster
+    green.instance_type, build.plane(emission(1.0), size=0.3).parent = "VERTS", green
+    for owner, switch, frame in (
+        (red, "hide_render", 2),
+        (green, "show_instancer_for_render", 3),
+        (red, "is_holdout", 4),
+    ):
+        owner.keyframe_insert(switch, frame=frame)
+        setattr(owner, switch, not getattr(owner, switch))
+        owner.keyframe_insert(switch, frame=frame - 1)
+    scene.frame_end, frames = 4, []
+    for persistent in (True, False):
+        scene.render.use_persistent_data, scene.render.filepath = persistent, f"{tmp_path}/#"
+        bpy.ops.render.render(animation=True)
+        frames.append([blender.read_picture(tmp_path / f"{frame}.exr") for frame in (1, 2, 3, 4)])
+    assert np.abs(np.diff(frames[1], axis=0)).max((1, 2, 3)).min() > 0.4
+    np.testing.assert_allclose(*frames, atol=1e-5)

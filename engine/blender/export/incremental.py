@@ -25,6 +25,7 @@ from .libraries import Libraries
 from .motion.time_cursor import TimeCursor
 from .motion.transforms import MovingObjects
 from .objects.stages import Arrangement, Shapes
+from .objects.walk import DepsgraphInstances
 from .shaders.flatten import Flattener
 from .shaders.library import MaterialLibrary
 
@@ -186,15 +187,16 @@ class IncrementalLibraries(Libraries):
         return _Geometries(self._meshes, self._recorder, self._dices, depsgraph, materials, always, monitor)
 
     def shapes(self, export: Callable[[], Shapes], materials: MaterialLibrary, cursor: TimeCursor | None) -> Shapes:
-        depsgraph, last, self._shapes = self._depsgraph, self._shapes, None
-        inputs = (depsgraph.view_layer.name, len(materials.exported), materials.required_attributes())
-        if last and last.inputs == inputs and self._change < Change.SHAPES and not last.result.follow_camera:
+        last, self._shapes = self._shapes, None
+        inputs = (self._depsgraph.view_layer.name, len(materials.exported), materials.required_attributes())
+        usable = last and last.inputs == inputs and not last.result.follow_camera
+        if last and usable and (walked := self._unless_reshaped(last.result.walked)):
             materials.add_again(last.materials)
             if self._change and cursor and cursor.is_off_centre:
                 cursor.go_to(0.5)
-                self.note_updates(depsgraph)
-            walked = last.result.walked.moved(self._recorder) if self._change else last.result.walked
-            if walked and self._change < Change.SHAPES:
+                self.note_updates(self._depsgraph)
+                walked = self._unless_reshaped(walked)
+            if walked:
                 self._recorder.repeat(last.warnings)
                 self._meshes.current = self._meshes.last
                 self._shapes = replace(last, result=replace(last.result, walked=walked))
@@ -202,6 +204,11 @@ class IncrementalLibraries(Libraries):
         self._change, first = Change.SHAPES, inputs[1]
         self._shapes = Stage(*self._recorder.during(export), inputs, materials.owners(first))
         return self._shapes.result
+
+    def _unless_reshaped(self, walked: DepsgraphInstances) -> DepsgraphInstances | None:
+        if self._change is Change.ARRANGEMENT:
+            return walked.moved(self._recorder)
+        return None if self._change else walked
 
     def arrangement(self, export: Callable[[], Arrangement], materials: MaterialLibrary) -> Arrangement:
         if self._arrangement and not self._change:

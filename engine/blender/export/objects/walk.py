@@ -43,6 +43,7 @@ class DepsgraphInstances:
     items: Items
     prototypes: list[Prototype]
     of_kinds: Ints  # (kinds, 2), into `prototypes`; negative where there is none
+    shown_parts: list[tuple[bool, bool]]  # of each kind
 
     @cached_property
     def meshes(self) -> "Placements":
@@ -60,9 +61,10 @@ class DepsgraphInstances:
 
     def moved(self, monitor: Monitor) -> "DepsgraphInstances | None":
         """As the items are placed now, or None if they are not the same items."""
-        items = read_items(self.depsgraph, lambda item: None, monitor)
+        parts: list[tuple[bool, bool]] = []
+        items = read_items(self.depsgraph, lambda item: parts.append((item.show_self, item.show_particles)), monitor)
         same = items.sources == self.items.sources and np.array_equal(items.kinds, self.items.kinds)
-        return replace(self, items=items) if same else None
+        return replace(self, items=items) if same and parts == self.shown_parts else None
 
     @cached_property
     def _visibilities(self) -> Ints:
@@ -138,15 +140,17 @@ def walk_depsgraph(depsgraph: Any, meshes: GeometryLibrary, monitor: Monitor) ->
     twins = MeshDeduplicator(depsgraph)
     prototypes: list[Prototype] = []
     of_kinds: list[list[int]] = []
+    parts: list[tuple[bool, bool]] = []
 
     def read_kind(item: Any) -> None:
         monitor.raise_if_cancelled()
         found = _read_prototypes(item, meshes, twins, monitor)
         of_kinds.append([len(prototypes) + part if part < len(found) else -1 for part in range(2)])
         prototypes.extend(found)
+        parts.append((item.show_self, item.show_particles))
 
     items = read_items(depsgraph, read_kind, monitor)
-    return DepsgraphInstances(depsgraph, items, prototypes, np.array(of_kinds, np.int32).reshape(-1, 2))
+    return DepsgraphInstances(depsgraph, items, prototypes, np.array(of_kinds, np.int32).reshape(-1, 2), parts)
 
 
 def _read_prototypes(item: Any, meshes: GeometryLibrary, twins: MeshDeduplicator, monitor: Monitor) -> list[Prototype]:
