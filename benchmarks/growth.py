@@ -1,23 +1,28 @@
-"""How set-up time and memory grow with triangles, instances and materials.
+"""How a frame's time and memory grow with what is in the scene.
 
-    python benchmarks/growth.py [triangles|instances|materials ...]
+    python benchmarks/growth.py [triangles|instances|meshes|lamps|names|materials ...]
 
-Times are of a whole one-sample frame in Blender, with the kernels cached, except for the materials' cold compile.
+Each figure is of a small one-sample frame in a new process, with the kernels cached; materials are also timed cold.
+Memory is what the render adds to the process at its peak, and the ledger's peak on the device.
 """
 
+import json
 import os
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import bpy
 import addon_utils
 
 from warpath.benchmarks import scenes
-from warpath.benchmarks.yardstick import GpuMemory
+from warpath.engine.blender.last_reports import last_reports
 
+MARK = "figures: "  # among what Blender prints
 TEXTURES = ("TexNoise", "TexVoronoi", "TexWave", "TexChecker", "TexGradient")
 OPERATIONS = ("ADD", "MULTIPLY", "SUBTRACT", "POWER", "MINIMUM", "MAXIMUM", "SINE", "FRACT")
 SOCKETS = ("Base Color", "Roughness", "Metallic", "Coat Weight", "Sheen Weight")
@@ -61,36 +66,92 @@ def materials(count: int) -> None:
         scenes.add("cube", scenes.material(shader), (index % 15 * 0.6 - 4.2, index // 15 * 0.6 - 4.2, 0), 0.25)
 
 
-def frame(build: Callable[[int], None], count: int) -> float:
+def place(index: int, count: int) -> tuple[float, float, float]:
+    side = round(count**0.5)
+    return 10 * (index % side) / side - 5, 10 * (index // side) / side - 5, 0
+
+
+def triangle(index: int, count: int) -> Any:
+    mesh = bpy.data.meshes.new(f"mesh {index}")
+    mesh.from_pydata([(0, 0, 0), (0.1, 0, 0), (0, 0.1, 0)], [], [(0, 1, 2)])
+    scenes.link(mesh, place(index, count))
+    return mesh
+
+
+def meshes(count: int) -> None:
+    for index in range(count):
+        triangle(index, count)
+
+
+def lamps(count: int) -> None:
+    triangles(2)
+    for index in range(count):
+        scenes.link(bpy.data.lights.new(f"lamp {index}", "POINT"), place(index, count)).location.z = 1
+
+
+def names(count: int) -> None:
+    """Each mesh has a material that reads an attribute of its own name."""
+    for index in range(count):
+
+        def shader(tree: Any, name: str = f"color {index}") -> Any:
+            return scenes.node(tree, "BsdfDiffuse", {0: scenes.node(tree, "Attribute", attribute_name=name).outputs[0]})
+
+        mesh = triangle(index, count)
+        mesh.attributes.new(f"color {index}", "FLOAT", "POINT")
+        mesh.materials.append(scenes.material(shader))
+
+
+SIZES = {triangles: 1_000_000, instances: 200_000, meshes: 1000, lamps: 1000, names: 300}
+
+
+def prepare(build: Callable[[int], None], count: int) -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
     build(count)
     scenes.light("SUN", 3, (1, -2, 3), (0, 0, 0))
     scenes.camera((0, -10, 8), (0, 0, 0), 35)
     scene = bpy.context.scene
-    scene.render.engine, scene.cycles.samples = "WARPATH", 1
+    scene.render.engine, scene.render.resolution_percentage, scene.cycles.samples = "WARPATH", 10, 1
     scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = False
-    start = time.perf_counter()
-    bpy.ops.render.render()
-    return time.perf_counter() - start
+
+
+def frame(name: str, count: int) -> tuple[float, float, float]:
+    """The seconds, the host's MiB and the device's. A render of next to nothing comes first, to load the libraries."""
+    addon_utils.enable("warpath", default_set=True, persistent=True)
+    for build, size in ((triangles, 2), (globals()[name], count)):
+        prepare(build, size)
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        before, start = peak_kib(), time.perf_counter()
+        bpy.ops.render.render()
+    seconds, memory = time.perf_counter() - start, last_reports[bpy.context.scene.name].memory
+    assert memory
+    return seconds, (peak_kib() - before) / 1024, memory.peak / 2**20
+
+
+def peak_kib() -> int:
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+
+
+def twice(name: str, count: int) -> list[tuple[float, float, float]]:
+    """Without the kernels, and then with them."""
+    command = [sys.executable, __file__, "--child", name, str(count)]
+    outputs = [subprocess.run(command, capture_output=True, text=True, check=True).stdout for _ in range(2)]
+    return [json.loads(each.partition(MARK)[2].splitlines()[0]) for each in outputs]
 
 
 def main(chosen: list[str]) -> None:
-    addon_utils.enable("warpath", default_set=True, persistent=True)
-    memory = GpuMemory()
     with tempfile.TemporaryDirectory() as cache:
-        os.environ.update(WARPATH_CACHE_DIR=cache, WARPATH_DEVICE="cuda")
-        if "materials" in chosen:
-            cold, warm = frame(materials, 200), frame(materials, 200)
-            print(f"200 materials: {cold:.1f} s cold, {warm:.1f} s warm", flush=True)
-        for build, count in ((triangles, 3_000_000), (instances, 100_000)):
-            if build.__name__ not in chosen:
-                continue
+        os.environ["WARPATH_CACHE_DIR"] = cache
+        for name, count in ((build.__name__, count) for build, count in SIZES.items() if build.__name__ in chosen):
             for size in (count, 10 * count):
-                frame(build, size)  # compiles, and has the system map the memory that Blender needs
-                memory.take_peak_mib()
-                seconds = frame(build, size)
-                print(f"{size:,} {build.__name__}: {seconds:.2f} s, {memory.take_peak_mib():.0f} MiB", flush=True)
+                line = "{:>10,} {:10} {:6.2f} s {:6.0f} MiB on the host {:6.1f} MiB on the device"
+                print(line.format(size, name, *twice(name, size)[1]), flush=True)
+        if "materials" in chosen:
+            cold, warm = twice("materials", 200)
+            print(f"200 materials: {cold[0]:.1f} s cold, {warm[0]:.1f} s warm", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["materials", "triangles", "instances"])
+    if sys.argv[1:2] == ["--child"]:
+        print(MARK + json.dumps(frame(sys.argv[2], int(sys.argv[3]))))
+    else:
+        main(sys.argv[1:] or [*(build.__name__ for build in SIZES), "materials"])

@@ -13,6 +13,19 @@ class Link:
     socket: str  # the output's identifier
 
 
+class Animated(float):
+    """A number that is keyed or driven. Code is never specialised for its value, so no frame has to compile again."""
+
+
+def animated(value: Any) -> Any:
+    """Marks a number, or each of a tuple's."""
+    return tuple(map(Animated, value)) if isinstance(value, tuple) else Animated(value)
+
+
+def is_animated(value: object) -> bool:
+    return isinstance(value[0] if isinstance(value, tuple) else value, Animated)
+
+
 # What feeds an input: a link, a number, a vector or RGB colour, or None for an unlinked shader.
 # An input that Cycles fills in when unlinked (a normal, a texture's vector) is None too.
 Input = Link | float | tuple[float, float, float] | None

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..scene.arrays import Floats
 from ..scene.geometry import AttributeKey
+from ..scene.graph import Animated, is_animated
 from ..scene.image import Texture
 
 Constant = float | tuple[float, ...]
@@ -32,9 +33,13 @@ class Value:
     def constant(self) -> Constant | None:
         return self.resource if isinstance(self.resource, float | tuple) else None
 
+    @property
+    def animated(self) -> bool:
+        return is_animated(self.resource)
+
     def equals(self, number: float) -> bool:
         """Whether this is known to be `number` in every channel. Asking makes the answer part of the topology."""
-        known = self.constant
+        known = None if self.animated else self.constant
         return known is not None and all(x == number for x in (known if isinstance(known, tuple) else (known,)))
 
 
@@ -59,9 +64,10 @@ def rgba(code: str, *arguments: Value) -> Value:
 
 
 def parameter(constant: Constant) -> Value:
+    number = Animated if is_animated(constant) else float
     if isinstance(constant, tuple):
-        return Value("float3", "value_vector(values + {0})", resource=tuple(map(float, constant)))
-    return Value("float", "read_only(values[{0}])", resource=float(constant))
+        return Value("float3", "value_vector(values + {0})", resource=tuple(map(number, constant)))
+    return Value("float", "read_only(values[{0}])", resource=number(constant))
 
 
 def texture(sampled: Texture) -> Value:

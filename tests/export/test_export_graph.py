@@ -10,6 +10,7 @@ from support.exporting import export, group, through
 from support.nodes import emission, material, node
 from warpath.engine.blender.export.shaders.flatten import IGNORED_KINDS
 from warpath.engine.scene.graph import Link
+from warpath.engine.shading.program import compile_material
 
 pytestmark = pytest.mark.usefixtures("scene")
 
@@ -94,3 +95,39 @@ def test_every_kind_of_node_exports():
             exported_kinds.add(name)
         tree.nodes.remove(made)
     assert len(exported_kinds) > 80
+
+
+def keyed(socket):
+    for frame, value in ((1, 0), (3, 1)):
+        socket.default_value = value
+        socket.keyframe_insert("default_value", frame=frame)
+
+
+def driven(socket):
+    socket.driver_add("default_value").driver.expression = "(frame - 1) / 2"
+
+
+@pytest.mark.parametrize("animate", [keyed, driven])
+@pytest.mark.parametrize("route", ["socket", "Value node", "group"])
+def test_a_value_that_is_animated_gives_the_same_code_in_every_frame(scene, animate, route):
+    def with_input(made):
+        animate(made.inputs[0])
+
+    def principled(made):
+        for name in ("Metallic", "Alpha", "Emission Strength") if route == "socket" else ():
+            animate(made.inputs[name])
+
+    share = {
+        "socket": None,
+        "Value node": node(
+            "Math", node("Value", configure=lambda made: animate(made.outputs[0])), 1, operation="MULTIPLY"
+        ),
+        "group": node("Group", node_tree=group(lambda given: given, ["Float"], "Float"), configure=with_input),
+    }[route]
+    front = node("BsdfPrincipled", Metallic=share, Base_Color=share, configure=principled)
+    build.plane(material(node("MixShader", share, front, node("BsdfGlass"), configure=None if share else with_input)))
+    programs = []
+    for frame in (1, 2, 3):
+        scene.frame_set(frame)
+        programs.append(compile_material(export().materials[0]).surface)
+    assert len({each.function for each in programs}) == 1 and len({str(each.resources) for each in programs}) == 3

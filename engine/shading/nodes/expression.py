@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...scene.graph import animated
 from ..context import NodeContext
 from ..value import Value, parameter, vector
 
@@ -56,7 +57,8 @@ def folded(value: Value, function: Callable[..., Any]) -> Value:
         return value
     with np.errstate(all="ignore"):
         result = np.asarray(function(*arguments), np.float32)
-    return parameter(tuple(np.broadcast_to(result, 3).tolist()) if value.type == "float3" else float(result))
+    constant = tuple(np.broadcast_to(result, 3).tolist()) if value.type == "float3" else float(result)
+    return parameter(animated(constant) if any(each.animated for each in value.arguments) else constant)
 
 
 def matrix(rows: ArrayLike) -> Value:

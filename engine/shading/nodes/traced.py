@@ -16,7 +16,7 @@ def ambient_occlusion(node: NodeContext) -> Outputs:
     normal, reach = node.vector("Normal", OWN_NORMAL), node.scalar("Distance")
     if node["inside"]:
         normal = vector("-{0}", normal)
-    if reach.equals(0):
+    if reach.constant == 0:
         reach = parameter(node["world_distance"])
     code = f"TRACES ? ambient_occlusion({{0}}, {{1}}, {{2}}, uint({{3}}), {int(node['only_local'])}) : 1.0f"
     share = scalar(code, ORIGIN, normal, reach, parameter(node["samples"]))

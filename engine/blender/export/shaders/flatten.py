@@ -6,7 +6,7 @@ from functools import cache, reduce
 from typing import Any
 
 from ....render.monitor import Monitor, RenderError
-from ....scene.graph import Graph, Input, Link, Node
+from ....scene.graph import Graph, Input, Link, Node, animated, is_animated
 from ....shading.constants import known_number
 from ....shading.context import LOWERINGS
 from ..images.colorspace import luminance_weights
@@ -94,7 +94,10 @@ class Flattener:
                 if node.mute:
                     continue
                 if node.type == "OUTPUT_AOV" and node.aov_name in self._aov_names:
-                    color, number = (run(self._input(scope, socket)) or own_value(socket) for socket in node.inputs)
+                    color, number = (
+                        run(self._input(scope, socket)) or own_value(socket, scope.wiring.animated)
+                        for socket in node.inputs
+                    )
                     yield node.aov_name, color.value, number.value
                 elif getattr(node, "node_tree", None):
                     pending.append((self._inside(scope, node), node.node_tree))
@@ -111,7 +114,7 @@ class Flattener:
 
     def _number(self, scope: Scope, socket: Any) -> Step:
         """An input's value, if that is known before rendering."""
-        value = ((yield from self._input(scope, socket)) or own_value(socket)).value
+        value = ((yield from self._input(scope, socket)) or own_value(socket, scope.wiring.animated)).value
         if isinstance(value, Link):
             return known_number(self._nodes, value) if self._is_uniform(value) else None
         return value
@@ -133,7 +136,9 @@ class Flattener:
 
     def _boundary(self, scope: Scope, socket: Any) -> Step:
         """What passes into or out of a group."""
-        return self._pass((yield from self._incoming(scope, socket)), socket) or own_value(socket)
+        return self._pass((yield from self._incoming(scope, socket)), socket) or own_value(
+            socket, scope.wiring.animated
+        )
 
     def _incoming(self, scope: Scope, socket: Any) -> Step:
         """What a link brings, or None."""
@@ -187,7 +192,7 @@ class Flattener:
         if node.type == "INPUT_SCENE_TIME":
             scene, self.read_scene = self._layer_owners[1], True
             frames_in_unit = scene.render.fps / scene.render.fps_base if output.identifier == "Seconds" else 1
-            return Signal.of("FLOAT", scene.frame_current_final / frames_in_unit)
+            return Signal.of("FLOAT", scene.frame_current_final / frames_in_unit).as_animated()
         of_addon = type(node).__module__ != "bpy.types"
         if (kind := node.bl_idname.removeprefix("ShaderNode")) in IGNORED_KINDS or of_addon:
             self._monitor.warn(f'"{self._owner_name}", node "{node.name}": the {kind} node is not supported')
@@ -214,13 +219,17 @@ class Flattener:
             elif socket.enabled and socket.type in SOCKET_TYPES:
                 signal = yield from self._input(scope, socket)
                 implicit = socket.hide_value and socket.type == "VECTOR"
-                inputs[socket.identifier] = None if implicit and not signal else (signal or own_value(socket)).value
+                inputs[socket.identifier] = (
+                    None if implicit and not signal else (signal or own_value(socket, scope.wiring.animated)).value
+                )
                 if implicit and signal and signal.hidden:
                     left_to_cycles[socket.identifier] = None
         if not self._is_folded(kind, inputs):  # folding takes even a hidden value as it stands
             inputs |= left_to_cycles
         if node not in self._properties:
-            self._properties[node] = node_properties(node, self._images, self._layer_owners[2])
+            self._properties[node] = properties = node_properties(node, self._images, self._layer_owners[2])
+            if kind in ("Value", "RGB") and node.outputs[0] in scope.wiring.animated:
+                properties["value"] = animated(properties["value"])
         return self._add(Node(kind, node.name, inputs, self._properties[node] | texts))
 
     def _pass(self, signal: Signal | None, socket: Any) -> Signal | None:
@@ -236,7 +245,8 @@ class Flattener:
         if signal.value is None or signal.type == "SHADER":
             return None
         if not isinstance(signal.value, Link) and target != "SHADER":
-            return convert_constant(signal.value, signal.type, target)
+            converted = convert_constant(signal.value, signal.type, target)
+            return converted.as_animated() if is_animated(signal.value) else converted
         properties = {"source": signal.type, "target": target, "luminance": self._luminance}
         node = Node("Convert", "Convert", {"Value": signal.value}, properties)
         return Signal(target, Link(self._add(node), "Value"))

@@ -7,6 +7,7 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from .animation import animated_sockets
 from .sockets import Signal
 
 # A step yields each step whose result it needs, and `run` sends that result back. This is
@@ -27,6 +28,7 @@ class Wiring:
         self._tree = tree
         self.links = list(filter(_is_used, tree.links))
         self.sources = {link.to_socket: (link.from_node, link.from_socket) for link in self.links}
+        self.animated = animated_sockets(tree)
 
     @cached_property
     def has_loop(self) -> bool:

@@ -1,12 +1,13 @@
 """The types of sockets, and the values that they carry while a tree is flattened."""
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import bpy
 import numpy as np
 
-from ....scene.graph import Input
+from ....scene.graph import Input, animated
 from ..images.colorspace import luminance
 from ..util.arrays import triple
 
@@ -43,17 +44,21 @@ class Signal:
             return cls(kind, None, payload=constant if isinstance(constant, str) else None)
         return cls(kind, triple(constant) if kind in ("VECTOR", "COLOR") else float(constant), hidden)
 
+    def as_animated(self) -> Self:
+        return self if self.value is None else replace(self, value=animated(self.value))
+
 
 def socket_type(socket: Any) -> str:
     """Sockets that carry nothing a shader can read behave like an empty shader."""
     return SOCKET_TYPES.get(socket.type, "SHADER")
 
 
-def own_value(socket: Any) -> Signal:
+def own_value(socket: Any, animated_sockets: Container[Any]) -> Signal:
     kind = socket_type(socket)
     # Before Blender 5.0, no group's value replaces a texture's default coordinates or a normal.
     hidden = socket.hide_value or bpy.app.version < (5, 0)
-    return Signal.of(kind, getattr(socket, "default_value", None), hidden)
+    signal = Signal.of(kind, getattr(socket, "default_value", None), hidden)
+    return signal.as_animated() if socket in animated_sockets else signal
 
 
 def zero(socket: Any) -> Signal:

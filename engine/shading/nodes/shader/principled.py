@@ -97,7 +97,7 @@ def _add_base(node: NodeContext, normal: Value, stack: _Stack) -> None:
 def _by_wall(node: NodeContext, light: Value) -> tuple[Value | None, Value | None]:
     """The light that enters a solid, and the light that enters a thin wall."""
     thin = node.scalar("Thin Wall")
-    if node.linked("Thin Wall"):
+    if node.linked("Thin Wall") or thin.animated:
         return vector("{0} * float({1} == 0)", light, thin), vector("{0} * float({1} != 0)", light, thin)
     return (light, None) if absent(thin) else (None, light)
 
