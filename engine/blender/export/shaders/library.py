@@ -8,7 +8,7 @@ import bpy
 from ....render.monitor import Monitor
 from ....scene.arrays import Color
 from ....scene.geometry import AttributeKey
-from ....scene.graph import Graph, Input, Link, Node
+from ....scene.graph import Graph, Input, Link, Node, is_animated
 from ....scene.material import EmissionSampling, Material
 from ....shading.program import required_attributes
 from ..util.arrays import triple
@@ -45,7 +45,7 @@ class MaterialLibrary:
 
     def add_lamp(self, light: Any) -> int | None:
         """None if the lamp has no tree, or only the one that every new lamp gets."""
-        if light not in self._indices and _uses_nodes(light, always_from=(5, 1)):
+        if light not in self._indices and _uses_nodes(light, always_from=(5, 1)) and not _is_new(light.node_tree):
             graph = self._flattener.flatten(light)
             if not _is_unit_emission(graph):
                 self._store(light, Material(light.name, graph))
@@ -97,10 +97,23 @@ class MaterialLibrary:
         )
 
 
+def _is_new(tree: Any) -> bool:
+    """Whether it is still as a new lamp has it, which is far quicker to see than by flattening it."""
+    if len(tree.nodes) != 2 or len(tree.links) != 1 or tree.animation_data:
+        return False
+    link = tree.links[0]
+    source, output = link.from_node, link.to_node
+    if source.type != "EMISSION" or output.type != "OUTPUT_LIGHT" or link.is_muted or source.mute or output.mute:
+        return False
+    color, strength = source.inputs[0].default_value, source.inputs[1].default_value
+    return bool(output.target == "ALL" and output.is_active_output and color[:3] == _WHITE and strength == 1)
+
+
 def _is_unit_emission(graph: Graph) -> bool:
     if [node.kind for node in graph.nodes] != ["Emission"]:
         return False
-    return graph.nodes[0].inputs["Color"] == (1, 1, 1) and graph.nodes[0].inputs["Strength"] == 1
+    inputs = [graph.nodes[0].inputs[name] for name in ("Color", "Strength")]
+    return inputs == [_WHITE, 1] and not any(map(is_animated, inputs))
 
 
 def _uses_nodes(owner: Any, always_from: tuple[int, int]) -> bool:
