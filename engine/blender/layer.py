@@ -7,7 +7,7 @@ from typing import Any
 from ..device.other_gpus import other_gpus
 from ..device.select import cuda_starting, open_device
 from ..render.film.denoise import Denoiser
-from ..render.film.picture import Picture
+from ..render.film.picture import Picture, given
 from ..render.film.render_buffers import RenderBuffers
 from ..render.final import partial_frames
 from ..render.final.checkpoints import Checkpoints
@@ -134,7 +134,7 @@ class LayerRender:
         if self._request.receiver:
             self._request.receiver(dict(passes))
         else:
-            write_passes(self._engine, self._name, self._view, passes)
+            write_passes(self._engine, self._name, self._view, passes.sources)
 
     def _stamp(self, fields: Mapping[str, str]) -> None:
         for key, text in fields.items():
@@ -152,4 +152,4 @@ class LayerRender:
         return with_subset(scene, settings, self._request.subset or stored_subset(settings), self.monitor)
 
     def _show_unfinished(self, picture: Floats) -> None:
-        write_passes(self._engine, self._name, self._view, {"Combined": picture})
+        write_passes(self._engine, self._name, self._view, {"Combined": given(picture)})

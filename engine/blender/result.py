@@ -1,10 +1,11 @@
 """Hands pictures to Blender."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from ..render.film.picture import DeviceImage
 from ..scene.arrays import Floats
 
 # Blender allocates and clears a buffer for every result. Strips of this size reuse warm memory, and hand over a
@@ -20,10 +21,12 @@ def add_passes(engine: Any, layer_name: str, channels: Mapping[str, str]) -> Non
             engine.add_pass(name, len(letters), letters, layer=layer_name)
 
 
-def write_passes(engine: Any, layer_name: str, view_name: str, passes: Mapping[str, Floats]) -> None:
-    """Replace those passes of a view layer that Blender has. Each is (height, width, channels), bottom row first."""
+def write_passes(
+    engine: Any, layer_name: str, view_name: str, sources: Mapping[str, Callable[[], Floats | DeviceImage]]
+) -> None:
+    """Replace those passes of a view layer that Blender has. The sources are as a Picture's."""
     present = {each.name for each in engine.get_result().layers[layer_name].passes}
-    passes = {name: passes[name] for name in present if name in passes}
+    passes = {name: sources[name]() for name in present if name in sources}
     height, width = passes["Combined"].shape[:2]
     strip_rows = max(STRIP_PIXELS // width, 1)
     for row in range(0, height, strip_rows):

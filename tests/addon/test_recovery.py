@@ -44,7 +44,7 @@ def test_cancelling_returns_within_a_second(scene, monkeypatch, tmp_path, stage)
     with monkeypatch.context() as patch:
         patch.setattr(monitor_module, "status_listeners", {lambda text: stage in text and pressed.append(time.time())})
         patch.setattr(monitor_module.BlenderMonitor, "cancelled", lambda _: bool(pressed))
-        patch.setattr(layer, "write_passes", lambda *arguments: pictures.append(arguments[3]["Combined"]))
+        patch.setattr(layer, "write_passes", lambda *arguments: pictures.append(arguments[3]["Combined"]()[:]))
         if stage == "Compiling kernels":
             patch.setenv("WARPATH_CACHE_DIR", str(tmp_path))
         scene.cycles.samples, scene.cycles.time_limit = 2**24, 20

@@ -73,10 +73,18 @@ def test_names_hash_as_in_murmurhash3(name, hashed):
     assert abs(matte_id(name)) >= np.finfo(np.float32).tiny
 
 
+def moving_media():
+    scene = gallery.in_motion(gallery.media())
+    return replace(scene, shutter=replace(scene.shutter, blurs=False))
+
+
 @pytest.mark.gpu
-@pytest.mark.parametrize("scheduler", plain.SCHEDULERS)
-def test_gpu_makes_the_passes_that_the_cpu_makes(scheduler):
-    scene = gallery.everything()
+@pytest.mark.parametrize(
+    ("make", "scheduler", "filled"),
+    [(gallery.everything, "MEGAKERNEL", 27), (gallery.everything, "SPLIT", 27), (moving_media, "SPLIT", 29)],
+)
+def test_gpu_makes_the_passes_that_the_cpu_makes(make, scheduler, filled):
+    scene = make()
     numbers = np.arange(len(scene.instances.meshes), dtype=np.float32)
     roles = np.column_stack([numbers % 3, numbers % 2, numbers % 2 + 1, numbers % 2 + 3])
     film = Film(32, 32, passes=passes(*PassKind.__members__), occlusion=Occlusion(1, added=0.2), shadow_catcher=True)
@@ -94,4 +102,9 @@ def test_gpu_makes_the_passes_that_the_cpu_makes(scheduler):
         found = [picture[..., channels] for picture in pictures]
         if each.kind in CRYPTOMATTES:  # ids of equal coverage come in any order
             found = [matte[..., 1::2].sum(-1, keepdims=True) for matte in found]
-        assert_same_paths(*found, rounding=2**-10, name=each.name)
+        if found[1].any():
+            assert_same_paths(*found, rounding=2**-10, name=each.name)
+            filled -= 1
+        else:
+            assert not found[0].any(), f"{each.name} is not empty"
+    assert filled <= 0

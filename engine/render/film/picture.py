@@ -38,12 +38,16 @@ class DeviceImage:
         self.device.copy(image.buffer, self.buffer)
         return image
 
-    def download(self) -> Floats:
-        return self.device.download(self.buffer).reshape(self.shape)[..., : self.channels]
+    def __getitem__(self, rows: slice) -> Floats:
+        """Fetches those rows to the host."""
+        first, end, _ = rows.indices(self.shape[0])
+        row = self.shape[1] * self.shape[2]
+        floats = self.device.download(self.buffer.after(first * row), (end - first) * row)
+        return floats.reshape(-1, *self.shape[1:])[..., : self.channels]
 
 
 def on_host(image: Floats | DeviceImage) -> Floats:
-    return image.download() if isinstance(image, DeviceImage) else image
+    return image[:] if isinstance(image, DeviceImage) else image
 
 
 class Picture(Mapping[str, Floats]):

@@ -1,5 +1,6 @@
 """Joins the meshes into the device's flat arrays."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -30,6 +31,7 @@ from .curves import is_hair, subsegment_bits
 from .instancing import SceneInstances, stretched
 
 Offsets = NDArray[np.int64]
+JOINED_ELEMENTS = 1 << 19  # that are uploaded at once: they stay in the cache
 
 
 def starts(counts: Iterable[int]) -> Offsets:
@@ -83,6 +85,8 @@ class Segments:
 
 
 def join(parts: Sequence[NDArray[Any]], dtype: DTypeLike, offsets: Offsets | None = None) -> NDArray[Any]:
+    if len(parts) == 1 and (offsets is None or not offsets[0]):
+        return np.asarray(parts[0], dtype).reshape(-1)
     joined = np.empty(sum(part.size for part in parts), dtype)
     at = 0
     for index, part in enumerate(parts):
@@ -93,6 +97,24 @@ def join(parts: Sequence[NDArray[Any]], dtype: DTypeLike, offsets: Offsets | Non
             np.add(part.reshape(-1), int(offsets[index]), out=target)
         at += part.size
     return joined
+
+
+def upload_joined(
+    device: Device,
+    parts: Sequence[NDArray[Any]],
+    dtype: DTypeLike,
+    category: Category,
+    owner: str,
+    offsets: Offsets | None = None,
+) -> Buffer:
+    """A few parts at a time, so that the host never holds a second copy of them all."""
+    ends = starts(part.size for part in parts)
+    buffer = device.empty(dtype, int(ends[-1]), category, owner)
+    firsts = np.flatnonzero(np.diff(ends[:-1] // JOINED_ELEMENTS, prepend=-1)).tolist()
+    for first, end in itertools.pairwise([*firsts, len(parts)]):
+        joined = join(parts[first:end], dtype, None if offsets is None else offsets[first:end])
+        device.write(buffer.after(int(ends[first])), joined)
+    return buffer
 
 
 def upload_triangles(
@@ -107,13 +129,15 @@ def upload_triangles(
     meshes, count = placed.meshes, int(offsets.triangles[-1])
 
     def scratch(parts: Sequence[NDArray[Any]], dtype: DTypeLike, into: Domain | None = None) -> Buffer:
-        return device.upload(join(parts, dtype, offsets.domains[into] if into else None), Category.SCRATCH, "meshes")
+        return upload_joined(device, parts, dtype, Category.SCRATCH, "meshes", offsets.domains[into] if into else None)
 
-    corners = join([mesh.triangle_corners for mesh in meshes], np.int32, offsets.domains[Domain.CORNER])
+    corners = [mesh.triangle_corners for mesh in meshes]
     triangles = Triangles(
         shading=device.empty(TRIANGLE_SHADING.dtype, count, Category.GEOMETRY, "normals"),
         points=device.empty(np.uint32, 3 * count, Category.GEOMETRY, "triangle points"),
-        corners=device.upload(corners, Category.GEOMETRY, "triangle corners"),
+        corners=upload_joined(
+            device, corners, np.int32, Category.GEOMETRY, "triangle corners", offsets.domains[Domain.CORNER]
+        ),
         positions=scratch([*(mesh.positions for mesh in meshes), placed.mesh_corners], np.float32),
         tags=device.empty(np.uint32, count, Category.SCRATCH, "triangle tags"),
     )
