@@ -74,15 +74,18 @@ struct March {
   float majorant_depth = 0;  // for its pass
   uint light_group = 0;      // of the last volume that was found to emit
 
-  // `open` says that the ray leaves the scene, where only the world's volume can be.
+  // `open` says that the ray leaves the scene, where only the world's volume can be. As in Cycles, the camera's far
+  // clipping distance does not end that.
   template <class Visitor>
   DEVICE void run(float from, float to, bool open, VolumeStack& volumes, TraversalStack& stack, Visitor& visitor) {
     NO_UNROLL for (uint i = 0; i < MAX_BOUNDARIES && from < to && !is_zero(visitor.transmittance); i++) {
       VolumeStack before = volumes;
       const float end = next_boundary(origin, direction, from, to, time, stack,
                                       [&](uint volume, bool leaving) { volumes.cross(volume, leaving); });
-      if (open && end == to) volumes = before = VolumeStack::holding(globals.world_volume);
-      if (!before.empty() && from < WORLD_EXTENT) stretch(from, min(end, float(WORLD_EXTENT)), before, visitor);
+      const bool leaves = open && end == to;
+      if (leaves) volumes = before = VolumeStack::holding(globals.world_volume);
+      const float reach = leaves ? WORLD_EXTENT : min(end, float(WORLD_EXTENT));
+      if (!before.empty() && from < WORLD_EXTENT) stretch(from, reach, before, visitor);
       from = end;
     }
   }

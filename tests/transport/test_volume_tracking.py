@@ -141,5 +141,7 @@ def test_a_steep_atmosphere_is_right_whatever_lies_below_its_ground(device):
     height, density = 0.05, 20.0
     graph = math("MULTIPLY", math("EXPONENT", math("DIVIDE", along((0, 0, 1)), -height)), density)
     scene = scene_with(absorbing(graph), True, np.zeros(3), 1.0)
-    upwards = camera_at((0, 0, -0.1), (0, 0, 1), orthographic=True, clip_end=1e9)  # whose rays start at its clip_start
+    upwards = camera_at(
+        (0, 0, -0.1), (0, 0, 1), orthographic=True, clip_end=0.12
+    )  # its rays start at 0, and end nowhere
     assert_unbiased(picture_of(replace(scene, camera=upwards), device), np.full((SIDE, SIDE), np.exp(-1.0)), "")

@@ -139,14 +139,15 @@ def test_volumes_look_as_in_cycles(bounces, monkeypatch):
     inside.check(changed=".")
 
 
-def test_a_world_volume_looks_as_in_cycles(scene):
+@pytest.mark.parametrize(("density", "clip_end"), [(0.2, 1000), (0.02, 15)])
+def test_a_world_volume_looks_as_in_cycles(scene, density, clip_end):
     scene.cycles.samples, scene.cycles.volume_bounces = 256, 2
     build.plane(material(node("BsdfDiffuse")), size=8)
     build.light("SPOT", (0, 0, 3), energy=300, spot_size=0.6)
-    build.camera((0, -5, 1.5), look_at=(0, 0, 1.2))
+    build.camera((0, -5, 1.5), look_at=(0, 0, 1.2), clip_end=clip_end)
     tree = world(0.1).node_tree
     clear = render_pair("CYCLES")
-    connect(tree, node("VolumeScatter", Color=SKIN, Density=0.2), tree.get_output_node("ALL").inputs["Volume"])
+    connect(tree, node("VolumeScatter", Color=SKIN, Density=density), tree.get_output_node("ALL").inputs["Volume"])
     reference = render_pair("CYCLES")
     assert differing_cells(clear, reference)
     assert_same(render_pair(), reference)
