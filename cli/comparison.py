@@ -77,7 +77,11 @@ def compare(before: Baseline, report: Mapping[str, Any]) -> None:
     rows, grown = [["Kernel", *FIGURES.values()]], []
     for kernel, new in after.kernels.items():
         pairs = [(kernel if kernel in before.kernels else f"{kernel} (new)", before.kernels.get(kernel, {}), new)]
+        gone = [old for key, (_, old) in before.functions.items() if key[0] == kernel and key not in after.functions]
         for key, (name, figures) in after.functions.items():
+            if key[0] == kernel and key not in before.functions and figures in gone:  # it was only renamed
+                gone.remove(figures)
+                continue
             # A function that used to be inlined had no frame and no spills of its own.
             old = before.functions[key][1] if key in before.functions else dict.fromkeys(figures, 0)
             if key[0] == kernel and kernel in before.kernels and old != figures:

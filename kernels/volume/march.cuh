@@ -50,9 +50,13 @@ DEVICE float next_boundary(float3 origin, float3 direction, float from, float to
   return hit.t;
 }
 
+DEVICE VolumeStack outside_all_objects() {
+  return VolumeStack::holding(HAS_WORLD_VOLUME ? globals.world_volume : NONE);
+}
+
 // A point is in the volumes that a ray from it leaves without having entered them.
 DEVICE VolumeStack volumes_around(float3 position, float time, TraversalStack& stack) {
-  VolumeStack around = VolumeStack::holding(globals.world_volume), entered = VolumeStack::holding(NONE);
+  VolumeStack around = outside_all_objects(), entered = VolumeStack::holding(NONE);
   float t = 0;
   NO_UNROLL for (uint i = 0; i < MAX_BOUNDARIES && t < FLOAT_MAX; i++)
     t = next_boundary(position, {0, 0, 1}, t, FLOAT_MAX, time, stack, [&](uint volume, bool leaving) {
@@ -83,9 +87,9 @@ struct March {
       const float end = next_boundary(origin, direction, from, to, time, stack,
                                       [&](uint volume, bool leaving) { volumes.cross(volume, leaving); });
       const bool leaves = open && end == to;
-      if (leaves) volumes = before = VolumeStack::holding(globals.world_volume);
-      const float reach = leaves ? WORLD_EXTENT : min(end, float(WORLD_EXTENT));
-      if (!before.empty() && from < WORLD_EXTENT) stretch(from, reach, before, visitor);
+      if (leaves) volumes = before = outside_all_objects();
+      const float reach = !HAS_WORLD_VOLUME ? end : leaves ? WORLD_EXTENT : min(end, float(WORLD_EXTENT));
+      if (!before.empty() && (!HAS_WORLD_VOLUME || from < WORLD_EXTENT)) stretch(from, reach, before, visitor);
       from = end;
     }
   }

@@ -75,6 +75,16 @@ def test_spills_in_a_called_function_are_a_regression(capsys):
     assert "0 -> 16 !" in capsys.readouterr().out.partition("noise")[2]
 
 
+def test_a_function_with_a_new_name_has_not_grown_but_a_second_one_has():
+    def with_helpers(*symbols):
+        helpers = [HELPER | {"symbol": symbol, "spill_load_bytes": 12} for symbol in symbols]
+        return REPORT | {"kernels": [REPORT["kernels"][0] | {"functions": helpers}]}
+
+    compare(Baseline.of(with_helpers("old")), with_helpers("new"))
+    with pytest.raises(CommandError, match="grown in shade"):
+        compare(Baseline.of(with_helpers("old")), with_helpers("new", "newer"))
+
+
 def test_reports_with_nothing_in_common_do_not_pass():
     with pytest.raises(CommandError, match="nothing was compared"):
         compare(Baseline.of(REPORT | {"kernels": []}), REPORT)

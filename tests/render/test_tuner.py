@@ -12,6 +12,7 @@ from warpath.engine.device.select import open_device
 from warpath.engine.render import tuner
 from warpath.engine.render.codegen import tuning_store
 from warpath.engine.render.codegen.plan import Target, plan_render, tuning_key
+from warpath.engine.render.codegen.tuning_store import TuningKey, features_text
 from warpath.engine.render.monitor import Cancelled
 from warpath.engine.render.options import LaunchConfig, Options
 from warpath.engine.render.tuner import Trial, Tuner
@@ -126,3 +127,8 @@ def test_real_renders_are_timed(monkeypatch):
     shade = [timing for timing in outcome.timings if timing.kernel == "shade"]
     assert len(shade) == 2 and sum(timing.won for timing in shade) == 1
     assert all(0 < timing.seconds < 5 for timing in shade)
+
+
+def test_results_are_found_under_the_name_that_the_first_release_gave_them():
+    features = features_text(["VOLUMES", "WORLD_VOLUME", "SHADOW_PASS_WEIGHTS", "PATH_PASS_WEIGHTS"], megakernel=False)
+    assert TuningKey("GPU", 90, "580", "NVRTC", features).path.name == "37f97389a2ee6c810e53eb1a.json"

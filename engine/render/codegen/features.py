@@ -81,6 +81,7 @@ class Feature(Enum):
     SKEWED_LAMPS = auto()
     FLAT_LIGHT_CHOICE = auto()
     ARTEFACT_WATCH = auto()
+    WORLD_VOLUME = auto()
 
 
 def scene_features(
@@ -108,6 +109,7 @@ def scene_features(
         Feature.PATH_PASS_WEIGHTS: surfaces_with(Scattering.DISPERSION),
         Feature.DISPLACEMENT: materials.displacing,
         Feature.VOLUMES: materials.with_volume,
+        Feature.WORLD_VOLUME: [index for index in materials.on_world if programs[index].volume],
         Feature.VARYING_VOLUMES: volumes.materials[volumes.varying][:1].tolist(),
     }
     reasons = {feature: scene.materials[users[0]].name for feature, users in by_materials.items() if users}

@@ -18,7 +18,7 @@ from .analysis import Analysis
 from .coincidence import coincidence_unit
 from .features import Feature
 from .modules import ModuleWriter, builder_unit
-from .tuning_store import TuningKey, load_winners
+from .tuning_store import TuningKey, features_text, load_winners
 
 MEGAKERNEL_PRIMITIVES = 1000  # on scenes of real size, it takes 2.8 times as long as split kernels on an H100
 # A lane cannot leave its path, so a sample that may take more steps than this could outlast a display's watchdog.
@@ -116,8 +116,8 @@ def _most_steps(analysis: Analysis) -> int:
 
 
 def tuning_key(analysis: Analysis, target: Target, compiler: Compiler, megakernel: bool) -> TuningKey:
-    features = [*sorted(feature.name for feature in analysis.features), "MEGAKERNEL" if megakernel else "SPLIT"]
-    return TuningKey(target.name, target.architecture or 0, target.driver, compiler.identity, " ".join(features))
+    features = features_text([feature.name for feature in analysis.features], megakernel)
+    return TuningKey(target.name, target.architecture or 0, target.driver, compiler.identity, features)
 
 
 def plan_render(scene: Scene, target: Target, monitor: Monitor, options: Options, memo: Memo | None = None) -> Plan:

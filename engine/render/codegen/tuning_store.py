@@ -3,7 +3,7 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from ...device.occupancy import register_range
 from ..options import BLOCK_SIZES, LaunchConfig
 
 FORMAT_VERSION = 1
+# The names that features have in this format, where they differ. One without a name has no part in a key.
+_STORED_NAMES = {"PATH_PASS_WEIGHTS": "PATH_TALLY", "SHADOW_PASS_WEIGHTS": "SHADOW_TALLY", "WORLD_VOLUME": ""}
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ class Winners:
 
     kernels: Mapping[str, LaunchConfig]
     fastest_compiler: bool  # of those that were timed together
+
+
+def features_text(names: Iterable[str], megakernel: bool) -> str:
+    stored = filter(None, (_STORED_NAMES.get(name, name) for name in names))
+    return " ".join([*sorted(stored), "MEGAKERNEL" if megakernel else "SPLIT"])
 
 
 def store_winners(key: TuningKey, winners: Winners) -> None:
