@@ -48,9 +48,9 @@ KERNEL measure_disc(uint count, float* radiances) {
 }
 
 // Four probes a cell also catch what filtering spreads from a bright neighbour.
-KERNEL measure_world(uint cells) {
+KERNEL measure_world(uint) {
   const World& world = globals.world;
-  for (const uint cell : grid_range(cells)) {
+  for (const uint cell : grid_range(world.width * world.height)) {
     const uint row = cell / world.width, column = cell % world.width;
     float total = 0;
     NO_UNROLL for (uint i = 0; i < 4; i++) {

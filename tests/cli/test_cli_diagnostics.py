@@ -38,6 +38,8 @@ def test_kernels_describes_what_a_render_compiles(scene, save, capfd):
     assert main(["render", "scene.blend", "-o", "out.png", "--report", "report.json"]) == 0
     rendered = json.loads(Path("report.json").read_text())
     assert rendered["memory"]["categories"]["film"] == pytest.approx(32 * 32 * 16, rel=0.01)
+    waits = rendered["timeline"]["seconds"]
+    assert waits.pop("denoising") == 0 and len(waits) == 9 and min(waits.values()) > 0
     capfd.readouterr()
 
     assert main(["kernels", "scene.blend", "--arch", "sm_90", "--json", "--save", "saved.json"]) == 0

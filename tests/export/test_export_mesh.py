@@ -1,12 +1,13 @@
 """Meshes and their tangents."""
 
 import math
+from types import SimpleNamespace
 
 import bpy
 import numpy as np
 import pytest
 
-from support import build
+from support import blender, build
 from support.exporting import export, geometry_nodes
 from support.nodes import emission, material, node
 from warpath.engine.blender.export.util.arrays import read_array
@@ -130,3 +131,22 @@ def test_faces_that_only_touch_keep_their_own_tangents(device):
     data = build.mesh(outline, [(0, 1, 2), (0, 3, 4)], shows_tangent()).data
     data.uv_layers.new().data.foreach_set("uv", [0, 0, 1, 0, 0, 1] * 2)
     assert tangents_of_first_mesh(device).tolist() == [[1, 0, 0, 1]] * 3 + [[-1, 0, 0, 1]] * 3
+
+
+def test_attributes_that_never_meet_share_a_slot_and_each_mesh_shows_its_own(scene):
+    def named(name):
+        return node("Attribute", attribute_name=name)["Fac"]
+
+    def painted(index, shader, **values):
+        plane = build.plane(emission(shader), (index + 0.5, 0.5, 0))
+        for name, value in values.items():
+            plane.data.attributes.new(name, "FLOAT", "POINT").data.foreach_set("value", [value] * 4)
+
+    for index in range(6):
+        painted(index, named(f"own{index}"), **{f"own{index}": index + 1, "unread": 50})
+    painted(6, node("Math", named("own0"), named("own1"), operation="SUBTRACT"), own0=9, own1=2)
+    painted(7, named("own2"), own3=20)
+    slots = Analysis.of(export(), 0, Monitor()).materials.attributes
+    assert len(slots) == 6 and set(slots.values()) == {0, 1}
+    build.chart_camera(SimpleNamespace(columns=8, rows=1), 8)
+    np.testing.assert_allclose(blender.render()[4, 4::8, 0], [1, 2, 3, 4, 5, 6, 7, 0], rtol=1e-5)

@@ -29,6 +29,7 @@ from warpath.engine.render.codegen.analysis import Analysis
 from warpath.engine.render.final import worker
 from warpath.engine.render.materials import shade_modules
 from warpath.engine.render.monitor import Cancelled, Monitor, RenderError
+from warpath.engine.render.upload import loader
 from warpath.engine.scene.settings import Film, Region, Sampling
 
 each_scheduler = pytest.mark.parametrize("scheduler", SCHEDULERS)
@@ -217,3 +218,21 @@ def test_the_ledger_holds_no_scratch_while_sampling_and_nothing_afterwards(devic
     assert device.ledger.on_device.total() == device.ledger.used
     device.close()
     assert device.ledger.used == 0 and not device.ledger.entries
+
+
+def test_the_scene_is_uploaded_while_the_integrator_compiles(device, monkeypatch):
+    def waiting(compilation, units, progress):
+        events.extend(unit.name for unit in units)
+        return wait(compilation, units, progress)
+
+    events, wait, upload = [], Compilation.wait, loader.upload_scene
+    monkeypatch.setattr(Compilation, "wait", waiting)
+    monkeypatch.setattr(Compilation, "left", 1)
+    monkeypatch.setattr(loader, "upload_scene", lambda *all: events.append("upload") or upload(*all))
+    scene = scene_of([Thing(SQUARE, material(emission()))])
+    picture_of(scene, device)
+    assert events.index("BVH build") < events.index("upload") < events.index("megakernel")
+    events.clear()
+    monkeypatch.setattr(loader, "fits_easily", lambda *_: False)
+    picture_of(scene, device)
+    assert events.index("megakernel") < events.index("upload")

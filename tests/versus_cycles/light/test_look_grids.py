@@ -1,5 +1,6 @@
 """Volume objects, against Cycles. Most only glow, which shows the sum of a grid along each ray."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import bpy
@@ -12,6 +13,7 @@ from support.exporting import export, export_warnings, geometry_nodes
 from support.nodes import material, node
 from support.scenes.grids import glow, grid, openvdb, volume
 from warpath.engine.blender.export.geometry.volumes import VolumeShader, export_smoke
+from warpath.engine.blender.export.geometry.voxels import read_bricks, vdb_source
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.scene.geometry import AttributeKey, AttributeKind
 
@@ -116,6 +118,29 @@ def test_empty_and_even_bricks_are_stored_once(scene):
     assert stored.bricks.size > 25**3
     assert np.count_nonzero(stored.bricks) > 11**3
     assert len(stored.voxels) < 11**3 - 8**3
+
+
+def test_only_the_occupied_parts_of_a_grid_are_read():
+    fog, sizes = openvdb.FloatGrid(), []
+    places = [(0, 0, 0), (-700, 31, 32), (27, 28, -29), (900, 1000, 300)]
+    for number, place in enumerate(places, 1):
+        fog.fill(place, place, float(number))
+    fog.fill((128, 0, 0), (255, 127, 127), 9.0)  # one tile
+    source = vdb_source(fog)
+    counting = replace(source, read=lambda first, shape: sizes.append(np.prod(shape)) or source.read(first, shape))
+    stored, _ = read_bricks(counting, 0, False, Monitor())
+    assert sum(sizes) < 4 * 128**3
+
+    def value(voxel, before):
+        """From the brick that begins there, or from the one before, which repeats its first layer."""
+        at = np.rint(stored.to_voxels @ (*voxel, 1)).astype(int)
+        block = (at - before) // 8
+        brick = stored.bricks[tuple(block)]
+        return stored.ranges[brick, 0] @ (1, stored.voxels[(brick, 0, *(at - 8 * block))])
+
+    for before in (0, 1):
+        found = [value(place, before) for place in (*places, (128, 0, 0), (200, 64, 127), (256, 0, 0))]
+        assert found == pytest.approx([1, 2, 3, 4, 9, 9, 0], abs=1e-3)
 
 
 def test_smoke_fills_the_texture_space_of_its_domain(scene):
