@@ -146,7 +146,10 @@ class CudaDevice(Device):
         self.activate()
         runtime.deviceSynchronize()
         super().close()
-        self._modules.clear()
+        while self._modules:
+            self._modules.pop().unload()
+        for number in self._streams.keys() - {0}:
+            del self._streams[number]
         self.deactivate()
 
     def _load(self, binary: Binary) -> Module:

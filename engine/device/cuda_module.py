@@ -40,6 +40,11 @@ class CudaModule(Module):
         self._can_slice = GRID_SLICE.encode() in binary.code
         self._pacers: dict[str, LaunchPacer] = {}
 
+    def unload(self) -> None:
+        """CuPy frees these with their last reference, which must not wait for the garbage collector."""
+        self._timed.clear()
+        del self.function, self.module
+
     def _read_resources(self) -> dict[str, KernelResources]:
         """The driver's figures, with the spills that only the assembler knows."""
         unknown = KernelResources(0, 0, None, None)

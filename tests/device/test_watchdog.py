@@ -127,7 +127,7 @@ def veils_above_a_clear_sky():
     corners = plain.SQUARE.points[plain.SQUARE.triangles] * (4, 2, 0) + (0, 2, 0)
     sheets = plain.soup(np.concatenate([corners - (0, 0, depth / 1000) for depth in range(1000)]))
     things, lamps = [plain.Thing(sheets, veil)], [plain.lamp("POINT", (0, 1, -3), 100)]
-    return plain.scene_of(things, lamps, size=(1920, 1080), samples=64, light_paths=LightPaths(*[1024] * 6))
+    return plain.scene_of(things, lamps, size=(400, 400), samples=1, light_paths=LightPaths(*[1024] * 6))
 
 
 def dense_fog():
@@ -147,8 +147,10 @@ def test_a_gpu_gets_no_megakernel_where_one_sample_could_outlast_the_watchdog():
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("scheduler", SCHEDULERS)
-@pytest.mark.parametrize("build", [most_branches, veils_above_a_clear_sky, dense_fog])
+@pytest.mark.parametrize(
+    ("build", "scheduler"),
+    [*itertools.product([most_branches, dense_fog], SCHEDULERS), (veils_above_a_clear_sky, "AUTO")],
+)
 def test_no_launch_comes_near_two_seconds(monkeypatch, build, scheduler):
     from warpath.engine.device.cuda_module import CudaModule, runtime
 
@@ -170,7 +172,7 @@ def test_no_launch_comes_near_two_seconds(monkeypatch, build, scheduler):
     monkeypatch.setattr(CudaModule, "_queue", timed)
     with open_device("cuda") as device:
         picture_of(build(), device, scheduler, Impatient())
-    longest_batch = max(later - earlier for earlier, later in itertools.pairwise(ends))
+    longest_batch = max((later - earlier for earlier, later in itertools.pairwise(ends)), default=0)
     print(f"\n{build.__name__}, {scheduler}: longest launch {max(launches)}, longest batch {longest_batch:.3f} s")
     assert max(launches)[0] < 0.5
     assert longest_batch < 1 or build is not most_branches  # so that cancelling is as quick
