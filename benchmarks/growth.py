@@ -114,24 +114,25 @@ def prepare(build: Callable[[int], None], count: int) -> None:
     scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = False
 
 
-def frame(name: str, count: int) -> tuple[float, float, float]:
-    """The seconds, the host's MiB and the device's. A render of next to nothing comes first, to load the libraries."""
+def frame(name: str, count: int) -> tuple[float, ...]:
+    """All seconds, Warpath's own, the host's MiB and the device's. A tiny render comes first, to load the libraries."""
     addon_utils.enable("warpath", default_set=True, persistent=True)
     for build, size in ((triangles, 2), (globals()[name], count)):
         prepare(build, size)
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before, start = peak_kib(), time.perf_counter()
         bpy.ops.render.render()
-    seconds, memory = time.perf_counter() - start, last_reports[bpy.context.scene.name].memory
-    assert memory
-    return seconds, (peak_kib() - before) / 1024, memory.peak / 2**20
+    seconds, reports = time.perf_counter() - start, last_reports[bpy.context.scene.name]
+    assert reports.memory and reports.timeline
+    own = sum(reports.timeline.seconds.values()) - reports.timeline.seconds["evaluation"]
+    return seconds, own, (peak_kib() - before) / 1024, reports.memory.peak / 2**20
 
 
 def peak_kib() -> int:
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
-def twice(name: str, count: int) -> list[tuple[float, float, float]]:
+def twice(name: str, count: int) -> list[list[float]]:
     """Without the kernels, and then with them."""
     command = [sys.executable, __file__, "--child", name, str(count)]
     outputs = [subprocess.run(command, capture_output=True, text=True, check=True).stdout for _ in range(2)]
@@ -143,7 +144,7 @@ def main(chosen: list[str]) -> None:
         os.environ["WARPATH_CACHE_DIR"] = cache
         for name, count in ((build.__name__, count) for build, count in SIZES.items() if build.__name__ in chosen):
             for size in (count, 10 * count):
-                line = "{:>10,} {:10} {:6.2f} s {:6.0f} MiB on the host {:6.1f} MiB on the device"
+                line = "{:>10,} {:10} {:6.2f} s, {:6.2f} s of it in Warpath, {:6.0f} MiB on the host, {:6.1f} MiB on the device"
                 print(line.format(size, name, *twice(name, size)[1]), flush=True)
         if "materials" in chosen:
             cold, warm = twice("materials", 200)
