@@ -23,6 +23,7 @@ from warpath.benchmarks import scenes
 from warpath.engine.blender.last_reports import last_reports
 
 MARK = "figures: "  # among what Blender prints
+LINE = "{:>10,} {:10} {:6.2f} s, {:6.2f} s of it in Warpath, {:6.0f} MiB on the host, {:6.1f} MiB on the device"
 TEXTURES = ("TexNoise", "TexVoronoi", "TexWave", "TexChecker", "TexGradient")
 OPERATIONS = ("ADD", "MULTIPLY", "SUBTRACT", "POWER", "MINIMUM", "MAXIMUM", "SINE", "FRACT")
 SOCKETS = ("Base Color", "Roughness", "Metallic", "Coat Weight", "Sheen Weight")
@@ -144,8 +145,7 @@ def main(chosen: list[str]) -> None:
         os.environ["WARPATH_CACHE_DIR"] = cache
         for name, count in ((build.__name__, count) for build, count in SIZES.items() if build.__name__ in chosen):
             for size in (count, 10 * count):
-                line = "{:>10,} {:10} {:6.2f} s, {:6.2f} s of it in Warpath, {:6.0f} MiB on the host, {:6.1f} MiB on the device"
-                print(line.format(size, name, *twice(name, size)[1]), flush=True)
+                print(LINE.format(size, name, *twice(name, size)[1]), flush=True)
         if "materials" in chosen:
             cold, warm = twice("materials", 200)
             print(f"200 materials: {cold[0]:.1f} s cold, {warm[0]:.1f} s warm", flush=True)
