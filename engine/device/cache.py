@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import itertools
 import os
 import re
 import uuid
@@ -11,6 +12,7 @@ from pathlib import Path
 
 FORMAT_VERSION = 1  # a file is SHA-256(rest), the compiler's log, a zero byte, and the binary
 DIGEST_SIZE = 32
+MAX_BYTES = 1 << 30  # beyond this, the entries that have gone unused for longest are deleted
 ENTRY_NAME = re.compile(r"[0-9a-f]{64}|[0-9a-f]{32}\.draft")
 TIME_HEADING = "\nSeconds taken: "  # may follow the log
 
@@ -53,13 +55,19 @@ def _entries(folder: Path) -> list[Path]:
     return [path for path in folder.glob("*") if ENTRY_NAME.fullmatch(path.name)]
 
 
-@functools.lru_cache(maxsize=1)
-def _usage(folder: Path, _changed: int) -> tuple[int, int]:
-    sizes = []
+def _sizes(folder: Path) -> dict[Path, int]:
+    """Of the entries, the last one used first."""
+    found = {}
     for path in _entries(folder):
         with contextlib.suppress(FileNotFoundError):  # another process may be at work
-            sizes.append(path.stat().st_size)
-    return len(sizes), sum(sizes)
+            found[path] = path.stat()
+    return {path: found[path].st_size for path in sorted(found, key=lambda path: -found[path].st_mtime_ns)}
+
+
+@functools.lru_cache(maxsize=1)
+def _usage(folder: Path, _changed: int) -> tuple[int, int]:
+    sizes = _sizes(folder)
+    return len(sizes), sum(sizes.values())
 
 
 class KernelCache:
@@ -89,6 +97,8 @@ class KernelCache:
         digest, payload = stored[:DIGEST_SIZE], stored[DIGEST_SIZE:]
         if hashlib.sha256(payload).digest() != digest:
             return None
+        with contextlib.suppress(OSError):
+            os.utime(self.folder / key)
         log, _, code = payload.partition(b"\0")
         text, heading, seconds = log.decode().partition(TIME_HEADING)
         return Binary(code, text, float(seconds) if heading else None)
@@ -104,3 +114,10 @@ class KernelCache:
                 draft.replace(self.folder / key)
             finally:
                 draft.unlink(missing_ok=True)
+
+    def trim(self) -> None:
+        sizes = _sizes(self.folder)
+        for path, total in zip(sizes, itertools.accumulate(sizes.values()), strict=True):
+            if total > MAX_BYTES:
+                with contextlib.suppress(OSError):
+                    path.unlink()

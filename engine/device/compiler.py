@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -106,6 +106,8 @@ class Compilation:
                     running.pop(key).close()
                     self._cache.store(key, binary)
                     self._binaries[key] = binary
+            with suppress(OSError):
+                self._cache.trim()
         finally:
             for job in running.values():
                 job.close()

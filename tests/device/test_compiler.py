@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 
+from warpath.engine.device.cache import KernelCache
 from warpath.engine.device.compiler import Compiler, Unit
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.host_compiler import HostCompiler
@@ -141,3 +142,16 @@ def test_a_missing_compiler_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "ziglang", None)
     with pytest.raises(DeviceError, match=r"needs a C\+\+ compiler: install g\+\+.*ziglang"):
         HostCompiler()
+
+
+def test_a_full_cache_loses_what_has_gone_unused_for_longest(monkeypatch):
+    compiler, units = Script(), [writing(letter) for letter in "abc"]
+    compiler.compile(units[:2])
+    kept = KernelCache()
+    for age, unit in enumerate(units[:2]):
+        os.utime(kept.folder / compiler.key(unit), (age, age))
+    (kept.folder / "notes.txt").write_text("the user's own")
+    monkeypatch.setattr("warpath.engine.device.cache.MAX_BYTES", kept.usage()[1])
+    compiler.compile(units[:1])
+    compiler.compile(units[2:])
+    assert {path.name for path in kept.folder.iterdir()} == {"notes.txt", *map(compiler.key, units[::2])}
