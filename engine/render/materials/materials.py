@@ -31,6 +31,11 @@ from .shade_modules import group_into_modules, in_order
 
 MAX_MATERIALS = (1 << 32 - MATERIAL_SHIFT) - 1
 
+# Which a mesh can have without holding it yet: inside a volume, or once it is displaced.
+_NOT_EXPORTED = [
+    AttributeKey(AttributeKind[name]) for name in ("GENERATED", "UNDISPLACED_POSITION", "UNDISPLACED_NORMAL")
+]
+
 
 class MaterialSet:
     """The materials in use. Functions are numbered by their text, so the code depends on the topologies alone."""
@@ -99,7 +104,7 @@ class MaterialSet:
         read: dict[int, list[AttributeKey]] = {index: [] for index in self.programs}
         for (index, _), shader in self.shaders.items():
             read[index] += [each for each in shader.resources if isinstance(each, AttributeKey)]
-        anywhere = {*of_film, *placed.instances.attributes, *lamps.attributes, AttributeKey(AttributeKind.GENERATED)}
+        anywhere = {*of_film, *placed.instances.attributes, *lamps.attributes, *_NOT_EXPORTED}
         anywhere.update(*(attributes_of_all_meshes(self.materials[index].graph) for index in read))
         pairs = zip(placed.meshes, self.of_meshes, strict=True)
         kinds = {
