@@ -83,7 +83,9 @@ struct Lane {
 };
 
 KERNEL megakernel(Batch* batch, uint kilocycles) {
-  const Deadline deadline = Deadline::after(kilocycles);
+  SHARED Deadline deadline;  // which spares each lane a register
+  if (thread_in_block() == 0) deadline = Deadline::after(kilocycles);
+  block_barrier();
   WarpWorkQueue<128> work;
   TraversalStack stack;
   Lane lane = {stack};
