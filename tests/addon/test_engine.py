@@ -97,18 +97,6 @@ def test_the_scene_is_evaluated_for_rendering(scene, poster):
     assert_poster(blender.render(), expected_poster(32))
 
 
-def test_a_sequencer_strip_brings_its_own_camera(scene, poster):
-    own_camera = scene.camera
-    upside_down = build.camera(rotation=(0, 0, math.pi), type="ORTHO", ortho_scale=2)
-    scene.camera = own_camera
-    shot = scene.copy()
-    scene.render.use_sequencer = True
-    editor = scene.sequence_editor_create()
-    strips = editor.strips if hasattr(editor, "strips") else editor.sequences
-    strips.new_scene("Shot", shot, 1, 1).scene_camera = upside_down
-    np.testing.assert_allclose(blender.render()[[4, -4], [4, -4]], [GREEN, RED], atol=1e-3)
-
-
 @pytest.mark.filterwarnings("ignore:.*compositing_node_group")
 @pytest.mark.skipif(bpy.app.version < (5, 0), reason="builds a compositor tree as Blender 5 does")
 def test_a_scene_in_the_compositor_takes_the_size_of_the_calling_scene(scene, poster):
@@ -121,6 +109,19 @@ def test_a_scene_in_the_compositor_takes_the_size_of_the_calling_scene(scene, po
     tree.links.new(layers.outputs["Image"], tree.nodes.new("NodeGroupOutput").inputs[0])
     scene.render.use_compositing, scene.render.compositor_device = True, "CPU"
     assert_poster(blender.render(), expected_poster(32))
+
+
+def test_a_sequencer_strip_brings_its_own_camera(scene, poster):
+    """This must follow the compositor's test. Blender can hand this camera, once freed, to that one's scene."""
+    own_camera = scene.camera
+    upside_down = build.camera(rotation=(0, 0, math.pi), type="ORTHO", ortho_scale=2)
+    scene.camera = own_camera
+    shot = scene.copy()
+    scene.render.use_sequencer = True
+    editor = scene.sequence_editor_create()
+    strips = editor.strips if hasattr(editor, "strips") else editor.sequences
+    strips.new_scene("Shot", shot, 1, 1).scene_camera = upside_down
+    np.testing.assert_allclose(blender.render()[[4, -4], [4, -4]], [GREEN, RED], atol=1e-3)
 
 
 def test_settings_reach_the_renderer(scene, poster, monkeypatch):
