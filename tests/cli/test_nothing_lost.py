@@ -28,9 +28,9 @@ SUFFIXES = [".bmp", ".exr", ".hdr", ".jpg", ".png", ".tga", ".tif", ".webp"]
 @pytest.fixture
 def save(scene, tmp_path, monkeypatch):
     """Builds the poster. Calling the result saves it as scene.blend, in the working folder."""
-    for name in ("work", "temporary"):
+    for name in ("project", "temporary"):
         (tmp_path / name).mkdir()
-    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.chdir(tmp_path / "project")
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
     build_poster()
     return lambda: bpy.ops.wm.save_as_mainfile(filepath=str(Path("scene.blend").resolve()))
@@ -162,7 +162,7 @@ def test_no_output_goes_onto_an_input_or_another_output(scene, save, capsys):
         *(f"render scene.blend -o a.png --report {name}" for name in ("scene.blend", "link.json", "library.blend")),
         *(f"render scene.blend -o {name}.png" for name in ("hard", "wood", "tile.1002", "b")),
         "render scene.blend -o clip##.png --frames 8-9",
-        "render scene.blend -o a.png --report ../work/a.png",
+        "render scene.blend -o a.png --report ../project/a.png",
         "render scene.blend -o #.png --frames 1-2 --report #.png",
         "kernels scene.blend --arch sm_90 --save scene.blend",
         "kernels scene.blend --arch sm_90 --save saved.json --compare saved.json",

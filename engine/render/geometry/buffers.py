@@ -208,8 +208,8 @@ def upload_segments(
     return Segments(
         sets=device.upload(sets, Category.GEOMETRY, "hair segments"),
         records=device.upload(records, Category.GEOMETRY, "hair segments"),
-        radii=device.upload(join([each.radii for each in curves], np.float32), Category.SCRATCH, "hair"),
-        tags=device.upload(join(tags, np.uint32), Category.SCRATCH, "hair"),
+        radii=upload_joined(device, [each.radii for each in curves], np.float32, Category.SCRATCH, "hair"),
+        tags=upload_joined(device, tags, np.uint32, Category.SCRATCH, "hair"),
     )
 
 

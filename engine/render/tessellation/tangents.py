@@ -15,7 +15,7 @@ from ...device.ledger import Category
 from ...scene.arrays import Floats
 from ...scene.geometry import Attribute, AttributeKey, Domain, Mesh
 from ..accel.sort import sort_keys
-from ..geometry.buffers import MeshOffsets, join, upload_triangles
+from ..geometry.buffers import MeshOffsets, upload_joined, upload_triangles
 from ..geometry.instancing import SceneInstances
 from ..monitor import Monitor
 from ..structs.geometry import TANGENT_INPUT
@@ -71,7 +71,7 @@ def _corner_tangents(
             corners=triangles.corners.address,
             vertices=scratch(np.uint32, wedges).address,
             shading=triangles.shading.address,
-            uvs=device.upload(join(uvs, np.float32), Category.SCRATCH, "tangents").address,
+            uvs=upload_joined(device, uvs, np.float32, Category.SCRATCH, "tangents").address,
             owners=scratch(np.uint32, ends[-1]).address,
             meshes=device.upload(meshes, Category.SCRATCH, "tangents").address,
             mesh_count=len(meshes),

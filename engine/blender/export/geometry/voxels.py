@@ -105,14 +105,13 @@ def _runs_of_cells(
     wanted = np.zeros(-(-size // _CELL_BRICKS), bool)
     for box in source.occupied():
         monitor.raise_if_cancelled()
-        ends = ((box - first - [[1], [0]]) // _CELL + [[0], [1]]).clip(
-            0
-        )  # a cell also holds the next one's first layer
+        # A cell also holds the next one's first layer.
+        ends = ((box - first - [[1], [0]]) // _CELL + [[0], [1]]).clip(0)
         wanted[tuple(map(slice, *ends))] = True
     edges = np.argwhere(np.diff(wanted, prepend=False, append=False)).reshape(-1, 2, 3)
     for run in edges + np.array([[0, 0, 0], [1, 1, 0]]):
         yield np.minimum(run * _CELL_BRICKS, size)
 
 
-def has_voxels(bounds: NDArray[np.int64]) -> bool:
+def has_voxels(bounds: Box) -> bool:
     return bool((bounds[0] <= bounds[1]).all())

@@ -16,15 +16,15 @@ _ROLES = {"receiver_collection": "light linking", "blocker_collection": "shadow 
 
 def link_rows(walked: DepsgraphInstances, monitor: Monitor) -> tuple[Floats, Floats] | tuple[None, None]:
     """For the placed meshes and for the placed lamps, as scene.light.LINKS describes it, if anything is linked."""
-    items, linking = walked.items, [prototype.source.original.light_linking for prototype in walked.prototypes]
-    chosen = [[getattr(each, role) for each in linking] for role in _ROLES]
+    sources = [prototype.source.original for prototype in walked.prototypes]
+    chosen = [[getattr(each.light_linking, role) for each in sources] for role in _ROLES]
     if not any(map(any, chosen)):
         return None, None
     prototypes = np.concatenate([walked.meshes.prototypes, walked.lamps.prototypes])
     owners = np.concatenate([walked.meshes.owners, walked.lamps.owners])
     pairs, of_rows = np.unique(prototypes.astype(np.int64) << 32 | owners, return_inverse=True)
     prototypes, owners = pairs >> 32, pairs & 0xFFFFFFFF
-    sources, instancers = [each.source.original for each in walked.prototypes], [each.original for each in items.owners]
+    instancers = [each.original for each in walked.items.owners]
     masks, rules = np.zeros((2, len(pairs), 2), np.uint64)
     for column, (role, label) in enumerate(_ROLES.items()):
         for number, collection in enumerate(filter(None, dict.fromkeys(chosen[column])), 1):
