@@ -34,7 +34,7 @@ def ray_rates(dump: Path) -> list[float]:
     run_round = Split.run_round
 
     def timed_round(split: Split, cursor: Any, pool: dict[str, Any], stream: int, branched: bool) -> None:
-        (trace,) = split.modules["trace"]
+        trace = split.stages["trace"][0]
         before = trace.seconds().get("trace", 0)
         run_round(split, cursor, pool, stream, branched)
         seconds = trace.seconds()["trace"] - before

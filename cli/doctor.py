@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..engine.device.cache import KernelCache
+from ..engine.device.toolchain.cache import KernelCache
 from .blender import import_bpy
 from .errors import CommandError
 

@@ -14,7 +14,7 @@ from ..engine.render.codegen.plan import Target, plan_render
 from ..engine.render.options import DEFAULT_ARCHITECTURE
 from ..engine.render.report import KernelReport
 from ..engine.render.reports.kernels import compile_report
-from ..engine.render.reports.text import kernel_rows
+from ..engine.render.reports.text import kernel_rows, kernels_text
 from .comparison import compare, read_baseline
 from .console import ConsoleMonitor, export_file, print_table, write_json
 from .errors import CommandError
@@ -38,6 +38,7 @@ def add_parser(parser: argparse.ArgumentParser) -> None:
         help=f"the architecture (default: this machine's GPU with its tuned limits, else sm_{DEFAULT_ARCHITECTURE})",
     )
     parser.add_argument("--nvrtc", metavar="VERSION", help="the compiler, such as 12 or 13.0")
+    parser.add_argument("--general", action="store_true", help="show the general kernels, not the specialised ones")
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
     parser.add_argument("--save", type=Path, metavar="F", help="write the JSON to this file")
     parser.add_argument(
@@ -70,7 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.nvrtc:
         target = with_compiler(target, arguments.nvrtc)
     scene, options = export_file(arguments.file, monitor, outputs)
-    report = compile_report(plan_render(scene, target, monitor, options), monitor)
+    report = compile_report(plan_render(scene, target, monitor, options), monitor, arguments.general)
     if arguments.json:
         print(json.dumps(asdict(report), indent=2))
     elif not baseline:
@@ -83,7 +84,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def print_report(report: KernelReport) -> None:
-    print(f"{report.architecture}, {report.compiler}, {report.scheduler.lower()} scheduler\n")
+    print(f"{report.architecture}, {report.compiler}, {report.scheduler.lower()} scheduler")
+    print(f"{kernels_text(report)}\n")
     print_table(kernel_rows(report))
     print("\nFrames, spills (stores/loads) and shared memory are in bytes.")
     if any(kernel.registers is None for kernel in report.kernels):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..engine.device.errors import DeviceError
 from ..engine.render.monitor import RenderError
-from . import doctor, kernels, merge, render, tune
+from . import doctor, kernels, merge, prepare, render, tune
 from .errors import CommandError, warn
 from .signals import interruptible
 from .streams import TolerantStream, tolerant_streams
@@ -24,6 +24,7 @@ def build_parser() -> argparse.ArgumentParser:
     merge.add_parser(commands.add_parser("merge", help="merge the parts of a frame into its picture"))
     kernels.add_parser(commands.add_parser("kernels", help="show the registers, frames and spills of a file's kernels"))
     tune.add_parser(commands.add_parser("tune", help="find the fastest kernel settings for a file on this GPU"))
+    prepare.add_parser(commands.add_parser("prepare", help="build the general kernels, so that no render waits"))
     doctor.add_parser(commands.add_parser("doctor", help="check that this machine can render"))
     return parser
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ..engine.device.cache import cache_folder
 from ..engine.device.select import open_device
+from ..engine.device.toolchain.cache import cache_folder
 from ..engine.render.reports.text import tuning_rows, tuning_summary
 from ..engine.render.tuner import Tuner
 from .console import ConsoleMonitor, export_file, print_table

@@ -38,6 +38,7 @@ def pytest_configure(config):
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(links), os.environ.get("PYTHONPATH")]))
     os.environ["BLENDER_USER_RESOURCES"] = str(profile)
     os.environ.setdefault("WARPATH_KERNEL_CHECKS", "1")
+    os.environ["WARPATH_PREPARE"] = "0"
     os.environ.setdefault("WARPATH_CACHE_DIR", str(Path(folder.name, "kernels")))
 
 

@@ -9,12 +9,13 @@ from ..engine.blender.last_reports import last_reports
 from ..engine.blender.settings import kernel_options
 from ..engine.render.options import DEFAULT_REGISTERS, Options
 from ..engine.render.report import KernelFigures, KernelReport, Timing
-from ..engine.render.reports.text import figure, spills, tuning_summary
+from ..engine.render.reports.text import figure, kernels_text, spills, tuning_summary
 from .jobs import WARPATH_OT_compile_kernels, WARPATH_OT_tune, draw_job_button
 from .layout import Panel, cells, form, paragraph, table
 
 ORIGINS = {
     "chosen": "set by you",
+    "general": "of the general kernel",
     "tuned": "tuned on this GPU",
     "measured default": "default, measured on {}",
     "unmeasured default": "default, not measured on {}",
@@ -77,6 +78,7 @@ class WARPATH_RENDER_PT_kernels(Panel, bpy.types.Panel):
             paragraph(self.layout, context, "Render or compile to see each kernel's figures")
             return
         self.layout.label(text=f"{report.architecture}, {report.compiler}, {report.scheduler.lower()} scheduler")
+        self.layout.label(text=kernels_text(report))
         for kernel in report.kernels:
             if kernel.module in DEFAULT_REGISTERS:
                 _draw_kernel(self.layout, kernel, report)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..engine.device.cache import KernelCache
+from ..engine.device.toolchain.cache import KernelCache
 from ..engine.render.monitor import Monitor
 from ..engine.render.viewport.device_lock import device_lock
 from .jobs import Job

@@ -18,6 +18,7 @@ class WARPATH_RENDER_PT_engine(Panel, bpy.types.Panel):
         if preferences := addon_preferences():
             draw_device(layout, preferences)
         layout.prop(context.scene.warpath, "scheduler")
+        layout.prop(context.scene.warpath, "specialization")
         layout.prop(context.scene.render, "use_persistent_data", text="Persistent Data")
         if not can_edit_shared_settings(context):
             layout.label(text="Enable the Cycles add-on to edit sampling, lights and materials", icon="INFO")

@@ -12,8 +12,8 @@ from ..engine.blender.settings import (
     device_override,
     gpus_override,
 )
-from ..engine.device.nvrtc import installed_libraries
 from ..engine.device.occupancy import ARCHITECTURES
+from ..engine.device.toolchain.nvrtc import installed_libraries
 from ..engine.render.options import DEFAULT_ARCHITECTURE, Options
 from . import machine
 from .kernels import draw_limits

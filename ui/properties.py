@@ -92,6 +92,18 @@ class WarpathSceneSettings(bpy.types.PropertyGroup):
         options=set(),
         update=_stamp_version,
     )
+    specialization: EnumProperty(
+        name="Kernels",
+        description="Which kernels render. The picture is the same either way",
+        items=(
+            ("AUTO", "Automatic", "Begin on general kernels, and change to specialised ones as they are compiled", 0),
+            ("GENERAL", "General", "Compile nothing for this scene. Sampling is slower", 1),
+            ("SPECIALIZED", "Specialised", "Wait for the kernels that are compiled for this scene", 2),
+        ),
+        default="AUTO",
+        options=set(),
+        update=_stamp_version,
+    )
     register_limit: IntProperty(
         name="Register Limit",
         description="Most registers that a GPU thread may use, in every kernel. 0 leaves each kernel its own limit",

@@ -11,15 +11,16 @@ import bpy
 import numpy as np
 
 from ..device import nvml
-from ..device.cache import KernelCache, cache_folder, is_writable
-from ..device.compiler import Unit, core_count
 from ..device.cupy_loader import load_cupy
 from ..device.errors import DeviceError
 from ..device.gpus import Gpu, list_gpus
-from ..device.host_compiler import HostCompiler
 from ..device.ledger import Category, size_text
-from ..device.nvrtc import installed_libraries, usable_compilers
 from ..device.select import open_device
+from ..device.toolchain.cache import KernelCache, cache_folder, is_writable
+from ..device.toolchain.compile_queue import core_count
+from ..device.toolchain.compiler import Unit
+from ..device.toolchain.host_compiler import HostCompiler
+from ..device.toolchain.nvrtc import installed_libraries, usable_compilers
 from ..render.film import oidn
 from ..render.monitor import RenderError
 from ..render.source import assemble

@@ -106,11 +106,12 @@ class BlenderMonitor(Monitor):
         self._engine.update_memory_stats(
             memory_used=progress.used_bytes / MEBIBYTE, memory_peak=progress.peak_bytes / MEBIBYTE
         )
+        kernels = "General kernels | " * progress.general
         # Render farms read their progress from "Sample n/N".
         self._set_status(
             f"Remaining: {clock_text(progress.seconds_left)} | Mem: {progress.used_bytes / MEBIBYTE:.0f}M"
             f", Peak: {progress.peak_bytes / MEBIBYTE:.0f}M"
-            f" | {self._layer_name} | Sample {progress.samples_done}/{progress.samples}",
+            f" | {kernels}{self._layer_name} | Sample {progress.samples_done}/{progress.samples}",
         )
 
     def _set_status(self, status: str) -> None:

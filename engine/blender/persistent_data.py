@@ -40,7 +40,7 @@ class PersistentData:
             with open_device(choice) as device:
                 yield device
             return
-        if self._held and (self._held[0] != choice or self._held[1].is_cluttered):
+        if self._held and self._held[0] != choice:
             self._close_device()
         held, self._held = self._held, None
         with self._closing.pop_all() as stack:

@@ -89,6 +89,7 @@ def kernel_options(scene: Any) -> Options:
         chosen=chosen,
         compilers=compilers,
         use_tuned=True,
+        specialization=settings.specialization,
     )
 
 

@@ -10,12 +10,12 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .cache import Binary
-from .compiler import Compiler, checks_wanted
 from .errors import DeviceError, OutOfMemoryError
 from .layout import CHAR, UINT, UINT64, Struct
 from .ledger import MIB, MOVABLE, Category, Entry, Ledger, size_text
-from .resources import KernelResources
+from .toolchain.cache import Binary
+from .toolchain.compiler import Compiler, checks_wanted
+from .toolchain.resources import KernelResources
 
 # `extension` is 0 to repeat, 1 to extend, 2 to clip and 3 to mirror.
 TEXTURE = Struct(
@@ -66,6 +66,8 @@ Storage = TypeVar("Storage")
 
 class Module(ABC):
     """A loaded binary, with globals of its own."""
+
+    most_threads = 0  # if set, no launch has more, and its threads share the items
 
     @abstractmethod
     def global_address(self, name: str) -> int: ...
@@ -142,6 +144,8 @@ class Device(ABC):
     driver = ""  # its version
     resident_threads = 0  # for which the driver reserves stack
     probe_threads = 0  # the fewest worth launching, since fewer take as long. 0 where no watchdog limits a launch
+    row_threads: int  # that one launch of a general kernel has at most, each with a row of state
+    starts_general = False  # whether a render may begin on general kernels. The CPU compiles its own soon enough
     display_reserve = 0  # bytes of the card to leave to the desktop and to Blender's interface
     timing_stride = 29  # one launch in this many is timed. A prime keeps in step with no scheduler's rounds
 
@@ -152,7 +156,7 @@ class Device(ABC):
         self._root = Arena(self)
         self._open_arenas = [self._root]
         self._scratch_scopes: list[list[Entry]] = []
-        self._failed_checks: list[int] = []  # where each module that has run-time checks records one
+        self._failed_checks: dict[Module, int] = {}  # where each module that has run-time checks records one
 
     def __enter__(self) -> Self:
         return self
@@ -172,8 +176,12 @@ class Device(ABC):
     def load(self, binary: Binary) -> Module:
         module = self._load(binary)
         if checks_wanted() and b"failed_check" in binary.code:
-            self._failed_checks.append(module.global_address("failed_check"))
+            self._failed_checks[module] = module.global_address("failed_check")
         return module
+
+    def unload(self, module: Module) -> None:
+        self._failed_checks.pop(module, None)
+        self._unload(module)
 
     def arena(self) -> Arena:
         return self._root.child()
@@ -205,7 +213,7 @@ class Device(ABC):
         """Wait for the kernels that are queued, and fetch the buffer or its first `count` elements."""
         array = np.empty(buffer.count if count is None else min(count, buffer.count), buffer.dtype)
         self._copy(array.ctypes.data, buffer.address, array.nbytes)
-        for address in self._failed_checks:
+        for address in self._failed_checks.values():
             self._raise_if_failed(address)
         return array
 
@@ -339,6 +347,9 @@ class Device(ABC):
 
     @abstractmethod
     def _load(self, binary: Binary) -> Module: ...
+
+    @abstractmethod
+    def _unload(self, module: Module) -> None: ...
 
     @abstractmethod
     def clear(self, buffer: Buffer) -> None: ...

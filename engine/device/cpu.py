@@ -2,21 +2,22 @@
 
 import _ctypes
 import ctypes
+import itertools
 import sys
 import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .base import Argument, Buffer, Device, Module, Pixels
-from .cache import Binary
-from .compiler import core_count
-from .host_compiler import HostCompiler
+from .toolchain.cache import Binary
+from .toolchain.compile_queue import core_count
+from .toolchain.host_compiler import HostCompiler
 
 ALIGNMENT = 64  # a cache line
 ITEMS_WORTH_A_THREAD = 256
@@ -81,6 +82,8 @@ class CpuDevice(Device):
         self.compilers = [self.compiler]
         self._memory: dict[int, NDArray[Any]] = {}
         self._modules: list[CpuModule] = []
+        self._file_numbers = itertools.count()
+        self.row_threads = core_count()
         self._pool = ThreadPoolExecutor(core_count(), "warpath")
         self._folder = tempfile.TemporaryDirectory(prefix="warpath-")
 
@@ -93,10 +96,15 @@ class CpuDevice(Device):
 
     def _load(self, binary: Binary) -> Module:
         # A file of its own gives the module globals of its own.
-        path = Path(self._folder.name, f"{len(self._modules)}.so")
+        path = Path(self._folder.name, f"{next(self._file_numbers)}.so")
         path.write_bytes(binary.code)
         self._modules.append(CpuModule(path, self._pool))
         return self._modules[-1]
+
+    def _unload(self, module: Module) -> None:
+        self._modules.remove(unloaded := cast(CpuModule, module))
+        unloaded.unload()
+        Path(unloaded.library._name).unlink()
 
     def clear(self, buffer: Buffer) -> None:
         ctypes.memset(buffer.address, 0, buffer.size)

@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 from weakref import WeakSet
 
 import cupy
@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 
 from . import nvml
 from .base import Buffer, Device, Module, Pixels
-from .cache import Binary
 from .cuda_context import primary_context
 from .cuda_module import CudaModule
 from .errors import DeviceError
 from .layout import round_up
 from .ledger import MIB, Category
-from .nvrtc import driver_needed, usable_compilers
 from .system_memory import DisplayAdapter, physical_bytes
+from .toolchain.cache import Binary
+from .toolchain.nvrtc import driver_needed, usable_compilers
 
 CUDA_ERRORS = (runtime.CUDARuntimeError, driver.CUDADriverError)
 OUT_OF_MEMORY = 2  # cudaErrorMemoryAllocation
@@ -75,7 +75,7 @@ class _Image:
 class CudaDevice(Device):
     """An NVIDIA GPU."""
 
-    is_gpu = True
+    is_gpu = starts_general = True
 
     def __init__(self, index: int = 0) -> None:
         super().__init__()
@@ -97,7 +97,7 @@ class CudaDevice(Device):
         self.compiler = self.compilers[0]
         self._multiprocessors = properties["multiProcessorCount"]
         self.resident_threads = self._multiprocessors * properties["maxThreadsPerMultiProcessor"]
-        self.probe_threads = self._multiprocessors * PROBE_THREADS
+        self.probe_threads = self.row_threads = self._multiprocessors * PROBE_THREADS
         self.display_reserve = DISPLAY_RESERVE if self._adapter or properties["kernelExecTimeoutEnabled"] else 0
         self._texture_alignment = properties["textureAlignment"]
         self._pitch_alignment = properties["texturePitchAlignment"]
@@ -155,6 +155,11 @@ class CudaDevice(Device):
     def _load(self, binary: Binary) -> Module:
         self._modules.append(CudaModule(binary, self._streams, self._multiprocessors, self.timing_stride))
         return self._modules[-1]
+
+    def _unload(self, module: Module) -> None:
+        runtime.deviceSynchronize()
+        self._modules.remove(unloaded := cast(CudaModule, module))
+        unloaded.unload()
 
     def clear(self, buffer: Buffer) -> None:
         runtime.memset(buffer.address, 0, buffer.size)

@@ -11,8 +11,8 @@ from cupy.cuda import driver, runtime
 from numpy.typing import NDArray
 
 from .base import Argument, Buffer, Module
-from .cache import Binary
-from .resources import KernelResources, kernel_resources
+from .toolchain.cache import Binary
+from .toolchain.resources import KernelResources, kernel_resources
 from .watchdog import LaunchPacer
 
 ALWAYS_TIMED = 16  # launches of each kernel
@@ -114,6 +114,7 @@ class CudaModule(Module):
     ) -> None:
         function, queue, converted = self.function(kernel), self.streams[stream], tuple(map(_convert, arguments))
         self.largest_frame = max(self.largest_frame, self.kernels[kernel].stack_bytes)
+        blocks = min(blocks, self.most_threads // block or blocks)
         self._launches[kernel] += 1
         stride = 1 if self._launches[kernel] <= ALWAYS_TIMED else self._timing_stride
         # Events around a single thread would measure only its wait for the other stream's blocks.

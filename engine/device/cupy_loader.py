@@ -12,8 +12,8 @@ from pathlib import Path
 from types import ModuleType
 
 from .bundle import bundled_packages
-from .cache import is_writable
 from .errors import DeviceError
+from .toolchain.cache import is_writable
 
 
 @functools.cache

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from .cupy_loader import load_cupy
 from .errors import DeviceError
-from .nvrtc import FIRST_DRIVERS, driver_needed
+from .toolchain.nvrtc import FIRST_DRIVERS, driver_needed
 
 
 @dataclass(frozen=True)

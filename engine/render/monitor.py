@@ -37,6 +37,7 @@ class Progress:
     seconds_left: float
     used_bytes: int
     peak_bytes: int
+    general: bool = False  # whether general kernels do any of the work
 
 
 class Monitor:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ..device.compiler import Unit
 from ..device.occupancy import register_range
+from ..device.toolchain.compiler import Unit
 
 DEFAULT_REGISTERS = {
     "trace": 64,
@@ -69,6 +69,7 @@ class Options:
     compilers: Mapping[int, str] = field(default_factory=dict)  # the version of NVRTC for each architecture
     memory_limit: int = 0  # bytes of allocations; 0 for all that the device has
     use_tuned: bool = False  # whether planning looks the tuner's winners up
+    specialization: str = "SPECIALIZED"  # or GENERAL, or AUTO for general kernels until those are compiled
     # Planning fills these in.
     tuned: Mapping[str, LaunchConfig] = field(default_factory=dict)
     architecture: int | None = None

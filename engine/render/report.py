@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..device.resources import FunctionResources
+from ..device.toolchain.resources import FunctionResources
 from .options import LaunchConfig
 
 FORMAT_VERSION = 1  # of the JSON
@@ -30,6 +30,7 @@ class KernelFigures:
     share: float | None  # of the time that all kernels took in the render
     seconds: float | None
     functions: tuple[FunctionResources, ...]
+    general: bool = False  # it serves every scene
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class KernelReport:
     scheduler: str
     features: tuple[str, ...]
     feature_reasons: dict[str, str]
-    kernels: tuple[KernelFigures, ...]
+    kernels: tuple[KernelFigures, ...]  # of a render, those that it ended on
+    began_general: bool = False
     format_version: int = FORMAT_VERSION
 
 
@@ -112,3 +114,4 @@ class TuningReport:
     compiler: str
     default_seconds: float  # of sampling, as a render runs it
     tuned_seconds: float
+    general_seconds: float | None = None  # if the general kernels are built

@@ -9,8 +9,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from ..device.base import Device
-from ..device.compiler import Compiler
+from ..device.toolchain.compiler import Compilation, Compiler
 from ..scene.scene import Scene
+from .codegen.general_layout import beyond_general
 from .codegen.plan import Target, plan_render, tuning_key
 from .codegen.tuning_store import Winners, store_winners
 from .final.session import sample_frame
@@ -60,9 +61,8 @@ class Tuner:
         self.open_device, self.monitor = open_device, monitor
         with open_device() as device:
             self.target = Target.of(device)
-        self.plan = plan_render(
-            scene, self.target, monitor, replace(options, register_limit=0, chosen={}, use_tuned=False)
-        )
+        untuned = replace(options, register_limit=0, chosen={}, use_tuned=False, specialization="SPECIALIZED")
+        self.plan = plan_render(scene, self.target, monitor, untuned)
         pixels = scene.film.region.width * scene.film.region.height
         samples = max(1, min(TRIAL_PATHS // pixels, scene.sampling.samples))
         self.scene = replace(scene, sampling=replace(scene.sampling, samples=samples, time_limit=0))
@@ -90,7 +90,13 @@ class Tuner:
             for each in timings
         ]
         marked.sort(key=lambda each: (each.kernel, each.seconds))
-        return TuningReport(tuple(marked), fastest.name, defaults[usual], seconds[fastest])
+        return TuningReport(tuple(marked), fastest.name, defaults[usual], seconds[fastest], self._general_seconds())
+
+    def _general_seconds(self) -> float | None:
+        plan = self.plan
+        if Compilation(plan.compiler, plan.general_units()).left or beyond_general(plan.analysis, plan.options):
+            return None
+        return min(trial.seconds for trial in self._timed(replace(plan.options, specialization="GENERAL"), False))
 
     def _search(self, compiler: Compiler) -> tuple[list[Timing], dict[str, LaunchConfig]]:
         options = self.plan.options
@@ -126,6 +132,9 @@ class Tuner:
         options = replace(self.plan.options, chosen=chosen, compilers={self.target.architecture or 0: compiler.version})
         if alone:
             options = replace(options, tuning=replace(options.tuning, pools=1))
+        return self._timed(options, alone)
+
+    def _timed(self, options: Options, alone: bool) -> list[Trial]:
         watch = _Stopwatch(self.monitor)
         for _ in range(REPEATS):
             with self.open_device() as device:

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from .value import BLACK, ONE, Value, scalar, vector
+from .value import BLACK, ONE, Value, declare
+
+_ADD_WEIGHTED = declare("float3(float3, float3, float)", "{0} + weighted({1}, {2})")
 
 
 class Role(Enum):
@@ -69,16 +71,11 @@ class Closure:
     def __add__(self, other: "Closure") -> "Closure":
         weights = dict(self.weights)
         for term, weight in other.weights.items():
-            weights[term] = scalar("{0} + {1}", weights[term], weight) if term in weights else weight
+            weights[term] = weights[term] + weight if term in weights else weight
         return Closure(weights)
 
     def scaled(self, factor: Value) -> "Closure":
-        return Closure(
-            {
-                term: factor if weight is ONE else scalar("{0} * {1}", weight, factor)
-                for term, weight in self.weights.items()
-            }
-        )
+        return Closure({term: factor if weight is ONE else weight * factor for term, weight in self.weights.items()})
 
     def under(self, output: Output) -> "Closure":
         return Closure({term: weight for term, weight in self.weights.items() if term.output in (output, None)})
@@ -90,7 +87,7 @@ class Closure:
         """The weighted sum of the terms of a role that is a colour; BLACK itself if there is none."""
         total = BLACK
         for term in self.terms(role):
-            total = vector("{0} + weighted({1}, {2})", total, term.value, self.weights[term])
+            total = _ADD_WEIGHTED(total, term.value, self.weights[term])
         return total
 
 

@@ -8,22 +8,16 @@ from ..scene.cryptomatte import matte_id
 from ..scene.geometry import AttributeKey
 from ..scene.graph import Graph, Link, Node
 from ..scene.material import Material
+from . import effects
 from .closure import Closure, Output, Role
 from .context import LOWERINGS, NodeContext, Outputs
-from .function import Function, write_body, write_surface
+from .function import Shader, make_shader
 from .nodes.bump import displaced_normal
 from .nodes.displacement import before_displacement
-from .value import BLACK, POINT, Resource, Value, dependencies, evaluated_at, parameter
+from .value import BLACK, POINT, Value, declare, dependencies, evaluated_at, parameter
 
 VOLUME_NODES = {"Emission", "VolumeAbsorption", "VolumeScatter", "VolumeCoefficients", "VolumePrincipled"}
-
-
-@dataclass(frozen=True)
-class Shader:
-    """A function, with what one material gives it to read."""
-
-    function: Function
-    resources: tuple[Resource, ...]
+WITH_NORMAL = declare("ShadingPoint point_with_normal(ShadingPoint, float3)")
 
 
 @dataclass(frozen=True)
@@ -78,35 +72,30 @@ def _compile(material: Material) -> Program:
     def bumped(statements: Sequence[Value]) -> Sequence[Value]:
         if normal is None:
             return statements
-        return evaluated_at(Value("ShadingPoint", "point_with_normal({0}, {1})", (POINT, normal)), *statements)
+        return evaluated_at(WITH_NORMAL(POINT, normal), *statements)
 
     def returning(color: Value) -> Shader | None:
-        return None if color is BLACK else _plain_shader(bumped([Value("void", "return {0}", (color,))]))
+        return None if color is BLACK else make_shader(bumped([effects.RETURN(color)]))
 
     lobes = closure.terms(Role.LOBE)
     scattering = frozenset(part for term in closure.weights for part in term.scattering)
     emission = closure.total(Role.EMISSION)
     medium = output.shader("Volume").under(Output.VOLUME)
     medium_statements = _medium_statements(medium)
-    moved = Value("void", "return {0}", (output.vector("Displacement"),))
+    moved = effects.RETURN(output.vector("Displacement"))
     return Program(
-        surface=Shader(*write_surface(bumped(_surface_statements(closure)), len(lobes), scattering)),
+        surface=make_shader(bumped(_surface_statements(closure)), len(lobes), scattering, is_surface=True),
         transparency=returning(closure.total(Role.TRANSPARENCY)),
         emission=returning(emission),
         emission_varies=POINT in dependencies([emission]),
-        volume=_plain_shader(medium_statements) if medium.weights else None,
+        volume=make_shader(medium_statements) if medium.weights else None,
         medium=medium,
         volume_varies=POINT in dependencies(medium_statements),
         only_volume=output.linked("Volume") and not output.linked("Surface"),
-        displacement=_plain_shader([moved]) if method in ("DISPLACEMENT", "BOTH") else None,
-        aovs=_plain_shader(bumped(_aov_statements(output))) if material.graph.aovs else None,
+        displacement=make_shader([moved]) if method in ("DISPLACEMENT", "BOTH") else None,
+        aovs=make_shader(bumped(_aov_statements(output))) if material.graph.aovs else None,
         warnings=tuple(warnings),
     )
-
-
-def _plain_shader(statements: Sequence[Value]) -> Shader:
-    body, resources = write_body(statements)
-    return Shader(Function(body), resources)
 
 
 def _lower(material: Material, warnings: list[str]) -> NodeContext:
@@ -140,17 +129,11 @@ def _has_volume_node(graph: Graph, link: Link) -> bool:
 
 def _surface_statements(closure: Closure) -> list[Value]:
     return [
-        Value("void", "surface.normal = {0}.normal", (POINT,)),
-        Value("void", "surface.emission = {0}", (closure.total(Role.EMISSION),)),
-        Value("void", "surface.transparency = {0}", (closure.total(Role.TRANSPARENCY),)),
-        *(
-            Value("void", "surface.add({0}, {1})", (term.value, closure.weights[term]))
-            for term in closure.terms(Role.LOBE)
-        ),
-        *(
-            Value("void", "surface.disperse({0}, {1})", (term.value, closure.weights[term]))
-            for term in closure.terms(Role.DISPERSION)
-        ),
+        effects.SET_NORMAL(POINT),
+        effects.SET_EMISSION(closure.total(Role.EMISSION)),
+        effects.SET_TRANSPARENCY(closure.total(Role.TRANSPARENCY)),
+        *(effects.ADD_LOBE(term.value, closure.weights[term]) for term in closure.terms(Role.LOBE)),
+        *(effects.DISPERSE(term.value, closure.weights[term]) for term in closure.terms(Role.DISPERSION)),
     ]
 
 
@@ -158,17 +141,13 @@ def _aov_statements(output: NodeContext) -> list[Value]:
     statements = []
     for name, color, value in output.material.graph.aovs:
         node = replace(output, node=Node("AOV Output", inputs={"Color": color, "Value": value}))
-        arguments = (parameter(matte_id(name)), node.vector("Color"), node.scalar("Value"))
-        statements.append(Value("void", "write_aov(pixel, {0}, {1}, {2})", arguments))
+        statements.append(effects.WRITE_AOV(parameter(matte_id(name)), node.vector("Color"), node.scalar("Value")))
     return statements
 
 
 def _medium_statements(closure: Closure) -> list[Value]:
     return [
-        Value("void", "medium.emission += {0}", (closure.total(Role.EMISSION),)),
-        Value("void", "medium.extinction += {0}", (closure.total(Role.ABSORPTION),)),
-        *(
-            Value("void", "medium.add({0}, {1})", (term.value, closure.weights[term]))
-            for term in closure.terms(Role.SCATTERER)
-        ),
+        effects.ADD_GLOW(closure.total(Role.EMISSION)),
+        effects.ADD_EXTINCTION(closure.total(Role.ABSORPTION)),
+        *(effects.ADD_SCATTERER(term.value, closure.weights[term]) for term in closure.terms(Role.SCATTERER)),
     ]

@@ -7,6 +7,7 @@
 
 #include "bvh/intersect.cuh"
 #include "bvh/intersect_curve.cuh"
+#include "general/rows.cuh"
 #include "geometry/motion.cuh"
 #include "util/parallel.cuh"
 
@@ -23,7 +24,11 @@ struct alignas(8) NodeGroup {
 };
 
 struct TraversalStack {
+#if GENERAL
+  RowSection<NodeGroup> groups = RowSection<NodeGroup>::at(0);  // no two traversals of a thread overlap
+#else
   NodeGroup groups[STACK_DEPTH];
+#endif
 };
 
 struct Traversal {

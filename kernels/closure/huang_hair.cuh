@@ -183,7 +183,7 @@ struct HuangFibre {
   }
 };
 
-DEVICE_CALL float3 evaluate_huang_hair(const Lobe& lobe, float3 viewer, float3 direction) {
+DEVICE_CALL float3 evaluate_huang_hair(PassedLobe lobe, float3 viewer, float3 direction) {
   HuangFibre fibre(lobe, viewer, direction);
   const float3 view = fibre.view, light = fibre.frame.to_local(direction), half = normalize(view + light);
   const float2 lean = unit_circle(lobe.extra.x);
@@ -260,7 +260,7 @@ DEVICE void follow_inside(HuangFibre& fibre, const Crossing& first, float3 light
   exits.add({turn.x * rise.x, rise.y, turn.y * rise.x}, light * kept * leaves / (1 - kept * (1 - leaves)));
 }
 
-DEVICE_CALL LobeSample sample_huang_hair(const Lobe& lobe, float3 viewer, float3 u) {
+DEVICE_CALL LobeSample sample_huang_hair(PassedLobe lobe, float3 viewer, float3 u) {
   HuangFibre fibre(lobe, viewer, u);
   const float3 view = fibre.view;
   const Wall wall = fibre.entrance(fibre.fills_pixel() ? lobe.alpha_y / fibre.half_width : 2 * u.y - 1);

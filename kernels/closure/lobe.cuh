@@ -53,6 +53,13 @@ struct alignas(16) Lobe {
 #endif
 };
 
+// As a call takes it. A general kernel has its lobe in registers, from which a reference would drive it to the stack.
+#if GENERAL
+using PassedLobe = Lobe;
+#else
+using PassedLobe = const Lobe&;
+#endif
+
 struct Scatter {
   float3 value;
   float pdf;

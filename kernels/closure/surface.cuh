@@ -4,10 +4,39 @@
 #include "closure/dispatch.cuh"
 #include "closure/dispersion.cuh"
 #include "closure/volume.cuh"
+#include "general/rows.cuh"
+
+// Room for MAX_LOBES, kept apart from a Surface so that the rest of that can stay in registers.
+#if GENERAL
+struct Lobes {
+  static constexpr uint PIECES = sizeof(Lobe) / sizeof(uint4);
+  RowSection<uint4> row;
+
+  DEVICE Lobe operator[](uint index) const { return row.load<Lobe>(index * PIECES); }
+  DEVICE void set(uint index, const Lobe& lobe) const { row.store(index * PIECES, lobe); }
+};
+
+struct LobeStorage {
+  DEVICE Lobes lobes() const { return {RowSection<uint4>::at(globals.general.lobes_at)}; }
+};
+#else
+struct Lobes {
+  Lobe* items;
+
+  DEVICE const Lobe& operator[](uint index) const { return items[index]; }
+  DEVICE void set(uint index, const Lobe& lobe) const { items[index] = lobe; }
+};
+
+struct LobeStorage {
+  Lobe items[MAX_LOBES];
+
+  DEVICE Lobes lobes() { return {items}; }
+};
+#endif
 
 struct Surface {
-  Lobe* lobes;  // MAX_LOBES of them, kept apart so that the rest can stay in registers
-  float blur;   // the least alpha that Filter Glossy allows
+  Lobes lobes;
+  float blur;  // the least alpha that Filter Glossy allows
   uint count = 0;
   float importance = 0;
   bool takes_light = false, takes_light_from_behind = false;
@@ -36,7 +65,7 @@ struct Surface {
       takes_light_from_behind |= transmits(lobe);
     }
     importance += lobe.importance;
-    lobes[count++] = lobe;
+    lobes.set(count++, lobe);
   }
 
   DEVICE void drop_lobes() {

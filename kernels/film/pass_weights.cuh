@@ -18,16 +18,20 @@ DEVICE float3 unpack_shares(uint64 packed) {
 
 constexpr uint FEATURE_WEIGHT_BITS = 10, SHARE_BITS = 21;
 
-#if HAS_PATH_PASS_WEIGHTS
-DEVICE PassWeights pass_weights_of(const PathState& path) { return path.pass_weights; }
+#if MAY_HAVE_PATH_PASS_WEIGHTS
+DEVICE PassWeights pass_weights_of(const PathState& path) {
+  return HAS_PATH_PASS_WEIGHTS ? path.pass_weights : PassWeights{};
+}
 DEVICE void set_pass_weights(PathState& path, const PassWeights& pass_weights) { path.pass_weights = pass_weights; }
 #else
 DEVICE PassWeights pass_weights_of(const PathState&) { return {}; }
 DEVICE void set_pass_weights(PathState&, const PassWeights&) {}
 #endif
 
-#if HAS_SHADOW_PASS_WEIGHTS
-DEVICE PassWeights pass_weights_of(const Shadow& shadow) { return shadow.pass_weights; }
+#if MAY_HAVE_SHADOW_PASS_WEIGHTS
+DEVICE PassWeights pass_weights_of(const Shadow& shadow) {
+  return HAS_SHADOW_PASS_WEIGHTS ? shadow.pass_weights : PassWeights{};
+}
 DEVICE void set_pass_weights(Shadow& shadow, const PassWeights& pass_weights) { shadow.pass_weights = pass_weights; }
 #else
 DEVICE PassWeights pass_weights_of(const Shadow&) { return {}; }

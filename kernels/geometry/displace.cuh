@@ -6,7 +6,7 @@
 #include "util/parallel.cuh"
 
 // A probe is a triangle, its corner, an instance and a material. Offsets are in object space.
-KERNEL displace_points(uint count, const uint4* probes, const float3* positions, float3* offsets) {
+DEVICE void displace_points(uint count, const uint4* probes, const float3* positions, float3* offsets) {
   for (const uint i : grid_range(count)) {
     const uint4 probe = probes[i];
     const Instance& instance = globals.instances[probe.z];

@@ -9,7 +9,7 @@ constexpr float MID_SHUTTER = 0.5f;
 constexpr float MOVING_ERROR = 8;
 
 // A struct's time takes room only if objects move.
-#if HAS_MOTION
+#if MAY_HAVE_MOTION
 #define TIME_MEMBER float time = MID_SHUTTER
 #else
 #define TIME_MEMBER static constexpr float time = MID_SHUTTER
@@ -17,7 +17,7 @@ constexpr float MOVING_ERROR = 8;
 
 template <class Timed>
 DEVICE void set_time([[maybe_unused]] Timed& timed, [[maybe_unused]] float time) {
-  if constexpr (HAS_MOTION) timed.time = time;
+  if constexpr (MAY_HAVE_MOTION) timed.time = HAS_MOTION ? time : MID_SHUTTER;
 }
 
 template <class Timed>

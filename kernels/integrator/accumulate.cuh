@@ -69,7 +69,7 @@ DEVICE Shadow shadow_of(const PathState& path, float3 radiance, uint flags) {
   shadow.pixel = path.pixel;
   set_time(shadow, path_time(path));
   set_pass_weights(shadow, pass_weights_of(path));
-#if HAS_VOLUMES
+#if MAY_HAVE_VOLUMES
   shadow.volumes = path.volumes;
 #endif
   return shadow;

@@ -151,7 +151,8 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
     else if (!scatter(next_ray, next, vertex, chosen, xyz(u)) || !serves_purpose(next_ray, next)) continue;
     if (!survives_roulette(next_ray, next, u.w)) continue;
     set_short_length(next_ray, next, vertex.point.instance);
-    if constexpr (HAS_SHADOW_LINKING) connect_linked_light(next_ray, next, path.bounces, output);
+    if constexpr (MAY_HAVE_SHADOW_LINKING)
+      if (HAS_SHADOW_LINKING) connect_linked_light(next_ray, next, path.bounces, output);
     output.push_ray(next_ray, next);
   }
 }

@@ -13,7 +13,7 @@ DEVICE_CALL void trace_shadow(Shadow shadow, TraversalStack& stack) {
   filter.start(shadow, traversal);
   traversal.run(stack, filter);
   if (traversal.hit.primitive != NONE) return;
-#if HAS_VOLUMES
+#if MAY_HAVE_VOLUMES
   filter.transmittance *= volume_transmittance(shadow, stack);
 #endif
   film_accumulate_shadow(shadow, filter.transmittance);
@@ -73,7 +73,7 @@ struct Lane {
     alive = false;
     branch = number;
     branches = 1;
-#if HAS_VOLUMES
+#if MAY_HAVE_VOLUMES
     if (!(segment.ray.flags & RAY_SUBSURFACE))
       integrate_volume(segment.ray, segment.path, segment.hit, segment.material, stack, *this);
 #endif

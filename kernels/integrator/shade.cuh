@@ -1,4 +1,4 @@
-// The shade stage: is_first_branch the light that a ray found, samples lights, and makes the next rays.
+// The shade stage: gathers the light that a ray found, samples lights, and makes the next rays.
 #pragma once
 
 #include "integrator/emission_hit.cuh"
@@ -41,8 +41,8 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   point.footprint = path.footprint + path.spread * hit.t;
   const float ray_offset = primitive_ray_offset(primitive, point);
 
-  Lobe lobes[MAX_LOBES];
-  Surface surface = {lobes, safe_sqrt(1 - path.lowest_pdf * globals.limits.inverse_filter_glossy) / 2};
+  LobeStorage storage;
+  Surface surface = {storage.lobes(), safe_sqrt(1 - path.lowest_pdf * globals.limits.inverse_filter_glossy) / 2};
   show_wavelength(path, surface);
   surface_shader(material.surface, point, surface);
   point.normal = surface.normal;

@@ -6,6 +6,7 @@
 #include "generated/shaders.cuh"
 #include "geometry/hit.cuh"
 #include "integrator/accumulate.cuh"
+#include "integrator/queued.cuh"
 #include "light/linking.cuh"
 
 // Stops a hair short, for lamps that lie in the plane of a ceiling.
@@ -15,15 +16,15 @@ DEVICE float shadow_t_max(const ShadowRay& shadow) {
 
 struct ShadowFilter {
   static constexpr bool ANY_HIT = true;
-  const Shadow* ray;
+  const ShadowRay* ray;
   float3 transmittance;
   uint crossed;
 
-  DEVICE void start(const Shadow& shadow, Traversal& traversal) {
+  DEVICE void start(const ShadowRay& shadow, Traversal& traversal) {
     ray = &shadow;
     transmittance = splat(1);
     crossed = 0;
-    set_time(traversal, shadow.time);
+    set_time(traversal, queued_time(shadow));
     traversal.start(shadow.origin, shadow.span, 0, shadow_t_max(shadow), RAY_SHADOW);
   }
 
@@ -34,7 +35,7 @@ struct ShadowFilter {
     const uint flags = RAY_SHADOW | ((ray->flags & TRANSPARENT_DEPTH_BITS) + crossed++ * ONE_TRANSPARENT_BOUNCE);
     if (transparent_depth(flags) >= globals.limits.transparent) return true;
     const ShadingPoint point = point_on_primitive(primitive, instance, hit, -normalize(ray->span),
-                                                  hit.t * length(ray->span), flags, ray->bounces, ray->time);
+                                                  hit.t * length(ray->span), flags, ray->bounces, queued_time(*ray));
     transmittance *=
         transparency_shader(read_only(globals.materials[primitive.tag >> MATERIAL_SHIFT].transparency), point);
     return is_zero(transmittance);

@@ -7,7 +7,7 @@
 DEVICE void start_state(const Batch& batch, uint index, Ray& ray, PathState& path) {
   start_batch_path(batch, index, ray, path);
   set_pass_weights(path, {0, uint(pack_shares<FEATURE_WEIGHT_BITS>(splat(HAS_DENOISING_PASSES))), 0});
-#if HAS_VOLUMES
+#if MAY_HAVE_VOLUMES
   path.volumes = VolumeStack::holding(VOLUMES_UNKNOWN);
 #endif
 }

@@ -34,7 +34,7 @@ struct SurfaceVertex {
 
   template <class Traveller>
   DEVICE void cross_if_entered(float3 direction, Traveller& traveller) const {
-    if constexpr (HAS_VOLUMES) {
+    if constexpr (MAY_HAVE_VOLUMES) {
       if (volume != NONE && dot(direction, point.geometric_normal) < 0)
         traveller.volumes.cross(volume, point.flags & POINT_BACKFACING);
     }

@@ -42,7 +42,7 @@ struct VolumeSegment {
   float3 tint;  // the path's throughput; black if it may not scatter
   ScatterReservoir lit, bounce;
   float3 transmittance = splat(1), emission = {};
-#if HAS_LIGHT_GROUPS
+#if MAY_HAVE_LIGHT_GROUPS
   uint light_group = 0;  // of `emission`, which is handed in when that changes
   const Ray* ray = nullptr;
   const PathState* path = nullptr;
@@ -52,7 +52,7 @@ struct VolumeSegment {
 #endif
 
   DEVICE void emit(float3 radiance) {
-#if HAS_LIGHT_GROUPS
+#if MAY_HAVE_LIGHT_GROUPS
     if (light_group != march.light_group) {
       PathState branch = *path;
       take_share(branch, share);
@@ -144,7 +144,7 @@ DEVICE void integrate_volume(const Ray& ray, PathState& path, Hit& hit, uint& ma
     if (HAS_LINKING && !(ray.flags & RAY_CAMERA)) march.receiver = link_tag(start.scatter_pdf);
     march.pick = march.random.next();
     VolumeSegment segment = {march, may_scatter ? absolute(start.throughput) : splat(0), {u.y}, {u.w}};
-#if HAS_LIGHT_GROUPS
+#if MAY_HAVE_LIGHT_GROUPS
     segment.ray = &ray;
     segment.path = &start;
     segment.share = output.is_first_branch() ? 1.0f / count : 0;

@@ -5,7 +5,7 @@
 
 #include "sample/sobol.cuh"
 
-constexpr bool HAS_DISTANT_LIGHTS = HAS_SUN_LAMPS || HAS_WORLD_MAP;
+DEVICE bool has_distant_lights() { return HAS_SUN_LAMPS || HAS_WORLD_MAP; }
 
 struct Receiver {
   float3 position, normal;
@@ -18,7 +18,7 @@ DEVICE float2 bfloat_pair(uint bits) { return {as_float(bits & 0xffff0000u), as_
 // The light that a node brings for each unit of its intensity, shadows apart: an estimate, but zero only where none can
 // arrive. `grazing` is what is left of it just above the horizon. A distant node's sphere bounds its directions.
 DEVICE float light_transfer(const LightNode& node, const Receiver& receiver, float grazing) {
-  const bool distant = HAS_DISTANT_LIGHTS && node.link & LINK_DISTANT;
+  const bool distant = has_distant_lights() && node.link & LINK_DISTANT;
   const float3 offset = distant ? node.center : node.center - receiver.position;
   const float distance_squared = max(length_squared(offset), 1e-20f), inverse_distance = rsqrtf(distance_squared);
   const float size = node.radius * inverse_distance;
@@ -41,7 +41,7 @@ DEVICE float node_intensity(const LightNode& node) { return bfloat_pair(node.int
 DEVICE float light_importance(const LightNode& node, const Receiver& receiver) {
   const Lights& lights = globals.lights;
   const float transfer = light_transfer(node, receiver, lights.hedged ? 0.5f : 0.0f);
-  const float weight = HAS_DISTANT_LIGHTS && node.link & LINK_DISTANT ? lights.distant_weight : 1;
+  const float weight = has_distant_lights() && node.link & LINK_DISTANT ? lights.distant_weight : 1;
   return node_intensity(node) * (lights.hedged ? weight * sqrtf(transfer) : transfer);
 }
 

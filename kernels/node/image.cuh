@@ -59,13 +59,11 @@ DEVICE float decode_srgb(float x) {
   return x < 0.04045f ? max(x, 0.0f) * (1 / 12.92f) : quick_pow((x + 0.055f) * (1 / 1.055f), 2.4f);
 }
 
-template <uint OPTIONS>
-DEVICE float4 image_color(const Texture& texture, float2 place) {
-  float4 color;
-  if constexpr (OPTIONS & IMAGE_CUBIC) color = cubic_fetch(texture, place);
-  else color = texture_fetch(texture, place.x, place.y);
-  if (OPTIONS & IMAGE_UNPREMULTIPLY && color.w != 0) color = with_w(xyz(color) * (1 / color.w), color.w);
-  if (OPTIONS & IMAGE_SRGB) color = {decode_srgb(color.x), decode_srgb(color.y), decode_srgb(color.z), color.w};
+template <class Options>
+DEVICE float4 image_color(Options options, const Texture& texture, float2 place) {
+  float4 color = options & IMAGE_CUBIC ? cubic_fetch(texture, place) : texture_fetch(texture, place.x, place.y);
+  if (options & IMAGE_UNPREMULTIPLY && color.w != 0) color = with_w(xyz(color) * (1 / color.w), color.w);
+  if (options & IMAGE_SRGB) color = {decode_srgb(color.x), decode_srgb(color.y), decode_srgb(color.z), color.w};
   return color;
 }
 
@@ -84,16 +82,16 @@ DEVICE float3 box_weights(float3 normal, float blend) {
                         : float3{pair.x, 0, pair.z};
 }
 
-template <uint OPTIONS>
-DEVICE_CALL float4 box_color(Texture texture, float3 place, float3 normal, float blend) {
+template <class Options>
+DEVICE_CALL float4 box_color(Options options, Texture texture, float3 place, float3 normal, float blend) {
   const float3 weights = box_weights(normal, blend);
   float4 color = {};
   if (weights.x > 0)
-    color += weights.x * image_color<OPTIONS>(texture, {normal.x < 0 ? 1 - place.y : place.y, place.z});
+    color += weights.x * image_color(options, texture, {normal.x < 0 ? 1 - place.y : place.y, place.z});
   if (weights.y > 0)
-    color += weights.y * image_color<OPTIONS>(texture, {normal.y > 0 ? 1 - place.x : place.x, place.z});
+    color += weights.y * image_color(options, texture, {normal.y > 0 ? 1 - place.x : place.x, place.z});
   if (weights.z > 0)
-    color += weights.z * image_color<OPTIONS>(texture, {normal.z > 0 ? 1 - place.y : place.y, place.x});
+    color += weights.z * image_color(options, texture, {normal.z > 0 ? 1 - place.y : place.y, place.x});
   return color;
 }
 
@@ -103,9 +101,9 @@ DEVICE float udim_number(float2 place) {
   return column >= 0 && column < 10 && row >= 0 ? 1001 + 10 * row + column : 0;
 }
 
-// `texture` is the place of the tile's texture among the material's values, or null if there is no such tile.
-template <uint OPTIONS>
-DEVICE float4 udim_color(const float* texture, float2 place) {
-  if (!texture) return {1, 0, 1, 1};
-  return image_color<OPTIONS>(value_texture(texture), {place.x - truncf(place.x), place.y - truncf(place.y)});
+// `slot` is that of the tile's texture, or NONE if there is no such tile.
+template <class Options>
+DEVICE float4 udim_color(Options options, uint slot, float2 place) {
+  if (slot == NONE) return {1, 0, 1, 1};
+  return image_color(options, texture_at(slot), {place.x - truncf(place.x), place.y - truncf(place.y)});
 }

@@ -2,25 +2,26 @@
 #pragma once
 
 #include "node/noise.cuh"
+#include "node/value.cuh"
 
 enum VoronoiFeature { VORONOI_NEAREST, VORONOI_SECOND, VORONOI_SMOOTH };
-enum Metric { METRIC_EUCLIDEAN, METRIC_MANHATTAN, METRIC_CHEBYSHEV, METRIC_MINKOWSKI };
+enum : uint { METRIC_EUCLIDEAN, METRIC_MANHATTAN, METRIC_CHEBYSHEV, METRIC_MINKOWSKI };
 
 // Orders vectors as their lengths do, without taking the root.
-template <Metric METRIC, int N>
-DEVICE float metric_rank(Coords<N> span, float exponent = 0) {
-  if (METRIC == METRIC_EUCLIDEAN) return dot(span, span);
+template <class Metric, int N>
+DEVICE float metric_rank(Metric metric, Coords<N> span, float exponent) {
+  if (metric == METRIC_EUCLIDEAN) return dot(span, span);
   float rank = 0;
   EACH_AXIS(i) {
-    const float side = METRIC == METRIC_MINKOWSKI ? quick_pow(fabsf(span[i]), exponent) : fabsf(span[i]);
-    rank = METRIC == METRIC_CHEBYSHEV ? max(rank, side) : rank + side;
+    const float side = metric == METRIC_MINKOWSKI ? quick_pow(fabsf(span[i]), exponent) : fabsf(span[i]);
+    rank = metric == METRIC_CHEBYSHEV ? max(rank, side) : rank + side;
   }
   return rank;
 }
 
-template <Metric METRIC>
-DEVICE float metric_length(float rank, float exponent) {
-  return METRIC == METRIC_EUCLIDEAN ? sqrtf(rank) : METRIC == METRIC_MINKOWSKI ? quick_pow(rank, 1 / exponent) : rank;
+template <class Metric>
+DEVICE float metric_length(Metric metric, float rank, float exponent) {
+  return metric == METRIC_EUCLIDEAN ? sqrtf(rank) : metric == METRIC_MINKOWSKI ? quick_pow(rank, 1 / exponent) : rank;
 }
 
 // Where in its cell a site lies at full randomness.
@@ -58,12 +59,12 @@ struct VoronoiSample {
   Coords<N> position;
 };
 
-template <bool SECOND, Metric METRIC, int N>
-DEVICE VoronoiSample<N> ranked_site(Coords<N> place, float randomness, float exponent) {
+template <bool SECOND, class Metric, int N>
+DEVICE VoronoiSample<N> ranked_site(Metric metric, Coords<N> place, float randomness, float exponent) {
   float first_rank = FLOAT_MAX, second_rank = FLOAT_MAX;
   Coords<N, int> first = {}, second = {};
   each_site<1>(place, randomness, [&](Site<N> site) {
-    const float rank = metric_rank<METRIC>(site.span, exponent);
+    const float rank = metric_rank(metric, site.span, exponent);
     EACH_AXIS(i) {
       second[i] = rank < first_rank ? first[i] : rank < second_rank ? site.cell[i] : second[i];
       first[i] = rank < first_rank ? site.cell[i] : first[i];
@@ -73,18 +74,19 @@ DEVICE VoronoiSample<N> ranked_site(Coords<N> place, float randomness, float exp
   });
   // Hashing the winner again is cheaper than carrying its position through the search.
   const Coords<N, int> cell = SECOND ? second : first;
-  const float distance = metric_length<METRIC>(SECOND ? second_rank : first_rank, exponent);
+  const float distance = metric_length(metric, SECOND ? second_rank : first_rank, exponent);
   return {distance, site_color(cell), cell_corner(cell) + site_jitter(cell) * randomness};
 }
 
 // A smooth minimum over the sites, one after another (Quilez, "Smooth Voronoi").
-template <Metric METRIC, int N>
-DEVICE VoronoiSample<N> blended_sites(Coords<N> place, float randomness, float smoothness, float exponent) {
+template <class Metric, int N>
+DEVICE VoronoiSample<N> blended_sites(Metric metric, Coords<N> place, float randomness, float smoothness,
+                                      float exponent) {
   const float width = clamp(0.5f * smoothness, 1e-18f, 0.5f), sharpness = 0.5f / width, damping = 1 / (1 + 3 * width);
   // The first site wholly replaces the start. Mixing from the site's side keeps that exact.
   VoronoiSample<N> blend = {1e18f, {}, {}};
   each_site<2>(place, randomness, [&](Site<N> site) {
-    const float distance = metric_length<METRIC>(metric_rank<METRIC>(site.span, exponent), exponent);
+    const float distance = metric_length(metric, metric_rank(metric, site.span, exponent), exponent);
     const float share = smoothstep(0.5f + (blend.distance - distance) * sharpness), dip = width * share * (1 - share);
     blend.distance = mix(distance, blend.distance, 1 - share) - dip;
     blend.color = mix(blend.color, site_color(site.cell), share) - dip * damping;
@@ -105,25 +107,25 @@ DEVICE void each_voronoi_octave(Octaves octaves, Add add) {
   }
 }
 
-template <VoronoiFeature FEATURE, Metric METRIC, bool DISTANCE_ONLY, int N>
-DEVICE_CALL VoronoiSample<N> voronoi(Coords<N> place, float randomness, Octaves octaves, float normalize,
-                                     float smoothness, float exponent) {
+template <VoronoiFeature FEATURE, class Metric, class Switch, int N>
+DEVICE_CALL VoronoiSample<N> voronoi(Metric metric, Switch distance_only, Coords<N> place, float randomness,
+                                     Octaves octaves, float normalize, float smoothness, float exponent) {
   VoronoiSample<N> total = {};
   float range = 0;
   each_voronoi_octave(octaves, [&](float frequency, float weight) {
     VoronoiSample<N> layer;
     if constexpr (FEATURE == VORONOI_SMOOTH)
-      layer = blended_sites<METRIC>(place * frequency, randomness, smoothness, exponent);
-    else layer = ranked_site<FEATURE == VORONOI_SECOND, METRIC>(place * frequency, randomness, exponent);
+      layer = blended_sites(metric, place * frequency, randomness, smoothness, exponent);
+    else layer = ranked_site<FEATURE == VORONOI_SECOND>(metric, place * frequency, randomness, exponent);
     range += weight;
     total.distance += layer.distance * weight;
-    if (DISTANCE_ONLY) return;
+    if (distance_only) return;
     total.color += layer.color * weight;
     total.position = mix(total.position, layer.position * safe_divide(1, frequency), weight);
   });
   if (normalize == 0) return total;
   const Coords<N> diagonal = Coords<N>{} + (0.5f + 0.5f * randomness);
-  const float farthest = metric_length<METRIC>(metric_rank<METRIC>(diagonal, exponent), exponent);
+  const float farthest = metric_length(metric, metric_rank(metric, diagonal, exponent), exponent);
   total.distance /= range * farthest * (FEATURE == VORONOI_SECOND ? 2 : 1);
   total.color /= range;
   return total;
@@ -179,7 +181,7 @@ DEVICE_CALL float voronoi_radius(Coords<N> place, float randomness) {
   each_site<1>(cell_corner(cell), randomness, [&](Site<N> site) {
     bool other = false;
     EACH_AXIS(i) other |= site.cell[i] != cell[i];
-    if (other) least = min(least, metric_rank<METRIC_EUCLIDEAN>(site.span - centre));
+    if (other) least = min(least, dot(site.span - centre, site.span - centre));
   });
   return 0.5f * sqrtf(least);
 }

@@ -10,12 +10,14 @@ using uint64 = unsigned long long;
 #if INLINE_HELPERS
 #define DEVICE_CALL DEVICE
 #else
-#define DEVICE_CALL __device__ __noinline__  // for large helpers, which must not be copied into every material
+#define DEVICE_CALL DEVICE_APART  // for large helpers, which must not be copied into every material
 #endif
+#define DEVICE_APART __device__ __noinline__
 #define KERNEL extern "C" __global__ void
 #define GLOBAL __constant__
 #define MUTABLE_GLOBAL __device__
 #define SHARED __shared__
+#define BLOCK_GLOBAL __shared__  // outside any function
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 #define OFFSET_OF(type, member) __INTADDR__(&((type*)0)->member)
@@ -54,6 +56,21 @@ DEVICE float quick_cos(float x) { return __cosf(x); }
 DEVICE float quick_exp(float x) { return __expf(x); }
 DEVICE float quick_pow(float x, float y) { return __powf(x, y); }
 
+// Spares the accesses through a pointer the test for shared and local memory.
+template <class T>
+DEVICE T* in_global_memory(T* pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
+template <class To, class From>
+DEVICE To with_same_bytes(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
 // Reads memory that no kernel writes meanwhile, in 16-byte pieces where the type allows.
 template <class T>
 DEVICE T read_only(const T& source) {
@@ -77,7 +94,8 @@ DEVICE T read_only(const T& source) {
 #include "util/windows_runtime.cuh"
 
 #define DEVICE inline
-#define DEVICE_CALL __attribute__((noinline)) inline
+#define DEVICE_APART __attribute__((noinline)) inline
+#define DEVICE_CALL DEVICE_APART
 #ifdef _WIN32
 #define EXPORT __declspec(dllexport)
 #else
@@ -87,6 +105,7 @@ DEVICE T read_only(const T& source) {
 #define GLOBAL EXPORT
 #define MUTABLE_GLOBAL EXPORT
 #define SHARED
+#define BLOCK_GLOBAL static thread_local
 #define UNROLL
 #define NO_UNROLL
 #define OFFSET_OF(type, member) __builtin_offsetof(type, member)
@@ -185,6 +204,16 @@ DEVICE float quick_sin(float x) { return sinf(x); }
 DEVICE float quick_cos(float x) { return cosf(x); }
 DEVICE float quick_exp(float x) { return expf(x); }
 DEVICE float quick_pow(float x, float y) { return powf(x, y); }
+
+template <class T>
+DEVICE T* in_global_memory(T* pointer) {
+  return pointer;
+}
+
+template <class To, class From>
+DEVICE To with_same_bytes(const From& from) {
+  return __builtin_bit_cast(To, from);
+}
 
 template <class T>
 DEVICE const T& read_only(const T& source) {

@@ -18,7 +18,7 @@ DEVICE float3 upstream(const ShadingPoint& point) {
 }
 
 // An argument that is not there unless objects move.
-#if HAS_MOTION
+#if MAY_HAVE_MOTION
 #define AND_TIME(time) , time
 #else
 #define AND_TIME(time)
@@ -31,7 +31,7 @@ DEVICE_CALL Medium medium_at(uint volume, float3 position, float3 direction, flo
   point.instance = read_only(record.instance);
   point.flags = flags | POINT_VOLUME;
   point.bounces = bounces;
-#if HAS_MOTION
+#if MAY_HAVE_MOTION
   point.time = time;
 #endif
   if (HAS_VOLUME_FLOW) point.position = upstream(point);

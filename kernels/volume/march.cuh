@@ -25,7 +25,7 @@ constexpr uint FULL_RATE_POINTS = 1024;
 constexpr float EASING = 0.03f;
 constexpr float FAINT = 0.04f;  // the transmittance at which a roulette starts
 // Points at which a uniform stretch offers to scatter. Only nearby lights make one place better than another.
-constexpr uint UNIFORM_POINTS = HAS_POINT_LAMPS || HAS_SPOT_LAMPS || HAS_AREA_LAMPS || HAS_EMITTERS ? 8 : 1;
+DEVICE uint uniform_points() { return HAS_POINT_LAMPS || HAS_SPOT_LAMPS || HAS_AREA_LAMPS || HAS_EMITTERS ? 8 : 1; }
 
 // The integral of exp(-extinction * t) from 0 to `length`.
 DEVICE float3 attenuated_length(float3 extinction, float length) {
@@ -97,8 +97,8 @@ struct March {
  private:
   DEVICE Medium medium_of(uint volume, float t) {
     Medium medium = medium_at(volume, origin + direction * t, direction, t, flags, bounces, pick AND_TIME(time));
-#if HAS_LINKING
-    if (const uint instance = read_only(globals.volumes[volume].instance); instance != NONE) {
+#if MAY_HAVE_LINKING
+    if (const uint instance = read_only(globals.volumes[volume].instance); HAS_LINKING && instance != NONE) {
       medium.chosen.receiver_set = receiver_set(instance);
       if (receiver != NONE && !lights_receiver(emitter_rules(instance), receiver)) medium.emission = splat(0);
     }
@@ -148,11 +148,11 @@ struct March {
     const float choice = random.next();
     const uint channel = choice < probabilities.x ? 0 : choice < probabilities.x + probabilities.y ? 1 : 2;
     const float rate = component(medium.extinction, channel), span = component(reach, channel);
-    NO_UNROLL for (uint i = 0; i < UNIFORM_POINTS; i++) {
-      const float covered = span * (i + offset) / UNIFORM_POINTS, depth = rate * covered;
+    NO_UNROLL for (uint i = 0; i < uniform_points(); i++) {
+      const float covered = span * (i + offset) / uniform_points(), depth = rate * covered;
       const float t = min(depth < 1e-2f ? covered * (1 + depth / 2) : -logf(1 - depth) / rate, length);
       const float3 reached = exponential(medium.extinction * -t);
-      const float density = UNIFORM_POINTS * dot(probabilities, reached / reach);
+      const float density = uniform_points() * dot(probabilities, reached / reach);
       visitor.add_candidate(from + t, scatterer.times(visitor.transmittance * reached / density), volumes);
     }
   }
@@ -178,7 +178,7 @@ struct March {
         until = to;
         leaf_rate = least_rate;
         occupied = 0;
-        UNROLL for (uint i = 0; i < VOLUME_DEPTH; i++) {
+        UNROLL_IF_KNOWN for (uint i = 0; i < VOLUME_DEPTH; i++) {
           if (varying.entries[i] == NONE || !(t < to)) continue;
           const float bound = majorant_at(globals.volumes[varying.entries[i]], origin, direction, time, t, until);
           occupied |= uint(bound > 0) << i;

@@ -16,7 +16,7 @@ struct Phase {
 struct Scatterer {
   float3 coefficient;
   Phase phase;
-#if HAS_LINKING
+#if MAY_HAVE_LINKING
   uint receiver_set = 0;  // of its object
 #else
   static constexpr uint receiver_set = 0;

@@ -11,23 +11,23 @@ DEVICE uint find_volume(uint instance, uint material) {
   });
 }
 
-#if HAS_VOLUMES
+#if MAY_HAVE_VOLUMES
 
-// Its entries are in no order, and an unused one is NONE.
+// Its entries are in no order, and an unused one is NONE. The general kernels have room for more than VOLUME_DEPTH.
 struct alignas(16) VolumeStack {
-  uint entries[VOLUME_DEPTH];
+  uint entries[VOLUME_ROOM];
 
   DEVICE static VolumeStack holding(uint volume) {
     VolumeStack stack;
-    UNROLL for (uint i = 0; i < VOLUME_DEPTH; i++)
+    UNROLL for (uint i = 0; i < VOLUME_ROOM; i++)
       stack.entries[i] = i ? NONE : volume;
     return stack;
   }
 
   DEVICE bool replace(uint old_entry, uint new_entry) {
     bool done = false;
-    UNROLL for (uint i = 0; i < VOLUME_DEPTH; i++) {
-      const bool match = !done && entries[i] == old_entry;
+    UNROLL for (uint i = 0; i < VOLUME_ROOM; i++) {
+      const bool match = !done && i < VOLUME_DEPTH && entries[i] == old_entry;
       if (match) entries[i] = new_entry;
       done |= match;
     }
@@ -41,7 +41,7 @@ struct alignas(16) VolumeStack {
 
   DEVICE bool empty() const {
     uint all = NONE;
-    UNROLL for (uint i = 0; i < VOLUME_DEPTH; i++)
+    UNROLL for (uint i = 0; i < VOLUME_ROOM; i++)
       all &= entries[i];
     return all == NONE;
   }

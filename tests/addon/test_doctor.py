@@ -10,8 +10,9 @@ import pytest
 
 from warpath.cli.main import main
 from warpath.engine.blender import doctor
-from warpath.engine.device import gpus, nvrtc
-from warpath.engine.device.cache import Binary, KernelCache
+from warpath.engine.device import gpus
+from warpath.engine.device.toolchain import nvrtc
+from warpath.engine.device.toolchain.cache import Binary, KernelCache
 from warpath.ui import machine
 
 RTX = {"name": b"RTX 4090", "major": 8, "minor": 9, "totalGlobalMem": 24 << 30}

@@ -16,8 +16,8 @@ import pytest
 from support.apart import figures_of
 from support.plain import picture_of
 from support.scenes import gallery
-from warpath.engine.device.cache import Binary, KernelCache
 from warpath.engine.device.select import open_device
+from warpath.engine.device.toolchain.cache import Binary, KernelCache
 from warpath.engine.render.monitor import MIN_THREADED_ITEMS, Cancelled, Monitor, run_cancellable
 from warpath.engine.render.options import Options
 from warpath.engine.render.viewport import session as viewport_session
@@ -101,7 +101,7 @@ def test_a_cache_entry_is_whole_while_other_processes_write_it(tmp_path, monkeyp
     monkeypatch.setenv("WARPATH_CACHE_DIR", str(tmp_path))
     script = (
         "import sys\n"
-        "from warpath.engine.device.cache import Binary, KernelCache\n"
+        "from warpath.engine.device.toolchain.cache import Binary, KernelCache\n"
         "for _ in range(100): KernelCache().store('key', Binary(sys.argv[1].encode() * 200_000, ''))"
     )
     cache, texts, seen = KernelCache(), ["a", "bb", "ccc"], set()

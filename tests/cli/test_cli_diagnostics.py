@@ -12,7 +12,7 @@ from support.scenes.poster import build_poster
 from warpath.cli.comparison import Baseline, compare
 from warpath.cli.errors import CommandError
 from warpath.cli.main import main
-from warpath.engine.device.nvrtc import installed_libraries
+from warpath.engine.device.toolchain.nvrtc import installed_libraries
 
 needs_nvrtc = pytest.mark.skipif(not installed_libraries(), reason="needs NVRTC")
 FIGURES = {"registers": 64, "stack_bytes": 32, "spill_store_bytes": 8, "spill_load_bytes": 8}

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import pytest
 
-from warpath.engine.device.cache import KernelCache
-from warpath.engine.device.compiler import Compiler, Unit
 from warpath.engine.device.errors import DeviceError
-from warpath.engine.device.host_compiler import HostCompiler
+from warpath.engine.device.toolchain.cache import KernelCache
+from warpath.engine.device.toolchain.compiler import Compiler, Unit
+from warpath.engine.device.toolchain.host_compiler import HostCompiler
 from warpath.engine.render.monitor import Cancelled
 
 UNIT = Unit("tiny", 'extern "C" int answer() { return 42; }')
@@ -50,8 +50,8 @@ def codes(binaries):
 
 def test_a_second_process_compiles_nothing():
     script = (
-        "from warpath.engine.device.compiler import Unit\n"
-        "from warpath.engine.device.host_compiler import HostCompiler\n"
+        "from warpath.engine.device.toolchain.compiler import Unit\n"
+        "from warpath.engine.device.toolchain.host_compiler import HostCompiler\n"
         f"(binary,) = HostCompiler().compile([{UNIT!r}], lambda left: print('compiling'))\n"
         "print(binary.code.hex())"
     )
@@ -151,7 +151,7 @@ def test_a_full_cache_loses_what_has_gone_unused_for_longest(monkeypatch):
     for age, unit in enumerate(units[:2]):
         os.utime(kept.folder / compiler.key(unit), (age, age))
     (kept.folder / "notes.txt").write_text("the user's own")
-    monkeypatch.setattr("warpath.engine.device.cache.MAX_BYTES", kept.usage()[1])
+    monkeypatch.setattr("warpath.engine.device.toolchain.cache.MAX_BYTES", kept.usage()[1])
     compiler.compile(units[:1])
     compiler.compile(units[2:])
     assert {path.name for path in kept.folder.iterdir()} == {"notes.txt", *map(compiler.key, units[::2])}

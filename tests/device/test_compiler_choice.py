@@ -2,12 +2,12 @@
 
 import pytest
 
-from warpath.engine.device import nvrtc
-from warpath.engine.device.cache import KernelCache
-from warpath.engine.device.compiler import Unit
 from warpath.engine.device.errors import DeviceError
-from warpath.engine.device.nvrtc import Library, Nvrtc, usable_compilers
-from warpath.engine.device.resources import kernel_resources
+from warpath.engine.device.toolchain import nvrtc
+from warpath.engine.device.toolchain.cache import KernelCache
+from warpath.engine.device.toolchain.compiler import Unit
+from warpath.engine.device.toolchain.nvrtc import Library, Nvrtc, usable_compilers
+from warpath.engine.device.toolchain.resources import kernel_resources
 
 SOURCE = """
 template <int N> __device__ __noinline__ float pick(const float* from, int at) {

@@ -9,10 +9,10 @@ from support.plain import scene_of
 from support.probes.probe import probe_unit
 from support.scenes import gallery
 from support.sources import units_of
-from warpath.engine.device.compiler import Unit
 from warpath.engine.device.errors import DeviceError
-from warpath.engine.device.nvrtc import Nvrtc, usable_compilers
-from warpath.engine.device.resources import kernel_resources
+from warpath.engine.device.toolchain.compiler import Unit
+from warpath.engine.device.toolchain.nvrtc import Nvrtc, usable_compilers
+from warpath.engine.device.toolchain.resources import kernel_resources
 from warpath.engine.scene.branching import Branching
 
 pytestmark = pytest.mark.usefixtures("shipped_kernels")

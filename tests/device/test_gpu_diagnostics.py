@@ -15,10 +15,10 @@ from support.plain import render
 from support.reports import Reporter, heavy_scene, reported, scene_bytes
 from support.scenes import gallery
 from warpath.engine.device.ledger import MIB, Category
-from warpath.engine.device.nvrtc import Nvrtc
 from warpath.engine.device.occupancy import occupancy
-from warpath.engine.device.resources import kernel_resources
 from warpath.engine.device.select import open_device
+from warpath.engine.device.toolchain.nvrtc import Nvrtc
+from warpath.engine.device.toolchain.resources import kernel_resources
 from warpath.engine.render import tuner
 from warpath.engine.render.options import BLOCK_SIZES, DEFAULT_REGISTERS, LaunchConfig, Options
 from warpath.engine.render.reports.text import tuning_rows, tuning_summary

@@ -7,7 +7,7 @@ import pytest
 from support.plain import picture_of
 from support.scenes import gallery
 from support.sources import units_of
-from warpath.engine.device.nvrtc import usable_compilers
+from warpath.engine.device.toolchain.nvrtc import usable_compilers
 from warpath.engine.render.branching import evenly
 from warpath.engine.render.codegen import modules
 from warpath.engine.render.integrator import scheduler

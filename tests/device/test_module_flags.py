@@ -7,7 +7,7 @@ import pytest
 
 from support.scenes import gallery
 from support.sources import units_of
-from warpath.engine.device.nvrtc import Nvrtc, installed_libraries
+from warpath.engine.device.toolchain.nvrtc import Nvrtc, installed_libraries
 from warpath.engine.render.codegen.features import Feature
 from warpath.engine.render.codegen.modules import ModuleWriter
 

@@ -22,9 +22,9 @@ from support.plain import (
 )
 from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
-from warpath.engine.device.compiler import Compilation
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.ledger import Category
+from warpath.engine.device.toolchain.compiler import Compilation
 from warpath.engine.render.codegen.analysis import Analysis
 from warpath.engine.render.final import worker
 from warpath.engine.render.materials import shade_modules

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from support.plain import SQUARE, Thing, ball, bsdf, camera_at, lamp, material, picture_of, placed, scene_of, unstacked
-from warpath.engine.device.compiler import Compilation
 from warpath.engine.device.select import open_device
+from warpath.engine.device.toolchain.compiler import Compilation
 from warpath.engine.render.film import oidn
 from warpath.engine.render.film.denoise import Denoiser
 from warpath.engine.render.monitor import Monitor

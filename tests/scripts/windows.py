@@ -51,7 +51,7 @@ def install():
     bpy.ops.extensions.package_install_files(filepath=sys.argv[1], repo="user_default", enable_on_install=True)
     assert EXTENSION in bpy.context.preferences.addons, "Blender did not enable the extension"
     assert Path(sys.modules[EXTENSION].__file__).is_relative_to(HOME)
-    assert ours("engine.device.cache").cache_folder().is_relative_to(HOME)
+    assert ours("engine.device.toolchain.cache").cache_folder().is_relative_to(HOME)
 
 
 def load_cuda_after_another_addon_took_its_folders():
@@ -78,7 +78,9 @@ def kill_a_compiler_with_its_child():
     """Windows does not delete a file that a process holds open."""
     held = HOME / "held"
     with (HOME / "log").open("wb") as log:
-        processes = ours("engine.device.process_tree").ProcessTree([sys.executable, "-c", SLEEPING_CHILD, held], log)
+        processes = ours("engine.device.toolchain.process_tree").ProcessTree(
+            [sys.executable, "-c", SLEEPING_CHILD, held], log
+        )
     deadline = time.monotonic() + 30
     while not held.exists():
         assert time.monotonic() < deadline, "the child did not start"

@@ -21,7 +21,7 @@ def emitting(output, *nodes):
 
 
 def body(output, *nodes):
-    return compile_material(emitting(output, *nodes)).emission.function.body
+    return compile_material(emitting(output, *nodes)).emission.function.source.body
 
 
 def convert(source, target, link):
@@ -113,4 +113,4 @@ def test_what_is_left_out_is_named_and_kept_out_of_the_code(kind, output, proper
     program = compile_material(emitting(output, Node(kind, "Mine", properties=properties)))
     (warning,) = program.warnings
     assert named in warning and '"Mine"' in warning
-    assert "NEWER" not in program.emission.function.body
+    assert "NEWER" not in program.emission.function.source.body

@@ -9,6 +9,7 @@ from support.plain import Output, Thing, material, placed, scene_of
 from support.volume_graphs import CUBE, OBJECT, POSITION, absorbing, along, math, noise, vector_math
 from warpath.engine.render.codegen.analysis import Analysis
 from warpath.engine.render.codegen.modules import ModuleWriter, builder_unit
+from warpath.engine.render.materials.evaluator import Evaluator
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
 from warpath.engine.render.upload.scene import upload_scene
@@ -93,7 +94,8 @@ def test_bounds_hold_the_kernels_values_and_close_in_on_them(device, monkeypatch
     analysis = Analysis.of(scene_of(things), 0, Monitor())
     analysis = replace(analysis, volumes=replace(analysis.volumes, overlap=1))
     units = [builder_unit(), *ModuleWriter(analysis, Options()).measure()]
-    upload_scene(device, analysis, *map(device.load, device.compiler.compile(units)), Monitor())
+    builder, measure = map(device.load, device.compiler.compile(units))
+    upload_scene(device, analysis, builder, Evaluator(device, measure), Monitor())
     assert (unsound, loose, checked) == ([], [], list(names))
 
 

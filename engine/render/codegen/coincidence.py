@@ -1,6 +1,6 @@
 """The module that looks for coincident surfaces."""
 
-from ...device.compiler import Unit
+from ...device.toolchain.compiler import Unit
 from ..options import Options
 from ..source import assemble
 from .features import Feature
@@ -19,6 +19,5 @@ FEATURES = (
 
 def coincidence_unit(stack_depth: int) -> Unit:
     headers = feature_headers(FEATURES, {**traversal_constants(Options(), stack_depth), "VOLUME_DEPTH": 0})
-    return Unit(
-        "coincidence", assemble('#include "generated/features.cuh"\n#include "geometry/coincidence.cu"', headers)
-    )
+    source = assemble('#include "generated/features.cuh"\n#include "geometry/coincidence.cu"', headers)
+    return Unit("coincidence", source, general=True)

@@ -1,22 +1,32 @@
 """Writes the source of each module. A module sees only the flags and graphs that it uses, so that its binary
 outlives changes to the rest of the scene."""
 
-import itertools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from ...device.compiler import Unit
+from ...device.toolchain.compiler import Unit
 from ...shading.closure import Scattering
 from ...shading.function import Function
 from ..options import Options
-from ..source import assemble, node_includes
+from ..source import assemble
 from .analysis import Analysis
 from .features import Feature
 from .limits import max_lobes, volume_depth
 from .path_state import path_state, shadow_state
+from .shaders import LIGHT_SHADERS, shaders_source
 
 DEFAULT_STACK_DEPTH = 24  # entries; a deeper tree compiles a deeper stack
 
+# These add members to structs, or code that does not compile without them.
+SHAPING_FEATURES = (
+    Feature.MOTION,
+    Feature.VOLUMES,
+    Feature.PATH_PASS_WEIGHTS,
+    Feature.SHADOW_PASS_WEIGHTS,
+    Feature.LIGHT_GROUPS,
+    Feature.LINKING,
+    Feature.SHADOW_LINKING,
+)
 PRIMITIVE_FEATURES = {
     Feature.MOTION,
     Feature.DEFORMATION,
@@ -62,46 +72,31 @@ SHADOW_FEATURES = PURPOSE_FEATURES | {
     Feature.PILOT,
 }
 
-LIGHT_SHADERS = ("emitter", "lamp", "world")
-_SWITCH = """DEVICE {result} {name}_shader(Shader shader, const ShadingPoint& point{output}) {{
-[[maybe_unused]] const float* values = globals.values + shader.values;
-[[maybe_unused]] constexpr bool TRACES = {traces};
-switch (shader.function) {{
-{cases}}}
-return {default};
-}}
-"""
-_OUTPUTS = {
-    "surface": ", Surface& surface",
-    "volume": ", Medium& medium",
-    "aov": ", uint pixel",
-}  # the others return a colour
-
-
-def _cases(functions: Sequence[Function], numbers: Mapping[Function, int]) -> str:
-    text = ""
-    for (variables, ending), group in itertools.groupby(functions, lambda each: (each.variables, each.ending)):
-        *others, last = group
-        bodies = "".join(f"case {numbers[each]}: {{\n{each.body}  break;\n}}\n" for each in others)
-        if not ending:
-            text += f"{bodies}case {numbers[last]}: {{\n{last.body}  break;\n}}\n"
-            continue
-        labels = " ".join(f"case {numbers[each]}:" for each in (*others, last))
-        text += f"{labels} {{\n{variables}switch (shader.function) {{\n{bodies}default: {{\n{last.body}}}\n}}\n"
-        text += f"{ending}  break;\n}}\n"
-    return text
-
 
 def feature_headers(features: Collection[Feature | Scattering], constants: Mapping[str, int]) -> dict[str, str]:
     """The generated files that follow from the flags and constants alone."""
     flags = {f"HAS_{flag.name}": int(flag in features) for flag in (*Feature, *Scattering)}
-    states = (state(features, constants["VOLUME_DEPTH"]) for state in (path_state, shadow_state))
+    room = {"GENERAL": 0, "VOLUME_ROOM": constants["VOLUME_DEPTH"]}
+    return macro_headers(features, {**flags, **constants, **room}, constants["VOLUME_DEPTH"])
+
+
+def macro_headers(compiled: Collection[object], macros: Mapping[str, object], volume_room: int) -> dict[str, str]:
+    """Code that cannot ask a flag at run time, such as a member of a struct, asks its MAY_HAVE_ macro."""
+    possible = {f"MAY_HAVE_{flag.name}": int(flag in compiled) for flag in SHAPING_FEATURES}
     return {
         "generated/features.cuh": "".join(
-            f"#define {name} {value}\n" for name, value in {**flags, **constants}.items()
+            f"#define {name} {value}\n" for name, value in (possible | {**macros}).items()
         ),
-        "generated/path_state.cuh": "".join(state.declaration() for state in states),
+        "generated/path_state.cuh": "".join(
+            state(compiled, volume_room).declaration() for state in (path_state, shadow_state)
+        ),
     }
+
+
+def stage_source(file: str, headers: Mapping[str, str], shaders: str, has_volumes: bool) -> str:
+    volume_stages = '#include "integrator/volume.cuh"\n#include "integrator/volume_shadow.cuh"\n'
+    generated = {**headers, "generated/shaders.cuh": shaders, "generated/volumes.cuh": volume_stages * has_volumes}
+    return assemble(f'#include "generated/features.cuh"\n#include "integrator/{file}.cu"', generated)
 
 
 def traversal_constants(options: Options, stack_depth: int = DEFAULT_STACK_DEPTH) -> dict[str, int]:
@@ -114,7 +109,7 @@ def traversal_constants(options: Options, stack_depth: int = DEFAULT_STACK_DEPTH
 
 
 def builder_unit() -> Unit:
-    return Unit("BVH build", assemble('#include "bvh/build.cu"', {}))
+    return Unit("BVH build", assemble('#include "bvh/build.cu"', {}), general=True)
 
 
 @dataclass(frozen=True)
@@ -125,8 +120,12 @@ class ModuleWriter:
     options: Options
     stack_depth: int = DEFAULT_STACK_DEPTH
 
+    @property
+    def measures(self) -> bool:
+        return bool(self.analysis.features & MEASURED_FEATURES)
+
     def measure(self) -> list[Unit]:
-        if not self.analysis.features & MEASURED_FEATURES:
+        if not self.measures:
             return []
         return [
             self._unit(
@@ -167,7 +166,7 @@ class ModuleWriter:
             units.append(self._unit("volume_shadow", "split/volume_shadow", every, ("volume",)))
         return units
 
-    def _functions(self, shader: str) -> list[Function]:
+    def _functions(self, shader: str) -> dict[Function, int]:
         materials = self.analysis.materials
         part, users = {
             "emitter": ("emission", materials.emitting),
@@ -178,29 +177,7 @@ class ModuleWriter:
             "aov": ("aovs", materials.on_surfaces + materials.on_world),
             "displacement": ("displacement", materials.displacing),
         }[shader]
-        return materials.functions(part, users)
-
-    def _shaders(self, wanted: Sequence[str], surfaces: Sequence[Function]) -> str:
-        """A switch over the functions of each kind of shader. It is empty for those that the module never runs."""
-        functions = {
-            name: self._functions(name) if name in wanted else []
-            for name in (*LIGHT_SHADERS, "transparency", "volume", "displacement")
-        }
-        functions["surface"] = list(surfaces)
-        functions["aov"] = self._functions("aov") if "world" in wanted else []
-        text = '#include "closure/surface.cuh"\n#include "volume/medium.cuh"\n'
-        text += '#include "film/aovs.cuh"\n' if functions["aov"] else ""
-        text += node_includes() if any(functions.values()) else ""
-        for name, cases in functions.items():
-            text += _SWITCH.format(
-                name=name,
-                traces=int(name == "surface"),  # whether nodes may trace rays of their own
-                result="void" if name in _OUTPUTS else "float3",
-                output=_OUTPUTS.get(name, ""),
-                default="" if name in _OUTPUTS else "splat(0)",
-                cases=_cases(cases, self.analysis.materials.numbers),
-            )
-        return text
+        return {function: materials.numbers[part][function] for function in materials.functions(part, users)}
 
     def _unit(
         self,
@@ -216,12 +193,9 @@ class ModuleWriter:
             "VOLUME_DEPTH": volume_depth(self.analysis, self.options) if Feature.VOLUMES in features else 0,
         }
         scattering = {part for function in surfaces for part in function.scattering}
-        volume_stages = '#include "integrator/volume.cuh"\n#include "integrator/volume_shadow.cuh"\n'
-        generated = {
-            **feature_headers({*features, *scattering}, constants),
-            "generated/shaders.cuh": self._shaders(shaders, surfaces),
-            "generated/volumes.cuh": volume_stages if Feature.VOLUMES in features else "",
-        }
+        functions = {shader: self._functions(shader) for shader in (*shaders, *["aov"] * ("world" in shaders))}
+        functions["surface"] = {function: self.analysis.materials.numbers["surface"][function] for function in surfaces}
+        headers = feature_headers({*features, *scattering}, constants)
         return self.options.unit(
-            name, assemble(f'#include "generated/features.cuh"\n#include "integrator/{file}.cu"', generated)
+            name, stage_source(file, headers, shaders_source(functions), Feature.VOLUMES in features)
         )

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ...device.base import Device, Module
-from ...device.cache import Binary
-from ...device.compiler import Compiler, Unit
-from ...device.nvrtc import usable_compilers
+from ...device.toolchain.cache import Binary
+from ...device.toolchain.compiler import Compiler, Unit
+from ...device.toolchain.nvrtc import usable_compilers
 from ...scene.scene import Scene
 from ..branching import BranchLimits, branching_of
 from ..film.film import film_unit
@@ -17,6 +17,7 @@ from ..options import Options
 from .analysis import Analysis
 from .coincidence import coincidence_unit
 from .features import Feature
+from .general import general_stages, general_unit
 from .modules import ModuleWriter, builder_unit
 from .tuning_store import TuningKey, features_text, load_winners
 
@@ -67,9 +68,10 @@ class Plan:
     def options(self) -> Options:
         return self.writer.options
 
-    def helper_units(self) -> list[Unit]:
+    def helper_units(self, measuring: bool = True) -> list[Unit]:
         """Those that follow no paths."""
-        return [builder_unit(), coincidence_unit(self.writer.stack_depth), *self.writer.measure(), film_unit()]
+        measure = self.writer.measure() if measuring else []
+        return [builder_unit(), coincidence_unit(self.writer.stack_depth), *measure, film_unit()]
 
     def integrator_units(self) -> list[Unit]:
         return self.writer.megakernel() if self.megakernel else self.writer.split()
@@ -77,6 +79,11 @@ class Plan:
     def units(self) -> list[Unit]:
         """All that a render compiles, unless its trees turn out deep."""
         return self.helper_units() + self.integrator_units()
+
+    def general_units(self) -> list[Unit]:
+        """All that a render runs on general kernels."""
+        measure = [general_unit("measure")] if self.writer.measures else []
+        return self.helper_units(measuring=False) + measure + general_stages(self.analysis.features)
 
     def compile(self, units: Sequence[Unit], monitor: Monitor) -> list[Binary]:
         return self.compiler.compile(units, compile_status(monitor))

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from ...device.cache import cache_folder
 from ...device.occupancy import register_range
+from ...device.toolchain.cache import cache_folder
 from ..options import BLOCK_SIZES, LaunchConfig
 
 FORMAT_VERSION = 1

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...device.base import Buffer, Device, Module
-from ...device.compiler import Unit
 from ...device.ledger import Category
+from ...device.toolchain.compiler import Unit
 from ...scene.arrays import Floats
 from ...scene.passes import CRYPTOMATTES, PassKind
 from ...scene.settings import Film
@@ -27,7 +27,7 @@ _GUIDES = (PassKind.DENOISING_ALBEDO, PassKind.DENOISING_NORMAL)  # which the de
 
 
 def film_unit() -> Unit:
-    return Unit("film", assemble('#include "film/film.cu"', {"generated/features.cuh": ""}))
+    return Unit("film", assemble('#include "film/film.cu"', {"generated/features.cuh": ""}), general=True)
 
 
 def check_film(film: Film) -> None:

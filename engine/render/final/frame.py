@@ -137,4 +137,5 @@ class Frame:
         left += len(self._waiting) / len(self._teams) * (left + max(job.seconds for job in jobs))
         done = (self._joined_samples + sum(job.samples_done for job in jobs)) // self._tile_count
         overhead = sum(device.overhead().values())
-        return Progress(done, len(self._samples), left, device.ledger.used + overhead, device.ledger.peak + overhead)
+        used, peak = device.ledger.used + overhead, device.ledger.peak + overhead
+        return Progress(done, len(self._samples), left, used, peak, self._workers[0].loaded_scene.kernels.is_general)

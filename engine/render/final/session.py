@@ -69,7 +69,11 @@ def sample_frame(
         artefacts.warn(monitor, first.loaded_scene.memo)
     monitor.finished(
         lambda: Report(
-            kernel_report(first.plan, first.loaded_scene.helpers + first.loaded_scene.integrator),
+            kernel_report(
+                first.plan,
+                first.loaded_scene.helpers + first.loaded_scene.kernels.in_use(),
+                first.loaded_scene.kernels.began_general,
+            ),
             memory_report(device, first.plan.analysis, options.memory_limit, frame.measures),
         )
     )

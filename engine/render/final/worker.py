@@ -93,5 +93,5 @@ class Worker:
             film = self.loaded_scene.device_film(self.device, settings)
         globals_["film"] = film.record()
         with self._pool_arena:
-            stages = self.loaded_scene.stages()
-            return film, Scheduler(self.device, stages, self.plan.analysis, globals_, options, film, self._monitor)
+            kernels = self.loaded_scene.kernels
+            return film, Scheduler(self.device, kernels, self.plan.analysis, globals_, options, film, self._monitor)

@@ -1,11 +1,9 @@
 """Runs batches of paths on either scheduler, with the branching that applies to their samples."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
-from ...device.base import Device, Module
+from ...device.base import Device
 from ...device.ledger import Category
 from ...scene.branching import Branching
 from ..branching import PILOT, BranchLimits, branches_record, branching_of, samples_per_camera_ray
@@ -16,6 +14,7 @@ from ..film.film import DeviceFilm
 from ..monitor import Monitor
 from ..options import Options
 from ..structs.film import BATCH
+from ..upload.kernel_set import KernelSet
 from .megakernel import Megakernel
 from .pilot import PILOT_SAMPLES, Pilot, camera_samples, choose
 from .split import PoolShape, Split
@@ -26,9 +25,9 @@ def path_state_bytes(analysis: Analysis, options: Options, megakernel: bool, is_
 
 
 class Scheduler:
-    """Runs batches on the megakernel or the split kernels.
+    """Runs batches on the megakernel or the split kernels. `globals_` has the film in it.
 
-    `modules` go by the names of their units, and `globals_` has the film in it.
+    A scene that is to have the megakernel begins on the split scheduler if its kernels are general.
     """
 
     frame_choice: Branching | None = None  # set where the film is a tile, whose own pilot sees too little
@@ -36,7 +35,7 @@ class Scheduler:
     def __init__(
         self,
         device: Device,
-        modules: Mapping[str, Sequence[Module]],
+        kernels: KernelSet,
         analysis: Analysis,
         globals_: NDArray[np.void],
         options: Options,
@@ -44,7 +43,7 @@ class Scheduler:
         monitor: Monitor,
     ) -> None:
         self.device, self.scene, self.globals, self.monitor = device, analysis.scene, globals_, monitor
-        self.modules = [module for group in modules.values() for module in group]
+        self._kernels, self._options = kernels, options
         self.has_volumes = Feature.VOLUMES in analysis.features
         for warning in cap_warnings(analysis, options):
             monitor.warn(warning)
@@ -55,12 +54,35 @@ class Scheduler:
         if self.scene.branching.integrator == "AUTO" and not self.pilot:
             monitor.chose(branching)
         self.cursor = device.empty(BATCH.dtype, 1, Category.PATH_STATE, "batch")
-        if megakernel := next((name for name in modules if name.startswith("megakernel")), None):
-            self.stages: Megakernel | Split = Megakernel(
-                device, modules[megakernel][0], options.block(megakernel), self.rays_per_path
-            )
-        else:
-            self.stages = Split(device, modules, PoolShape.of(analysis, options, device.is_gpu), options)
+        kernels.take_over(monitor)
+        shape = PoolShape.of(analysis, options, device.is_gpu, stopgap=kernels.ends_on_megakernel)
+        self.stages: Megakernel | Split = self._megakernel() or Split(
+            device, kernels, shape, options, globals_["general"]
+        )
+        self.set_globals()
+
+    def set_globals(self) -> None:
+        for built in self._kernels.in_use():
+            if built.module:
+                built.module.set_global("globals", self.globals)
+
+    def take_over(self) -> None:
+        """Goes on with the specialised kernels that are compiled by now. The pools must be empty."""
+        if isinstance(self.stages, Split) and self._kernels.take_over(self.monitor):
+            if megakernel := self._megakernel():
+                self.stages.close()
+                self.stages = megakernel
+            else:
+                self.stages.bind()
+            if not self._kernels.is_general:
+                self.device.release_stacks()
+            self.set_globals()
+
+    def _megakernel(self) -> Megakernel | None:
+        for name in ("megakernel", "megakernel_branched"):
+            for module in filter(None, self._kernels.specialised(name)):
+                return Megakernel(self.device, module, self._options.block(name), self.rays_per_path)
+        return None
 
     @property
     def rays_per_path(self) -> int:
@@ -77,6 +99,7 @@ class Scheduler:
             pilot, self.pilot = self.pilot, None
             self._branch(self.frame_choice or choose(pilot.measure()))
             self._stride = samples_per_camera_ray(self.branching)
+            self.set_globals()
             pilot.close()
             self.monitor.chose(self.branching)
         sampling = self.scene.sampling
@@ -84,6 +107,7 @@ class Scheduler:
 
     def run(self, batch: NDArray[np.void]) -> None:
         """Return once the film has all of the batch."""
+        self.take_over()
         self.stages.run(self.cursor, batch, self.branching.integrator == "BRANCHED_PATH")
 
     def _branch(self, branching: Branching) -> None:
@@ -91,5 +115,3 @@ class Scheduler:
         self.globals["branches"] = branches_record(self.scene, branching, self.has_volumes)
         if self.pilot:
             self.pilot.watch(self.globals["branches"])
-        for module in self.modules:
-            module.set_global("globals", self.globals)

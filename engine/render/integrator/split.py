@@ -3,7 +3,7 @@
 import itertools
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,8 @@ from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
 from ..codegen.limits import volume_depth
 from ..codegen.path_state import path_state, shadow_state
-from ..options import Options
+from ..materials.evaluator import allocate_rows
+from ..options import DEFAULT_BLOCK, Options
 from ..structs.paths import (
     BRANCHED_MODULES,
     HIT,
@@ -26,6 +27,7 @@ from ..structs.paths import (
     SORT_CHUNK,
     SUBSURFACE_ENTRY,
 )
+from ..upload.kernel_set import KernelSet
 
 CPU_POOL_PATHS = 1 << 15  # stays in cache
 ROUNDS_BETWEEN_CHECKS = 4
@@ -33,6 +35,7 @@ SORT_BLOCK = 512
 ROUND_SECONDS = 0.1  # that a pool's kernels may take together: far below the two seconds of a display's watchdog
 SAFE_BATCH_SECONDS = 0.4  # no launch outlasts its batch, so one that is known to be this short needs no probe
 GOLDEN_RATIO = 0.618
+STAGES = ("queue", "trace", "subsurface", "volume", "shadow", "volume_shadow")  # each of one module
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,12 @@ class PoolShape:
     arrays: Mapping[str, tuple[int, int]]  # the bytes in an element, and their number
 
     @staticmethod
-    def of(analysis: Analysis, options: Options, is_gpu: bool) -> "PoolShape":
+    def of(analysis: Analysis, options: Options, is_gpu: bool, stopgap: bool = False) -> "PoolShape":
+        """A `stopgap` serves general kernels until a megakernel takes over, and is kept small."""
         scene, features, tuning = analysis.scene, analysis.features, options.tuning
         limits = BranchLimits.of(scene, branching_of(scene), Feature.VOLUMES in features)
         pools, wanted = (tuning.pools, tuning.pool_paths) if is_gpu else (1, min(tuning.pool_paths, CPU_POOL_PATHS))
-        region = scene.film.region
+        pools, region = 1 if stopgap else pools, scene.film.region
         total = region.width * region.height * scene.sampling.samples * limits.paths
         wanted = min(wanted, -(-total // pools), 1 << MODULE_SHIFT)
         # AUTO seldom branches, so its queues are shaped for plain paths.
@@ -102,29 +106,64 @@ class Split:
     """
 
     def __init__(
-        self, device: Device, modules: Mapping[str, Sequence[Module]], shape: PoolShape, options: Options
+        self, device: Device, kernels: KernelSet, shape: PoolShape, options: Options, general: NDArray[np.void]
     ) -> None:
-        self.device, self.modules, self.shape = device, modules, shape
-        # Worked out once, since the host has only about 50 microseconds for each launch.
-        self.blocks = {name: options.block(name) for name in modules}
-        # With half the lanes, each takes twice the rays before its warp drains, and the other pool fits beside.
-        # That samples 2% faster on an H200.
-        self.tracers = {
-            name: modules[name][0].share_of_device(name, self.blocks[name], min(shape.pools, 2))
-            for name in ("trace", "shadow")
-        }
+        """`general` is that member of the globals, which is filled in if general kernels are to run."""
+        self.device, self.shape, self._kernels, self._options = device, shape, kernels, options
+        self._general_buffers: list[Buffer] = []
+        if kernels.is_general and kernels.record is not None:
+            general[:] = kernels.record
+            self._general_buffers = [
+                device.empty(np.uint8, 1 << 32 - MODULE_SHIFT, Category.PATH_STATE, "general kernels"),
+                allocate_rows(device, general, shape.pools, Category.PATH_STATE),
+            ]
         self.pools = [
             {
                 name: device.empty(np.uint8, size * count, Category.PATH_STATE, name)
                 for name, (size, count) in shape.arrays.items()
             }
-            | {"counts": device.zeros(POOL_COUNTS.dtype, 1, Category.PATH_STATE, "counts")}
-            for _ in range(shape.pools)
+            | {"counts": device.upload(POOL_COUNTS(pool=pool), Category.PATH_STATE, "counts")}
+            for pool in range(shape.pools)
         ]
         self.forecast = Forecast()
         self.limit = shape.paths  # to which a round tops a pool up
         self.scatter = (0, 0, 0)  # see `scattered` in queue.cu
-        self._is_warm = False
+        self.bind()
+
+    def bind(self) -> None:
+        """Works out each round's launches ahead, since the host has only about 50 microseconds for one."""
+        kernels, self._is_warm = self._kernels, False
+        self.stages = {name: stage for name in STAGES if (stage := self._stage(name))}
+        if not kernels.is_general:
+            self.device.free(*self._general_buffers)
+            self._general_buffers = []
+        stands_in = np.zeros(1 << 32 - MODULE_SHIFT, np.uint8)
+        stands_in[: 2 * BRANCHED_MODULES] = not kernels.specialised("shade")
+        self._shaders: list[list[tuple[Module, Argument, int]]] = []  # without branching, and with it
+        launches: list[tuple[Module, Argument, int]] = []
+        for name, first in (("shade", 0), ("shade_branched", BRANCHED_MODULES)):
+            for number, module in enumerate(kernels.specialised(name), first):
+                stands_in[number] = module is None
+                launches += [(module, number, self._options.block(name))] if module else []
+            general = kernels.general("shade") if stands_in[: first + BRANCHED_MODULES].any() else None
+            self._shaders.append(launches + ([(general, self._general_buffers[0], DEFAULT_BLOCK)] if general else []))
+        if self._general_buffers:
+            self.device.write(self._general_buffers[0], stands_in)
+
+    def _stage(self, name: str) -> tuple[Module, int | None, int] | None:
+        """Its module, threads and block."""
+        specialised = next(iter(self._kernels.specialised(name)), None)
+        if not (module := specialised or self._kernels.general(name)):
+            return None
+        block = self._options.block(name) if specialised else DEFAULT_BLOCK
+        if name in ("trace", "shadow"):
+            # With half the lanes, each takes twice the rays before its warp drains, and the other pool fits beside.
+            # That samples 2% faster on an H200.
+            return module, module.share_of_device(name, block, min(self.shape.pools, 2)), block
+        return module, None if name == "subsurface" else self.shape.paths, block
+
+    def close(self) -> None:
+        self.device.free(*self._general_buffers, *(buffer for pool in self.pools for buffer in pool.values()))
 
     def run(self, cursor: Buffer, batch: NDArray[np.void], branched: bool) -> None:
         start, left = time.perf_counter(), batch
@@ -175,11 +214,12 @@ class Split:
             batch = self.device.download(cursor)
 
     def run_round(self, cursor: Buffer, pool: dict[str, Buffer], stream: int, branched: bool) -> None:
-        def launch(name: str, threads: int | None, *arguments: Argument) -> None:
-            for module in self.modules.get(name, ()):
-                module.launch(name, threads, *arguments, block=self.blocks[name], stream=stream)
+        def launch(name: str, *arguments: Argument) -> None:
+            if name in self.stages:
+                module, threads, block = self.stages[name]
+                module.launch(name, threads, *arguments, block=block, stream=stream)
 
-        (queue,), size = self.modules["queue"], self.shape.paths
+        queue, size = self.stages["queue"][0], self.shape.paths
         counts, rays, paths, hits, owners = (pool[name] for name in ("counts", "rays", "paths", "hits", "hit owners"))
         order, shadows, entries = pool["shading order"], pool["shadow rays"], pool["subsurface rays"]
         segments, output = (
@@ -190,18 +230,15 @@ class Split:
         limits = self.limit, self.shape.shadows * self.limit // size
         queue.launch("plan", 1, cursor, size, self.shape.shadows, *limits, counts, stream=stream)
         queue.launch("generate", size // 4, cursor, *self.scatter, counts, rays, paths, stream=stream)
-        launch("trace", self.tracers["trace"], *segments, counts)
-        launch("subsurface", None, entries, *segments, counts)
-        launch("volume", size, *segments, *output)
+        launch("trace", *segments, counts)
+        launch("subsurface", entries, *segments, counts)
+        launch("volume", *segments, *output)
         sorters = -(-size // SORT_CHUNK) * SORT_BLOCK
         queue.launch("sort", sorters, counts, rays, owners, order, block=SORT_BLOCK, stream=stream)
-        for name, first in [("shade", 0), ("shade_branched", BRANCHED_MODULES)][: 1 + branched]:
-            for number, module in enumerate(self.modules[name], first):
-                module.launch(
-                    "shade_hits", size, number, order, *segments, *output, block=self.blocks[name], stream=stream
-                )
-        launch("shadow", self.tracers["shadow"], shadows, counts)
-        launch("volume_shadow", size, shadows, counts)
+        for module, served, block in self._shaders[branched]:
+            module.launch("shade_hits", size, served, order, *segments, *output, block=block, stream=stream)
+        launch("shadow", shadows, counts)
+        launch("volume_shadow", shadows, counts)
         pool.update({"rays": pool["next rays"], "next rays": rays, "paths": pool["next paths"], "next paths": paths})
 
 

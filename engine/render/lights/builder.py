@@ -5,13 +5,15 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ...device.base import Device, Module
+from ...device.base import Device
 from ...scene.light import LampKind, Lamps
 from ...scene.scene import Scene
 from ..codegen.features import Feature
+from ..materials.evaluator import Evaluator
 from ..materials.materials import MaterialSet
 from ..mis import first_flat_bounce
 from ..monitor import Monitor, run_cancellable
+from ..structs.general import Measurement
 from ..structs.lights import LIGHTS
 from .flat_choice import as_sampled_by_cycles, flat_chances
 from .lamps import lamp_attributes, lamp_bounds, lamp_records, lamp_spaces, usable_lamps
@@ -24,7 +26,7 @@ from .world import prepare_world_sampling, world_bounds, world_record
 class LightBuilder:
     """Uploads a scene's lights and their tree, into the `lights` and `world` of the globals."""
 
-    def __init__(self, device: Device, measure: Module | None, globals_: NDArray[np.void], monitor: Monitor) -> None:
+    def __init__(self, device: Device, measure: Evaluator | None, globals_: NDArray[np.void], monitor: Monitor) -> None:
         self.meter, self._monitor = LightMeter(device, measure, globals_), monitor
 
     def build(
@@ -53,7 +55,7 @@ class LightBuilder:
             # A graph may be dark wherever it was probed, and a lamp outside the tree would give no light at all.
             measured = self._measure_lamp_graphs(shining, materials)
             lamp_radiances = np.where(measured > 0, measured, lamp_radiances)
-        sides = meter.measure("measure_emitters", 2 * len(emitters.records)).reshape(-1, 2)
+        sides = meter.measure(Measurement.EMITTERS, 2 * len(emitters.records)).reshape(-1, 2)
         shaders = list(scene.materials)
         for index in materials.emitting if Feature.FLAT_LIGHT_CHOICE in features else ():
             shaders[index] = as_sampled_by_cycles(shaders[index])
@@ -87,4 +89,4 @@ class LightBuilder:
         meter, lights = self.meter, self.meter.globals["lights"]
         lights["lamp_spaces"] = meter.upload(lamp_spaces(lamps), "lamps").address
         lights["lamp_attributes"] = meter.upload(lamp_attributes(lamps, materials.attributes), "lamps").address
-        return meter.measure("measure_lamps", len(lamps))
+        return meter.measure(Measurement.LAMPS, len(lamps))

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...device.base import Argument, Buffer, Device, Module
+from ...device.base import Argument, Buffer, Device
 from ...device.ledger import Category
+from ..materials.evaluator import Evaluator
+from ..structs.general import Measurement
 
 
 @dataclass(frozen=True)
@@ -15,19 +17,23 @@ class LightMeter:
     """Measures how bright the graphs of lights are, on the device."""
 
     device: Device
-    module: Module | None  # None if no light has a graph
+    evaluator: Evaluator | None  # None if no light has a graph
     globals: NDArray[np.void]  # as they are at each launch
 
     def upload(self, array: NDArray[Any], owner: str) -> Buffer:
         return self.device.upload(array, Category.LIGHTS, owner)
 
-    def launch(self, kernel: str, count: int, *arguments: Argument) -> None:
-        if count and self.module:
-            self.module.set_global("globals", self.globals)
-            self.module.launch(kernel, count, count, *arguments)
+    def fill(self, task: Measurement, count: int, results: Buffer) -> None:
+        if count and self.evaluator:
+            self.evaluator.measure(task, count, self.globals, results)
 
-    def measure(self, kernel: str, count: int, *arguments: Argument, channels: int = 1) -> NDArray[np.float32]:
+    def measure(self, task: Measurement, count: int) -> NDArray[np.float32]:
         with self.device.scratch():
-            results = self.device.empty(np.float32, count * channels, Category.SCRATCH, "light measurements")
-            self.launch(kernel, count, *arguments, results)
+            results = self.device.empty(np.float32, count, Category.SCRATCH, "light measurements")
+            self.fill(task, count, results)
             return self.device.download(results)
+
+    def launch(self, kernel: str, count: int, *arguments: Argument) -> None:
+        """One of the module's kernels that run no graph."""
+        if self.evaluator:
+            self.evaluator.launch(kernel, count, self.globals, count, *arguments)

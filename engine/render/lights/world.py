@@ -12,6 +12,7 @@ from ...scene.scene import Scene
 from ...shading.nodes.texture.sky import sun_discs
 from ..materials.materials import MaterialSet
 from ..mis import first_flat_bounce, shadows_follow_bounces
+from ..structs.general import Measurement
 from ..structs.geometry import NONE
 from ..structs.lights import WORLD, LightLink
 from .lamps import lamp_records, usable_lamps
@@ -86,7 +87,7 @@ def _measure_disc(meter: LightMeter, scene: Scene, world: World) -> Moments:
         return np.zeros(4)
     one_minus_cos = 2 * math.sin(discs[0].half_angle / 2) ** 2
     record["disc_direction"], record["disc_one_minus_cos"] = discs[0].direction, one_minus_cos
-    mean = float(meter.measure("measure_disc", 1)[0]) * one_minus_cos / 2
+    mean = float(meter.measure(Measurement.SUN_DISC, 1)[0]) * one_minus_cos / 2
     return np.array([*discs[0].direction, 1], np.float64) * mean
 
 
@@ -96,11 +97,14 @@ def _map_world(meter: LightMeter, width: int, most_left_out: float) -> Moments:
     height, record = width // 2, meter.globals["world"]
     columns = meter.device.empty(np.float32, height * (width + 1), Category.LIGHTS, "world map")
     record["width"], record["height"], record["column_cdfs"] = width, height, columns.address
-    meter.launch("measure_world", width * height)
+    meter.fill(Measurement.WORLD, width * height, columns)
     shares = np.sin((np.arange(height) + 0.5) * np.pi / height)[:, None] * np.pi / (2 * height)
 
     def rows_above(floor: float) -> NDArray[np.float64]:
-        rows: NDArray[np.float64] = meter.measure("average_world", height, floor, channels=4).reshape(-1, 4) * shares
+        with meter.device.scratch():
+            means = meter.device.empty(np.float32, 4 * height, Category.SCRATCH, "world map")
+            meter.launch("average_world", height, floor, means)
+            rows: NDArray[np.float64] = meter.device.download(means).reshape(-1, 4) * shares
         return rows
 
     rows = rows_above(0.0)

@@ -1,7 +1,7 @@
 """Numbers the scene's shader functions, groups them into modules, and lays out what they read."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +13,16 @@ from ...scene.geometry import AttributeKey, AttributeKind, AttributeSlots, Mesh,
 from ...scene.image import Texture
 from ...scene.light import Lamps, World
 from ...scene.material import EmissionSampling, Material
+from ...shading.bytecode import EMPTY_PROGRAM, Bytecode, bytecode
 from ...shading.closure import Scattering
-from ...shading.function import Function, resource_width
+from ...shading.function import Function, Shader, resource_width
 from ...shading.nodes.traced import attributes_of_all_meshes
-from ...shading.program import Program, Shader, compile_material
+from ...shading.program import Program, compile_material
 from ..device_cache import UploadCache
 from ..geometry.curves import is_hair
 from ..geometry.instancing import SceneInstances, once_per_mesh
 from ..monitor import Monitor, RenderError
+from ..structs.general import READS_POINT
 from ..structs.geometry import MATERIAL_SHIFT, PrimitiveFlag
 from ..structs.materials import MATERIAL, MaterialFlag
 from ..structs.paths import SORT_KEYS
@@ -30,6 +32,7 @@ from .closure_tables import upload_fringes_for
 from .shade_modules import group_into_modules, in_order
 
 MAX_MATERIALS = (1 << 32 - MATERIAL_SHIFT) - 1
+PARTS = ("surface", "transparency", "emission", "volume", "aovs", "displacement")
 
 # Which a mesh can have without holding it yet: inside a volume, or once it is displaced.
 _NOT_EXPORTED = [
@@ -38,7 +41,7 @@ _NOT_EXPORTED = [
 
 
 class MaterialSet:
-    """The materials in use. Functions are numbered by their text, so the code depends on the topologies alone."""
+    """The materials in use. Functions are ordered by their text, so the code depends on the topologies alone."""
 
     def __init__(
         self,
@@ -88,10 +91,11 @@ class MaterialSet:
                 (index, part): shader for index in users if (shader := getattr(self.programs[index], part))
             }
         resources = [resource for shader in self.shaders.values() for resource in shader.resources]
-        self.numbers = {
-            function: number
-            for number, function in enumerate(in_order(shader.function for shader in self.shaders.values()), 1)
-        }
+        # A surface's number counts within its module, and any other within its part of the programs.
+        self.numbers = {"surface": {each: number for module in self.modules for number, each in enumerate(module, 1)}}
+        for part in PARTS[1:]:
+            functions = in_order(shader.function for (_, its), shader in self.shaders.items() if its == part)
+            self.numbers[part] = {function: number for number, function in enumerate(functions, 1)}
         self.attributes = self._attribute_slots(placed, lamps, of_film)
         self.textures = list(dict.fromkeys(each for each in resources if isinstance(each, Texture)))
 
@@ -128,17 +132,36 @@ class MaterialSet:
         found[np.array([is_hair(mesh) for mesh in placed.meshes], bool)] &= ~np.uint32(PrimitiveFlag.BOUNDARY)
         return found
 
-    def upload(self, device: Device, globals_: NDArray[np.void], cache: UploadCache, monitor: Monitor) -> None:
+    def bytecodes(self, parts: Collection[str]) -> dict[Function, Bytecode | None]:
+        """For those parts of the programs. None stands for a function that is too large for the interpreter."""
+        return {
+            shader.function: bytecode(shader.function) for (_, part), shader in self.shaders.items() if part in parts
+        }
+
+    def upload(
+        self,
+        device: Device,
+        globals_: NDArray[np.void],
+        interpreted: Collection[str],
+        cache: UploadCache,
+        monitor: Monitor,
+    ) -> None:
+        """`interpreted` are the parts of the programs that general kernels will run."""
         records = MATERIAL.zeros(len(self.materials))
         slots: dict[AttributeKey | Texture, int] = dict(self.attributes.items())
         slots |= {texture: slot for slot, texture in enumerate(self.textures)}
-        values, size = [np.zeros(0, np.uint32)], 0
+        values, size, codes = [EMPTY_PROGRAM], len(EMPTY_PROGRAM), {}
+        for function, written in self.bytecodes(interpreted).items():
+            if written:
+                codes[function] = size | READS_POINT * written.reads_point
+                values.append(written.code)
+                size += len(written.code)
         for (index, part), shader in self.shaders.items():
-            records[part][index] = self.numbers[shader.function], size
+            records[part][index] = self.numbers[part][shader.function], size, codes.get(shader.function, 0)
             values.append(_lay_out(shader, slots))
             size += len(values[-1])
         module_of = {function: module for module, functions in enumerate(self.modules) for function in functions}
-        by_function = sorted(self.on_surfaces, key=lambda index: self.numbers[self.programs[index].surface.function])
+        by_function = sorted(self.on_surfaces, key=lambda index: self.programs[index].surface.function.digests)
         for rank, index in enumerate(by_function):
             records["flags"][index] = self._flags(index)
             records["module"][index] = module_of[self.programs[index].surface.function]

@@ -1,5 +1,10 @@
-"""Shares the surface functions among modules, which compile in parallel."""
+"""Shares the surface functions among modules, which compile in parallel.
 
+Both the order of the functions and the cuts between modules follow from the functions' own digests. An edit therefore
+changes only the module that loses a function and the one that gains one.
+"""
+
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 
@@ -8,31 +13,42 @@ from ..structs.paths import BRANCHED_MODULES
 
 # Each module costs a launch in every round and a copy of the integrator, so their number grows only as the square
 # root of the lines of generated code.
-LINES_OF_ONE_MODULE = 250
-MEGAKERNEL_LINES = 1200  # past this, one kernel takes too long to compile
+LINES_OF_ONE_MODULE = 512
+MEGAKERNEL_LINES = 1500  # past this, one kernel takes too long to compile
 
 
 def in_order(functions: Iterable[Function]) -> list[Function]:
     """Those that share an ending are adjacent."""
-    return sorted(set(functions), key=lambda function: (function.ending, function.variables, function.body))
+    return sorted(set(functions), key=lambda function: function.digests)
 
 
 def added_lines(functions: Sequence[Function]) -> list[int]:
     """What each function adds to those before it."""
-    endings = ["", *(function.ending for function in functions)]
+    endings = ["", *(function.source.ending for function in functions)]
     return [
-        function.body.count("\n") + function.ending.count("\n") * (function.ending != last)
+        function.source.body.count("\n") + function.source.ending.count("\n") * (function.source.ending != last)
         for function, last in zip(functions, endings, strict=False)
     ]
 
 
 def group_into_modules(functions: Sequence[Function]) -> list[list[Function]]:
-    """Modules of about equal size. There is always one, which also shades the misses."""
-    sizes = added_lines(functions)
-    total, lines = sum(sizes), 0
-    count = min(1 + math.isqrt(total // LINES_OF_ONE_MODULE), BRANCHED_MODULES)
-    modules: list[list[Function]] = [[] for _ in range(count)]
-    for function, size in zip(functions, sizes, strict=True):
-        modules[(2 * lines + size) * count // (2 * total)].append(function)
-        lines += size
-    return [module for module in modules if module] or [[]]
+    """There is always one, which also shades the misses."""
+    total = max(sum(added_lines(functions)), LINES_OF_ONE_MODULE)
+    limit = LINES_OF_ONE_MODULE << round(
+        math.log(total / LINES_OF_ONE_MODULE, 4)
+    )  # in steps, so that it seldom changes
+    while len(modules := _cut(list(functions), limit)) > BRANCHED_MODULES:
+        limit *= 2
+    return modules
+
+
+def _cut(functions: list[Function], limit: int) -> list[list[Function]]:
+    """Cuts in the middle half of the lines, before the function with the least hash, until the parts are small."""
+    ends = list(itertools.accumulate(added_lines(functions)))
+    if len(functions) < 2 or ends[-1] <= limit:
+        return [functions]
+    place = min(
+        range(1, len(functions)),
+        key=lambda each: (max(abs(ends[each - 1] / ends[-1] - 0.5), 0.25), functions[each].digests[1][::-1]),
+    )
+    return _cut(functions[:place], limit) + _cut(functions[place:], limit)

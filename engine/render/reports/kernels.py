@@ -4,22 +4,24 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...device.occupancy import WARP, occupancy
-from ...device.resources import kernel_resources
+from ...device.toolchain.compiler import Unit
+from ...device.toolchain.resources import FunctionResources, kernel_resources
 from ..codegen.plan import Built, Plan
 from ..integrator.split import SORT_BLOCK
 from ..monitor import Monitor
+from ..options import DEFAULT_BLOCK
 from ..report import KernelFigures, KernelReport
 
 FIXED_BLOCKS = {"sort": SORT_BLOCK, **dict.fromkeys(("count_digits", "sum_runs", "scan_runs", "move_keys"), WARP)}
 
 
-def compile_report(plan: Plan, monitor: Monitor) -> KernelReport:
-    """Compiles what a render would, and runs nothing."""
-    units = plan.units()
-    return kernel_report(plan, list(map(Built, units, plan.compile(units, monitor))))
+def compile_report(plan: Plan, monitor: Monitor, general: bool = False) -> KernelReport:
+    """Compiles what a render would end on, or with `general` begin on, and runs nothing."""
+    units = plan.general_units() if general else plan.units()
+    return kernel_report(plan, list(map(Built, units, plan.compile(units, monitor))), general)
 
 
-def kernel_report(plan: Plan, built: Sequence[Built]) -> KernelReport:
+def kernel_report(plan: Plan, built: Sequence[Built], began_general: bool) -> KernelReport:
     seconds = [each.module.seconds() if each.module else {} for each in built]
     total = sum(sum(each.values()) for each in seconds)
     seen: Counter[str] = Counter()
@@ -33,10 +35,11 @@ def kernel_report(plan: Plan, built: Sequence[Built]) -> KernelReport:
     return KernelReport(
         architecture=f"sm_{architecture}" if architecture else "CPU",
         compiler=plan.compiler.name,
-        scheduler="MEGAKERNEL" if plan.megakernel else "SPLIT",
+        scheduler="MEGAKERNEL" if any(name.startswith("megakernel") for name in seen) else "SPLIT",
         features=tuple(sorted(reasons)),
         feature_reasons=dict(sorted(reasons.items())),
         kernels=tuple(kernels),
+        began_general=began_general,
     )
 
 
@@ -44,15 +47,16 @@ def _figures(plan: Plan, built: Built, name: str, seconds: dict[str, float], tot
     unit, architecture = built.unit, plan.target.architecture
     resources = (built.module and built.module.resources()) or kernel_resources(built.binary)
     entries = sorted(resources or seconds or built.binary.entries() or [unit.name])
+    usual_block = DEFAULT_BLOCK if unit.general else plan.options.block(unit.name)
     for entry in entries:
-        used, block = resources.get(entry), FIXED_BLOCKS.get(entry) or plan.options.block(unit.name)
+        used, block = resources.get(entry), FIXED_BLOCKS.get(entry) or usual_block
         held = occupancy(architecture, used.registers, block, used.shared_bytes) if used and architecture else None
         yield KernelFigures(
             name=name if len(entries) == 1 else f"{name}/{entry}",
             module=unit.name,
             entry=entry,
             register_limit=unit.register_limit if architecture else 0,
-            limit_origin=plan.options.origin(unit.name),
+            limit_origin="general" if unit.general and unit.register_limit else plan.options.origin(unit.name),
             block=block,
             inline_helpers=unit.inline_helpers,
             registers=used.registers if used else None,
@@ -65,5 +69,11 @@ def _figures(plan: Plan, built: Built, name: str, seconds: dict[str, float], tot
             compile_seconds=built.binary.seconds,
             share=seconds.get(entry, 0) / total if total else None,
             seconds=seconds.get(entry, 0) if total else None,
-            functions=used.functions if used else (),
+            functions=tuple(each for each in (used.functions if used else ()) if _is_listed(each, unit)),
+            general=unit.general,
         )
+
+
+def _is_listed(function: FunctionResources, unit: Unit) -> bool:
+    """The interpreter has a function for each of hundreds of operations."""
+    return not unit.general or bool(function.stack_bytes or function.spill_store_bytes)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...device.base import Device
 from ...device.ledger import Category
-from ...device.resources import kernel_resources
+from ...device.toolchain.resources import kernel_resources
 from ..codegen.analysis import Analysis
 from ..codegen.plan import Plan
 from ..film.film import film_bytes_per_pixel

@@ -1,5 +1,6 @@
 """The reports as rows of text, for the panels and the command alike. The first row holds the headings."""
 
+from ..options import DEFAULT_REGISTERS
 from ..report import KernelFigures, KernelReport, TuningReport
 
 Rows = list[list[str]]
@@ -61,4 +62,12 @@ def tuning_summary(outcome: TuningReport) -> str:
     return (
         f"A trial took {outcome.default_seconds:.3f} s with the defaults, "
         f"and takes {outcome.tuned_seconds:.3f} s tuned, with {outcome.compiler}"
-    )
+    ) + (f"; on the general kernels it takes {outcome.general_seconds:.3f} s" if outcome.general_seconds else "")
+
+
+def kernels_text(report: KernelReport) -> str:
+    """Which kind of kernels the report is of."""
+    general = {each.general for each in report.kernels if each.module in DEFAULT_REGISTERS}
+    if True in general:
+        return "General and specialised kernels" if False in general else "General kernels"
+    return "Specialised kernels, after general ones" if report.began_general else "Specialised kernels"

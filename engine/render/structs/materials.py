@@ -16,7 +16,8 @@ class MaterialFlag(IntFlag):
     HAS_VOLUME = 8
 
 
-SHADER = Struct("Shader", 8, function=UINT, values=UINT)
+# Specialised kernels run `function`, and general ones `code`. That and `values` are places in the buffer of values.
+SHADER = Struct("Shader", function=UINT, values=UINT, code=UINT)
 MATERIAL = Struct(
     "Material",
     surface=SHADER,

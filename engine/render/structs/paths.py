@@ -119,6 +119,7 @@ SUBSURFACE_ENTRY = Struct(
 )
 POOL_COUNTS = Struct(
     "PoolCounts",
+    pool=UINT,  # its number
     # This round's input.
     live=UINT,
     fresh=UINT,

@@ -15,8 +15,10 @@ from ...scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Me
 from ..geometry.attributes import upload_attributes
 from ..geometry.buffers import MeshOffsets, instance_records, upload_triangles
 from ..geometry.instancing import SceneInstances
+from ..materials.evaluator import Evaluator
 from ..materials.materials import MaterialSet
 from ..monitor import Monitor
+from ..structs.general import Measurement
 from .tangents import with_tangents
 
 POINTS_PER_LAUNCH = 1 << 20
@@ -25,7 +27,7 @@ POINTS_PER_LAUNCH = 1 << 20
 def displace(
     device: Device,
     builder: Module,
-    evaluator: Module,
+    evaluator: Evaluator,
     placed: SceneInstances,
     materials: MaterialSet,
     globals_: NDArray[np.void],
@@ -76,7 +78,7 @@ def _probes(mesh: Mesh, displacing: Bools) -> tuple[NDArray[np.intp], NDArray[np
 def _evaluate(
     device: Device,
     builder: Module,
-    evaluator: Module,
+    evaluator: Evaluator,
     stage: SceneInstances,
     materials: MaterialSet,
     globals_: NDArray[np.void],
@@ -96,14 +98,15 @@ def _evaluate(
         for field, buffer in buffers.items():
             globals_[field] = buffer.address
         attributes = upload_attributes(device, stage, offsets, materials.attributes, globals_)
-        evaluator.set_global("globals", globals_)
         for first in range(0, len(probes), POINTS_PER_LAUNCH):
             monitor.raise_if_cancelled()
             batch = probes[first : first + POINTS_PER_LAUNCH].astype(np.uint32)
             with device.scratch():
                 results = device.empty(np.float32, 3 * len(batch), Category.SCRATCH, "displacement")
                 uploaded = device.upload(batch, Category.SCRATCH, "displacement")
-                evaluator.launch("displace_points", len(batch), len(batch), uploaded, triangles.positions, results)
+                evaluator.measure(
+                    Measurement.DISPLACEMENT, len(batch), globals_, results, uploaded, triangles.positions
+                )
                 moves.append(device.download(results))
         device.free(*buffers.values(), *attributes)
     return np.concatenate(moves).reshape(-1, 3)

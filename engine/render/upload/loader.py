@@ -1,17 +1,16 @@
 """Compiles a scene's kernels and puts it on a device, where it can then be sampled any number of times."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from ...device.base import Arena, Device, Module
-from ...device.compiler import Compilation, Unit
 from ...device.errors import OutOfMemoryError
 from ...scene.scene import Scene
 from ...scene.settings import Film
 from ..codegen.coincidence import coincidence_unit
-from ..codegen.plan import Built, Plan, Target, compile_status, plan_render
+from ..codegen.plan import Built, Plan, Target, plan_render
 from ..film.denoise import Denoiser
 from ..film.film import DeviceFilm
 from ..memo import Memo
@@ -19,10 +18,11 @@ from ..monitor import Monitor
 from ..options import Options
 from ..timeline import Phase
 from .coincidence import warn_of_coincident_surfaces
-from .memory_budget import ASSUMED_FRAME, fits_easily, largest_frame, set_budget, upload_within_budget
+from .kernel_set import KernelSet
+from .memory_budget import largest_frame, set_budget, upload_within_budget
+from .module_store import ModuleRequest, ModuleStore
 from .scene import DeviceScene, PersistentScene, upload_scene
-
-MAX_STALE_MODULES = 32  # a device unloads modules only as it closes
+from .specialisation import Specialisation
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class LoadedScene:
     plan: Plan
     uploaded: DeviceScene
     helpers: list[Built]
-    integrator: list[Built]
+    kernels: KernelSet
     # These are freed when the next scene is loaded.
     arena: Arena  # the parent of its pools
     film_arena: Arena  # the parent of its films, which the denoiser still needs when all else can go
@@ -40,15 +40,11 @@ class LoadedScene:
     memo: Memo  # which lasts as long as the loader
 
     def device_film(self, device: Device, film: Film) -> DeviceFilm:
-        return DeviceFilm(device, _modules(self.helpers, "film")[0], film)
-
-    def stages(self) -> dict[str, list[Module]]:
-        """The integrator's modules, by the names of their units."""
-        return {each.unit.name: _modules(self.integrator, each.unit.name) for each in self.integrator}
+        return DeviceFilm(device, _module(self.helpers, "film"), film)
 
 
 class SceneLoader:
-    """Puts one scene after another on a device, and loads each module once however many of them use it.
+    """Puts one scene after another on a device.
 
     Modules have one set of globals, so only the last scene can be sampled. A persistent loader owns the device until
     that is closed, and uploads only what differs from its last scene.
@@ -56,19 +52,14 @@ class SceneLoader:
 
     def __init__(self, device: Device, persistent: bool = False) -> None:
         self.device, self._persistent = device, persistent
-        self.loaded: dict[tuple[str, Unit], Built] = {}
+        self.modules = ModuleStore(device)
         self._arena, self._persistent_arena = device.arena(), device.arena()
         self._film_arena = device.arena()
         self._denoiser = Denoiser(device, self._persistent_arena)
         self._scene: PersistentScene | None = None
         self._memo = Memo()
         self._has_room = persistent
-        self._modules_in_use = 0
-
-    @property
-    def is_cluttered(self) -> bool:
-        """Whether the device should be opened anew, to unload the modules of earlier scenes."""
-        return len(self.loaded) - self._modules_in_use > MAX_STALE_MODULES
+        self._kernels: KernelSet | None = None
 
     def unload(self) -> None:
         """Frees all that the next scene cannot use."""
@@ -79,43 +70,43 @@ class SceneLoader:
         self.device.ledger.forget_peaks()
 
     def load(self, scene: Scene, monitor: Monitor, options: Options) -> LoadedScene:
+        """Specialised kernels that are not compiled yet go on in the background, until another scene is loaded."""
+        device = self.device
         with monitor.phase(Phase.ANALYSIS):
-            plan = plan_render(scene, Target.of(self.device), monitor, options, self._memo)
-            units = plan.helper_units(), plan.integrator_units()
-        self.device.compiler = plan.compiler
-        with monitor.phase(Phase.UPLOAD):
-            if self._persistent:
-                self.unload()
-            helpers, uploaded, integrator = self._upload_while_compiling(plan, *units, monitor)
-        finder = _modules(helpers, "coincidence")[0]
-        if uploaded.stack_depth > plan.writer.stack_depth:
-            plan = replace(plan, writer=replace(plan.writer, stack_depth=1 << (uploaded.stack_depth - 1).bit_length()))
-            deeper = [coincidence_unit(plan.writer.stack_depth), *plan.integrator_units()]
-            with self._compiling(plan, deeper, monitor) as compilation:
-                built = self._built(plan, compilation, deeper, monitor)
-            finder, integrator = _modules(built)[0], built[1:]
-        with monitor.phase(Phase.BUILD):
-            set_budget(self.device, largest_frame(_modules(helpers + integrator)), options.memory_limit)
-            warn_of_coincident_surfaces(self.device, finder, plan.analysis, uploaded.globals, monitor)
-        self._modules_in_use = len(helpers + integrator)
-        return LoadedScene(
-            plan, uploaded, helpers, integrator, self._arena, self._film_arena, self._denoiser, self._memo
-        )
+            plan = plan_render(scene, Target.of(device), monitor, options, self._memo)
+        device.compiler = plan.compiler
+        with ExitStack() as on_failure:
+            with monitor.phase(Phase.UPLOAD):
+                if self._persistent:
+                    self.unload()
+            with monitor.phase(Phase.COMPILE):
+                choice = Specialisation(self.modules, plan, monitor, on_failure)
+                if self._kernels:
+                    self._kernels.abandon()
+                helpers, evaluator = choice.helpers()
+            with monitor.phase(Phase.UPLOAD):
+                set_budget(device, max(choice.frame(), largest_frame(helpers)), options.memory_limit)
+                builder = _module(helpers, "BVH build")
+                upload = partial(upload_scene, device, plan.analysis, builder, evaluator, monitor, choice.interpreted)
+                uploaded = self._upload(upload, monitor)
+            with monitor.phase(Phase.COMPILE):
+                plan, finder = self._deep_enough(plan, uploaded.stack_depth, helpers, monitor)
+                kernels = self._kernels = choice.kernels(plan, uploaded.stack_depth)
+            with monitor.phase(Phase.BUILD):
+                set_budget(device, largest_frame(helpers + kernels.held()), options.memory_limit)
+                warn_of_coincident_surfaces(device, finder, plan.analysis, uploaded.globals, monitor)
+            self.modules.trim(helpers + kernels.held())
+            on_failure.pop_all()
+        return LoadedScene(plan, uploaded, helpers, kernels, self._arena, self._film_arena, self._denoiser, self._memo)
 
-    def _upload_while_compiling(
-        self, plan: Plan, helper_units: list[Unit], integrator_units: list[Unit], monitor: Monitor
-    ) -> tuple[list[Built], DeviceScene, list[Built]]:
-        """Where memory may be short, the upload waits to learn how much of it the integrator's stack takes."""
-        device, limit = self.device, plan.options.memory_limit
-        with self._compiling(plan, helper_units + integrator_units[::-1], monitor) as compilation:
-            built = partial(self._built, plan, compilation, monitor=monitor)
-            helpers = built(helper_units)
-            early = compilation.left and fits_easily(plan.analysis, device, limit)
-            frame = ASSUMED_FRAME if early else largest_frame(_modules(helpers + built(integrator_units)))
-            set_budget(device, frame, limit)
-            builder, measure = _modules(helpers, "BVH build")[0], next(iter(_modules(helpers, "measure")), None)
-            uploaded = self._upload(partial(upload_scene, device, plan.analysis, builder, measure, monitor), monitor)
-            return helpers, uploaded, built(integrator_units)
+    def _deep_enough(self, plan: Plan, depth: int, helpers: list[Built], monitor: Monitor) -> tuple[Plan, Module]:
+        """A plan whose stack holds the scene's trees, with its module that finds coincident surfaces."""
+        if depth > plan.writer.stack_depth:
+            plan = replace(plan, writer=replace(plan.writer, stack_depth=1 << (depth - 1).bit_length()))
+            units = [coincidence_unit(plan.writer.stack_depth)]
+            with closing(ModuleRequest(self.modules, plan.compiler, units)) as request:
+                helpers = request.wait(monitor)
+        return plan, _module(helpers, "coincidence")
 
     def _upload(self, upload: Callable[[PersistentScene | None], DeviceScene], monitor: Monitor) -> DeviceScene:
         """Keeping takes memory, so it is given up for good once that is short."""
@@ -131,20 +122,6 @@ class SceneLoader:
             monitor.inform("Memory is short, so the scene is not kept on the device: each change uploads all of it")
             self.unload()
         return upload_within_budget(self.device, self._arena, partial(upload, None))
-
-    def _compiling(self, plan: Plan, units: Sequence[Unit], monitor: Monitor) -> closing[Compilation]:
-        with monitor.phase(Phase.COMPILE):
-            return closing(Compilation(plan.compiler, self._unloaded(plan, units)))
-
-    def _built(self, plan: Plan, compilation: Compilation, units: Sequence[Unit], monitor: Monitor) -> list[Built]:
-        compiler, new = plan.compiler.identity, self._unloaded(plan, units)
-        with monitor.phase(Phase.COMPILE):
-            for unit, binary in zip(new, compilation.wait(new, compile_status(monitor)), strict=True):
-                self.loaded[compiler, unit] = Built(unit, binary, self.device.load(binary))
-        return [self.loaded[compiler, unit] for unit in units]
-
-    def _unloaded(self, plan: Plan, units: Sequence[Unit]) -> list[Unit]:
-        return [unit for unit in units if (plan.compiler.identity, unit) not in self.loaded]
 
 
 _persistent_loaders: dict[Device, SceneLoader] = {}
@@ -164,5 +141,5 @@ def loader_of(device: Device) -> SceneLoader:
     return _persistent_loaders.get(device) or SceneLoader(device)
 
 
-def _modules(built: Sequence[Built], name: str | None = None) -> list[Module]:
-    return [each.module for each in built if each.module and name in (None, each.unit.name)]
+def _module(built: Sequence[Built], name: str) -> Module:
+    return next(each.module for each in built if each.module and each.unit.name == name)

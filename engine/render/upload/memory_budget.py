@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from ...device.base import DRIVER_HEADROOM, Arena, Device, Module
+from ...device.base import DRIVER_HEADROOM, Arena, Device
 from ...device.errors import OutOfMemoryError
 from ...device.ledger import MIB, MOVABLE, Budget, Category, Ledger, size_text
 from ...scene.settings import Film
 from ..codegen.analysis import Analysis
+from ..codegen.plan import Built, Plan
 from ..film.film import film_bytes_per_pixel
 from ..geometry.motion import motion_bytes
 from ..structs.film import STRIP_ROWS
@@ -54,15 +55,23 @@ def grid_bytes(analysis: Analysis) -> dict[int, int]:
     }
 
 
-def fits_easily(analysis: Analysis, device: Device, limit: int) -> bool:
-    """Whether the scene can be uploaded before the kernels' frames are known."""
-    card = device.free_and_total()
-    spare = device.spare(card[0] - ASSUMED_FRAME * device.resident_threads) if card else math.inf
-    return 2 * (scene_sizes(analysis, device).total() + WORKING_RESERVE) < min(spare, limit or math.inf)
+def fits_easily(plan: Plan, device: Device, frame: int, beside: int = 0) -> bool:
+    """Whether the scene surely fits with kernels of that frame, and `beside` more bytes. Only the images' size is
+    exact."""
+    card, sizes = device.free_and_total(), scene_sizes(plan.analysis, device)
+    spare = device.spare(card[0] - frame * device.resident_threads) if card else math.inf
+    room = min(spare + device.ledger.used, plan.options.memory_limit or math.inf)
+    return 2 * (sizes.total() + WORKING_RESERVE) - sizes[Category.TEXTURES] + beside < room
 
 
-def largest_frame(modules: Sequence[Module]) -> int:
-    return max((kernel.stack_bytes for module in modules for kernel in module.resources().values()), default=0)
+def largest_frame(built: Sequence[Built]) -> int:
+    kernels = (kernel for each in built if each.module for kernel in each.module.resources().values())
+    return max((kernel.stack_bytes for kernel in kernels), default=0)
+
+
+def has_room_for_frame(device: Device, frame: int) -> bool:
+    stack = (frame - device.largest_frame()) * device.resident_threads
+    return stack <= 0 or not (card := device.free_and_total()) or stack + DRIVER_HEADROOM <= card[0]
 
 
 def set_budget(device: Device, frame: int, limit: int) -> None:

@@ -1,6 +1,6 @@
 """Puts a scene on the device."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,6 +16,7 @@ from ..geometry.instancing import SceneInstances
 from ..lights.builder import LightBuilder
 from ..lights.linking import upload_links
 from ..materials.closure_tables import upload_closure_tables
+from ..materials.evaluator import Evaluator
 from ..monitor import Monitor
 from ..structs import GLOBALS, closures, lights, volumes
 from ..tessellation.displacement import displace
@@ -48,11 +49,13 @@ def upload_scene(
     device: Device,
     analysis: Analysis,
     builder: Module,
-    measure: Module | None,
+    measure: Evaluator | None,
     monitor: Monitor,
+    interpreted: Collection[str] = (),
     persistent: PersistentScene | None = None,
 ) -> DeviceScene:
-    """With `persistent`, only what differs from its last upload is made again."""
+    """`interpreted` are the parts of the programs that general kernels will run. With `persistent`, only what differs
+    from its last upload is made again."""
     scene, placed, materials = analysis.scene, analysis.placed, analysis.materials
     globals_ = GLOBALS(
         **camera_and_shutter(device, scene),
@@ -68,7 +71,7 @@ def upload_scene(
         )
     monitor.stage("Uploading materials")
     cache.get("tables", lambda: upload_closure_tables(device, globals_), fields=closures.GLOBAL_FIELDS)
-    materials.upload(device, globals_, cache, monitor)
+    materials.upload(device, globals_, interpreted, cache, monitor)
     if materials.displacing and measure:
         monitor.stage("Displacing")
         work = partial(displace, device, builder, measure, placed, materials, globals_, monitor)

@@ -58,6 +58,15 @@ class ProgressiveRenderer:
         paths, samples = MIN_BATCH_PATHS[device.is_gpu], loaded_scene.plan.options.tuning.batch_samples
         self._pacer = Pacer(BATCH_SECONDS, paths, samples, min_paths=paths, max_growth=MAX_GROWTH, doubling=True)
 
+    @property
+    def is_general(self) -> bool:
+        return self._loaded_scene.kernels.is_general
+
+    def take_over(self) -> None:
+        """A view that is done still gives back what the general kernels hold."""
+        if self._scheduler:
+            self._scheduler.take_over()
+
     def serves(self, view: View) -> bool:
         """A panorama has kernels of its own."""
         return film_features(view.of(self._scene)).keys() == film_features(self._scene).keys()
@@ -93,12 +102,11 @@ class ProgressiveRenderer:
             film = self._loaded_scene.device_film(device, settings)
         globals_["film"] = film.record()
         if self._scheduler:
-            for module in self._scheduler.modules:
-                module.set_global("globals", globals_)
+            self._scheduler.set_globals()
         else:
-            analysis, stages = replace(plan.analysis, scene=scene), self._loaded_scene.stages()
+            analysis, kernels = replace(plan.analysis, scene=scene), self._loaded_scene.kernels
             with self._pool_arena:
-                self._scheduler = Scheduler(device, stages, analysis, globals_, plan.options, film, self._monitor)
+                self._scheduler = Scheduler(device, kernels, analysis, globals_, plan.options, film, self._monitor)
         return film, self._scheduler
 
 

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -139,21 +140,19 @@ class ViewportSession(Monitor):
             self._await_change(self._attempted)
 
     def _serve(self, device: Device, choice: str) -> None:
-        """Returns when the device must be opened anew."""
+        """Returns when the device is to be another."""
         loader, renderer, loaded = SceneLoader(device, persistent=True), None, self._request
         while (request := self._request).device == choice:
             self._attempted = request
             unchanged = request.scene is loaded.scene and request.options == loaded.options
             if not (renderer and unchanged and renderer.serves(request.view)):
-                if loader.is_cluttered:
-                    return
                 self.state = replace(self.state, notes=(device.note,) if device.note else ())
                 scene = replace(request.view.of(request.scene), branching=Branching("PATH"))
                 tuning = replace(request.options.tuning, flatten_in_all=FLATTEN_IN_ALL)
                 loaded_scene = loader.load(scene, self, replace(request.options, tuning=tuning))
                 renderer, loaded = ProgressiveRenderer(device, loaded_scene, self), request
             self._refine(renderer, request)
-            self._await_change(request)
+            self._await_change(request, renderer.take_over)
 
     def _refine(self, renderer: ProgressiveRenderer, request: Request) -> None:
         """Even a request that is out of date gets its first picture, or a drag would show nothing until it ends."""
@@ -171,7 +170,7 @@ class ViewportSession(Monitor):
                 self.state, shown = replace(self.state, picture=Picture(pixels, step.samples, request)), True
                 interval = min(max((now - start) / 4, SHORTEST_INTERVAL), LONGEST_INTERVAL)
                 due = now + max(interval, (time.monotonic() - now) / PICTURE_SHARE)
-                self.stage(_progress_text(step.samples, total))
+                self.stage(_progress_text(step.samples, total, renderer.is_general))
                 if request is not self._request:
                     return
 
@@ -180,8 +179,9 @@ class ViewportSession(Monitor):
             picture = step.film.resolve(step.samples)
             return (denoiser.denoised(picture, _Denoising(self, request)) if denoiser else picture)[COMBINED]
 
-    def _await_change(self, request: Request) -> None:
+    def _await_change(self, request: Request, meanwhile: Callable[[], None] = lambda: None) -> None:
         while not self.superseded(request):
+            meanwhile()
             self._wake.wait(IDLE_SECONDS)
             self._wake.clear()
         self._await_resume()
@@ -197,10 +197,11 @@ class ViewportSession(Monitor):
         self.raise_if_cancelled()
 
 
-def _progress_text(samples: int, total: int) -> str:
+def _progress_text(samples: int, total: int, general: bool) -> str:
     if samples == total:
         return "Rendering Done"
-    return f"Sample {samples}" if total == MAX_SAMPLES else f"Sample {samples}/{total}"
+    text = f"Sample {samples}" if total == MAX_SAMPLES else f"Sample {samples}/{total}"
+    return f"General kernels | {text}" if general else text
 
 
 class _Denoising(Monitor):

@@ -9,10 +9,11 @@ import itertools
 import numpy as np
 from numpy.typing import NDArray
 
-from ...device.base import Device, Module
 from ...device.ledger import Category
 from ...shading.bounds.interval import Array
 from ..geometry.buffers import as_transforms
+from ..materials.evaluator import Evaluator
+from ..structs.general import Measurement
 from ..structs.volumes import MAJORANT_NODE, OVERSAMPLING, PROBE_BOX
 from .domains import Domains, Indices
 from .subdivision import Cells, points_in
@@ -27,9 +28,9 @@ EVALUATIONS_PER_E_FOLD = 2
 MAX_RATE = 1e20
 
 
-def probe(device: Device, measure: Module, domains: Domains, rows: Indices, cells: Cells) -> Array:
+def probe(evaluator: Evaluator, globals_: NDArray[np.void], domains: Domains, rows: Indices, cells: Cells) -> Array:
     """The highest extinction found in each leaf. `rows` are the domains' places in the table of volumes."""
-    peaks = cells.lowest[:, 0].copy()
+    device, peaks = evaluator.device, cells.lowest[:, 0].copy()
     chosen = np.flatnonzero((cells.children == 0) & (cells.highest[:, 0] > peaks) & (cells.slopes == 0))
     for first in range(0, len(chosen), PROBED_AT_A_TIME):
         some = chosen[first : first + PROBED_AT_A_TIME]
@@ -45,9 +46,8 @@ def probe(device: Device, measure: Module, domains: Domains, rows: Indices, cell
         with device.scratch():
             records = PROBE_BOX.columns(len(some), to_world=as_transforms(boxes), volume=rows[volumes])
             found = device.empty(np.float32, len(some), Category.SCRATCH, "volumes")
-            measure.launch(
-                "measure_volumes", len(some), len(some), device.upload(records, Category.SCRATCH, "volumes"), found
-            )
+            uploaded = device.upload(records, Category.SCRATCH, "volumes")
+            evaluator.measure(Measurement.VOLUMES, len(some), globals_, found, uploaded)
             peaks[some] = device.download(found)
     return peaks
 

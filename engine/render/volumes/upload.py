@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...device.base import Device, Module
+from ...device.base import Device
 from ...device.ledger import Category
 from ...scene.scene import Scene
 from ..geometry.buffers import as_transforms
 from ..geometry.instancing import SceneInstances
+from ..materials.evaluator import Evaluator
 from ..monitor import Monitor
 from ..structs.geometry import NONE
 from ..structs.volumes import VOLUME
@@ -27,7 +28,7 @@ def upload_volumes(
     placed: SceneInstances,
     volumes: VolumeSet,
     instances: NDArray[np.void],
-    measure: Module | None,
+    measure: Evaluator | None,
     globals_: NDArray[np.void],
     monitor: Monitor,
 ) -> None:
@@ -45,7 +46,6 @@ def upload_volumes(
     if not (varying and measure):
         return
 
-    measure.set_global("globals", globals_)
     groups = _groups(placed, volumes)
     nodes: list[NDArray[np.void]] = []
     count, budget = 0, MAX_ADDED_CELLS
@@ -53,7 +53,7 @@ def upload_volumes(
         side = max(1, min(side, int((MAX_TOP_CELLS / varying) ** (1 / 3))))
         domains = Domains(scene, placed, material, volumes.instances[rows], records["density"][rows], side)
         cells = subdivide(domains, budget // (len(groups) - number), monitor)
-        nodes.append(majorant_nodes(domains, cells, probe(device, measure, domains, rows, cells), count))
+        nodes.append(majorant_nodes(domains, cells, probe(measure, globals_, domains, rows, cells), count))
         records["majorants"][rows], records["side"][rows] = count + side**3 * np.arange(len(rows)), side
         records["to_grid"][rows] = as_transforms(domains.to_grid())
         count, budget = count + len(nodes[-1]), budget - (len(nodes[-1]) - len(rows) * side**3)

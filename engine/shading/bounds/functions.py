@@ -234,6 +234,8 @@ CONVERGING: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("make_float3", "make_float4"), stacked),
     **dict.fromkeys(("float", "splat", "make_scatterer"), _first),
     "weighted": operator.mul,
+    "values": lambda: None,
+    "table_at": lambda _values, rows: rows,
     "min": minimum,
     "max": maximum,
     "clamp": lambda x, low, high: minimum(maximum(x, low), high),

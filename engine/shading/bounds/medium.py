@@ -9,13 +9,14 @@ import numpy as np
 
 from ...scene.geometry import AttributeKey
 from ..closure import Closure, Role
-from ..value import Value, dependencies, vector
+from ..value import Operation, Value, dependencies
 from .functions import CONVERGING, RANGES, non_negative
 from .interval import UNBOUNDED, Affine, Interval, exactly, stacked
 from .syntax import Call, Syntax, parse
 
 UNKNOWN_TRANSFORM = Affine((UNBOUNDED,) * 3, UNBOUNDED)
 _PHASE_TYPES = ("Phase", "Droplets")
+_ADD_SCATTERING = Operation("float3", ("float3", "Scatterer", "float"), "{0} + non_negative(non_negative({1}) * {2})")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +55,14 @@ class MediumBounds:
     def __init__(self, closure: Closure) -> None:
         extinction = closure.total(Role.ABSORPTION)
         for term in closure.terms(Role.SCATTERER):
-            scattering = (extinction, term.value, closure.weights[term])
-            extinction = vector("{0} + non_negative(non_negative({1}) * {2})", *scattering)
+            extinction = _ADD_SCATTERING(extinction, term.value, closure.weights[term])
         self._roots = extinction, closure.total(Role.EMISSION)
         self._values = list(dependencies(self._roots, _opens))
         self._uses = Counter(each for value in self._values if _opens(value) for each in value.arguments)
         self._uses.update(self._roots)
         # Whether a small box's extinction is bounded closely. Noise, for one, has only its range.
         self.converges = all(
-            each.resource is not None or each.type in _PHASE_TYPES or _converges(parse(each.code))
+            each.resource is not None or each.type in _PHASE_TYPES or _converges(parse(each.operation.code))
             for each in dependencies([extinction], _opens)
         )
 
@@ -105,5 +105,5 @@ def _bound(value: Value, arguments: list[Any], boxes: Boxes) -> Any:
         return Affine.of(value.constant) if value.type == "Transform" else exactly(value.constant)
     if value.resource is not None:
         return value.resource
-    bound = evaluate(parse(value.code)) if _opens(value) else UNBOUNDED
+    bound = evaluate(parse(value.operation.code)) if _opens(value) else UNBOUNDED
     return UNKNOWN_TRANSFORM if value.type == "Transform" and bound is UNBOUNDED else bound

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..context import NodeContext, Outputs, lowers
-from ..value import Value, scalar
-from .expression import channelwise, folded, formula, mode, saturated
+from ..value import Operation, Value, declare
+from .expression import DOT, UNIT, channelwise, folded, formula, mode, saturated
 
 OPERATIONS = {
     "ADD": "{0} + {1}",
@@ -53,6 +53,10 @@ OPERATIONS = {
     "DEGREES": "{0} * (180 / PI)",
 }
 OPERATIONS["FRACTION"] = OPERATIONS["FRACT"]  # Vector Math's name for it
+ON_NUMBERS = {name: formula(code) for name, code in OPERATIONS.items()}
+# Those that Vector Math has too.
+CHANNELWISE = """ADD SUBTRACT MULTIPLY DIVIDE MULTIPLY_ADD POWER ABSOLUTE MINIMUM MAXIMUM SIGN ROUND FLOOR CEIL FRACTION
+    MODULO WRAP SNAP SINE COSINE TANGENT"""
 
 # What node groups commonly do to their sliders on the way to a shader's weights.
 FOLDS: dict[str, Callable[..., Any]] = {
@@ -72,27 +76,34 @@ FOLDS: dict[str, Callable[..., Any]] = {
     "ROUND": lambda a: np.floor(a + 0.5),
 }
 
-# Those that do not work channel by channel: the type of the result, and its formula.
-VECTOR_OPERATIONS = {
-    "CROSS_PRODUCT": ("float3", "cross({0}, {1})"),
-    "PROJECT": ("float3", "{1} * safe_divide(dot({0}, {1}), dot({1}, {1}))"),
-    "REFLECT": ("float3", "-mirror_about({0}, safe_normalize({1}))"),
-    "REFRACT": ("float3", "refracted_vector({0}, safe_normalize({1}), {2})"),
-    "FACEFORWARD": ("float3", "dot({2}, {1}) < 0 ? {0} : -{0}"),
-    "NORMALIZE": ("float3", "safe_normalize({0})"),
-    "SCALE": ("float3", "{0} * {1}"),
-    "DOT_PRODUCT": ("float", "dot({0}, {1})"),
-    "DISTANCE": ("float", "length({0} - {1})"),
-    "LENGTH": ("float", "length({0})"),
+ON_VECTORS = {
+    **{name: channelwise(OPERATIONS[name]) for name in CHANNELWISE.split()},
+    "CROSS_PRODUCT": declare("float3 cross(float3, float3)"),
+    "PROJECT": declare("float3(float3, float3)", "{1} * safe_divide(dot({0}, {1}), dot({1}, {1}))"),
+    "REFLECT": declare("float3(float3, float3)", "-mirror_about({0}, safe_normalize({1}))"),
+    "REFRACT": declare("float3(float3, float3, float)", "refracted_vector({0}, safe_normalize({1}), {2})"),
+    "FACEFORWARD": declare("float3(float3, float3, float3)", "dot({2}, {1}) < 0 ? {0} : -{0}"),
+    "NORMALIZE": UNIT,
+    "SCALE": declare("float3(float3, float)", "{0} * {1}"),
+    "DOT_PRODUCT": DOT,
+    "DISTANCE": declare("float(float3, float3)", "length({0} - {1})"),
+    "LENGTH": declare("float length(float3)"),
 }
-SCALE_POSITIONS = {"SCALE": 1, "REFRACT": 2}  # which argument the Scale socket gives
 
-CLAMPS = {"MINMAX": "clamp({0}, {1}, {2})", "RANGE": "clamp({0}, min({1}, {2}), max({1}, {2}))"}
+
+def _by_type(code: str) -> dict[str, Operation]:
+    return {"float": formula(code), "float3": channelwise(code)}
+
+
+BETWEEN_EITHER = _by_type("clamp({0}, min({1}, {2}), max({1}, {2}))")
+CLAMPS = {"MINMAX": formula("clamp({0}, {1}, {2})"), "RANGE": BETWEEN_EITHER["float"]}
+PROGRESS, BLEND = _by_type("safe_divide({0} - {1}, {2} - {1})"), _by_type("mix({0}, {1}, {2})")
+UNLESS_EMPTY = formula("{1} != {2} ? {0} : 0.0f")
 EASINGS = {
-    "LINEAR": "{0}",
-    "STEPPED": "{1} > 0 ? floorf({0} * ({1} + 1)) / {1} : 0.0f",
-    "SMOOTHSTEP": "smoothstep({0})",
-    "SMOOTHERSTEP": "quintic_step(saturate({0}))",
+    "LINEAR": {kind: declare(f"{kind}({kind})", "{0}") for kind in ("float", "float3")},
+    "STEPPED": _by_type("{1} > 0 ? floorf({0} * ({1} + 1)) / {1} : 0.0f"),
+    "SMOOTHSTEP": _by_type("smoothstep({0})"),
+    "SMOOTHERSTEP": _by_type("quintic_step(saturate({0}))"),
 }
 RANGE_SOCKETS = ("Value", "From Min", "From Max", "To Min", "To Max", "Steps")
 VECTOR_RANGE_SOCKETS = ("Vector", *(f"{name.replace(' ', '_')}_FLOAT3" for name in RANGE_SOCKETS[1:]))
@@ -105,42 +116,32 @@ def _folded_if_simple(node: NodeContext, value: Value) -> Value:
 @lowers("Math")
 def math(node: NodeContext) -> Outputs:
     operands = map(node.scalar, ("Value", "Value_001", "Value_002"))
-    value = _folded_if_simple(node, formula("float", mode(node, "operation", OPERATIONS), *operands))
+    value = _folded_if_simple(node, mode(node, "operation", ON_NUMBERS).of_first(*operands))
     return {"Value": saturated(value) if node["use_clamp"] else value}
 
 
 @lowers("VectorMath")
 def vector_math(node: NodeContext) -> Outputs:
-    operation = node["operation"]
-    operands = [node.vector(socket) for socket in ("Vector", "Vector_001", "Vector_002")]
-    if operation not in VECTOR_OPERATIONS:
-        return {"Vector": _folded_if_simple(node, channelwise(mode(node, "operation", OPERATIONS), *operands))}
-    if operation in SCALE_POSITIONS:
-        operands[SCALE_POSITIONS[operation]] = node.scalar("Scale")
-    value = formula(*VECTOR_OPERATIONS[operation], *operands)
-    return {"Value" if value.type == "float" else "Vector": value}
+    operation = mode(node, "operation", ON_VECTORS)
+    sockets = zip(operation.parameters, ("Vector", "Vector_001", "Vector_002"), strict=False)
+    value = operation(*(node.vector(socket) if kind == "float3" else node.scalar("Scale") for kind, socket in sockets))
+    return {"Value" if value.type == "float" else "Vector": _folded_if_simple(node, value)}
 
 
 @lowers("Clamp")
 def clamp(node: NodeContext) -> Outputs:
-    return {"Result": scalar(mode(node, "clamp_type", CLAMPS), *map(node.scalar, ("Value", "Min", "Max")))}
+    return {"Result": mode(node, "clamp_type", CLAMPS)(*map(node.scalar, ("Value", "Min", "Max")))}
 
 
 @lowers("MapRange")
 def map_range(node: NodeContext) -> Outputs:
-    vectors = mode(node, "data_type", {"FLOAT": False, "FLOAT_VECTOR": True})
-
-    def apply(code: str, *arguments: Value) -> Value:
-        return channelwise(code, *arguments) if vectors else formula("float", code, *arguments)
-
-    sockets = map(node.vector, VECTOR_RANGE_SOCKETS) if vectors else map(node.scalar, RANGE_SOCKETS)
+    kind = mode(node, "data_type", {"FLOAT": "float", "FLOAT_VECTOR": "float3"})
+    sockets = map(node.scalar, RANGE_SOCKETS) if kind == "float" else map(node.vector, VECTOR_RANGE_SOCKETS)
     value, from_min, from_max, to_min, to_max, steps = sockets
-    progress = apply("safe_divide({0} - {1}, {2} - {1})", value, from_min, from_max)
-    result = apply(
-        "mix({0}, {1}, {2})", to_min, to_max, apply(mode(node, "interpolation_type", EASINGS), progress, steps)
-    )
-    if not vectors:
-        result = scalar("{1} != {2} ? {0} : 0.0f", result, from_min, from_max)
+    eased = mode(node, "interpolation_type", EASINGS)[kind].of_first(PROGRESS[kind](value, from_min, from_max), steps)
+    result = BLEND[kind](to_min, to_max, eased)
+    if kind == "float":
+        result = UNLESS_EMPTY(result, from_min, from_max)
     if node["clamp"]:
-        result = apply(CLAMPS["RANGE"], result, to_min, to_max)
-    return {"Vector" if vectors else "Result": result}
+        result = BETWEEN_EITHER[kind](result, to_min, to_max)
+    return {"Result" if kind == "float" else "Vector": result}

@@ -5,8 +5,20 @@ from functools import cache
 
 from ...scene.geometry import AttributeKey, AttributeKind
 from ..context import NodeContext, Outputs, lowers
-from ..value import POINT, Value, attribute_slot, parameter, rgba, scalar, vector
-from .expression import mode
+from ..value import POINT, Value, declare, overloads, parameter, slot_of
+from .expression import (
+    ALPHA,
+    AVERAGE,
+    OBJECT_TO_WORLD,
+    RED,
+    SPLAT,
+    TRANSFORM_POINT,
+    WORLD_TO_OBJECT,
+    XYZ,
+    color_and_alpha,
+    member,
+    mode,
+)
 
 ATTRIBUTE_TYPES = {
     "GEOMETRY": AttributeKind.NAMED,
@@ -34,20 +46,37 @@ STANDARD_NAMES = {
 # These may follow the name of a UV map and a dot, and may end in "_sign".
 TANGENT_NAMES = {"tangent": AttributeKind.TANGENT, "undisplaced_tangent": AttributeKind.UNDISPLACED_TANGENT}
 
+# By the alpha that a missing attribute has.
+READ = [
+    declare("float4(ShadingPoint, uint)", f"attribute_read({{0}}, {{1}}, make_float4(0, 0, 0, {a}))") for a in (0, 1)
+]
+FACTOR = declare("float attribute_factor(ShadingPoint, uint, float3)")
+UNLESS_MISSING = overloads(
+    "attribute_exists({0}, {1}) ? {2} : {3}",
+    *(f"{kind}(ShadingPoint, uint, {kind}, {kind})" for kind in ("float", "float4")),
+)
+OPAQUE = declare("float4(float3)", "with_w({0}, 1)")
+TRANSLATION = declare("float3 translation(Transform)")
+POSITION_OF, NORMAL_OF = member("float3", "ShadingPoint", "position"), member("float3", "ShadingPoint", "normal")
+
 
 @cache
 def slot(kind: AttributeKind, name: str = "") -> Value:
     """The same value for every node that asks, so that a graph reads an attribute once."""
-    return attribute_slot(AttributeKey(kind, name))
+    return slot_of(AttributeKey(kind, name))
 
 
 def read(kind: AttributeKind, name: str = "", missing_alpha: int = 0) -> Value:
     """Black where the attribute is missing."""
-    return rgba(f"attribute_read({{0}}, {{1}}, make_float4(0, 0, 0, {missing_alpha}))", POINT, slot(kind, name))
+    return READ[missing_alpha](POINT, slot(kind, name))
 
 
 def read_vector(kind: AttributeKind, name: str = "") -> Value:
-    return vector("xyz({0})", read(kind, name))
+    return XYZ(read(kind, name))
+
+
+def read_number(kind: AttributeKind, name: str = "") -> Value:
+    return RED(read(kind, name))
 
 
 @dataclass(frozen=True)
@@ -60,28 +89,29 @@ class _Reading:
     @staticmethod
     def of(kind: AttributeKind, name: str = "") -> "_Reading":
         value = read(kind, name, missing_alpha=1)
-        color = vector("xyz({0})", value)
-        return _Reading(value, scalar("attribute_factor({0}, {1}, {2})", POINT, slot(kind, name), color))
+        return _Reading(value, FACTOR(POINT, slot(kind, name), XYZ(value)))
 
     @staticmethod
     def of_vector(color: Value) -> "_Reading":
-        return _Reading(rgba("with_w({0}, 1)", color), scalar("average({0})", color))
+        return _Reading(OPAQUE(color), AVERAGE(color))
 
     def unless_missing(self, kind: AttributeKind, name: str, other: "_Reading") -> "_Reading":
-        code, where = "attribute_exists({0}, {1}) ? {2} : {3}", (POINT, slot(kind, name))
-        return _Reading(rgba(code, *where, self.value, other.value), scalar(code, *where, self.factor, other.factor))
+        where = POINT, slot(kind, name)
+        return _Reading(
+            UNLESS_MISSING(*where, self.value, other.value), UNLESS_MISSING(*where, self.factor, other.factor)
+        )
 
 
 def _of_geometry(name: str) -> _Reading:
     layer = _Reading.of(AttributeKind.NAMED, name)
     uv_map, _, last = name.rpartition(".")
     if kind := TANGENT_NAMES.get(last.removesuffix("_sign")):
-        tangent = vector("splat({0}.w)" if last.endswith("_sign") else "xyz({0})", read(kind, uv_map))
+        tangent = SPLAT(ALPHA(read(kind, uv_map))) if last.endswith("_sign") else read_vector(kind, uv_map)
         return layer.unless_missing(AttributeKind.NAMED, name, _Reading.of_vector(tangent))
     if kind := YIELDING_NAMES.get(name):
         return layer.unless_missing(AttributeKind.NAMED, name, _Reading.of(kind))
     if name == "generated":  # without either, it is the position in the object
-        position = _Reading.of_vector(vector("transform_point(world_to_object({0}), {0}.position)", POINT))
+        position = _Reading.of_vector(TRANSFORM_POINT(WORLD_TO_OBJECT(POINT), POSITION_OF(POINT)))
         layer = layer.unless_missing(AttributeKind.NAMED, name, position)
     if kind := STANDARD_NAMES.get(name):
         return _Reading.of(kind).unless_missing(kind, "", layer)
@@ -92,24 +122,20 @@ def _of_geometry(name: str) -> _Reading:
 def attribute(node: NodeContext) -> Outputs:
     kind, name = mode(node, "attribute_type", ATTRIBUTE_TYPES), node["attribute_name"]
     reading = _of_geometry(name) if kind is AttributeKind.NAMED else _Reading.of(kind, name)
-    color = vector("xyz({0})", reading.value)
-    return {"Color": color, "Vector": color, "Fac": reading.factor, "Alpha": scalar("{0}.w", reading.value)}
+    return {**color_and_alpha(reading.value), "Vector": XYZ(reading.value), "Fac": reading.factor}
 
 
 @lowers("VertexColor")
 def color_attribute(node: NodeContext) -> Outputs:
-    value = read(AttributeKind.COLOR, node["layer_name"])
-    return {"Color": vector("xyz({0})", value), "Alpha": scalar("{0}.w", value)}
+    return color_and_alpha(read(AttributeKind.COLOR, node["layer_name"]))
 
 
 @lowers("ObjectInfo")
 def object_info(node: NodeContext) -> Outputs:
-    color = read(AttributeKind.OBJECT_COLOR)
     return {
-        "Location": vector("translation(object_to_world({0}))", POINT),
-        "Color": vector("xyz({0})", color),
-        "Alpha": scalar("{0}.w", color),
-        "Object Index": scalar("{0}.x", read(AttributeKind.OBJECT_INDEX)),
+        **color_and_alpha(read(AttributeKind.OBJECT_COLOR)),
+        "Location": TRANSLATION(OBJECT_TO_WORLD(POINT)),
+        "Object Index": read_number(AttributeKind.OBJECT_INDEX),
         "Material Index": parameter(node.material.pass_index),
-        "Random": scalar("{0}.x", read(AttributeKind.OBJECT_RANDOM)),
+        "Random": read_number(AttributeKind.OBJECT_RANDOM),
     }

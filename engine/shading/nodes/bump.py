@@ -1,12 +1,15 @@
 """Bump mapping, which evaluates a height at three points."""
 
 from ..context import NodeContext, Outputs, lowers
-from ..value import ONE, POINT, Value, dependencies, parameter, scalar, vector
+from ..value import ONE, POINT, Value, declare, dependencies, parameter
 from .coordinates import OBJECT_NORMAL
+from .expression import DOT, UNIT
 from .geometry import CENTRE, NORMAL
 
 DEFAULT_FILTER_WIDTH = 0.1  # pixels
-BUMP = "bump_normal({0}, {1}, {2}, {3}, {4}, {5}, {6}, {7})"
+BUMP = declare("float3 bump_normal(ShadingPoint, float3, float, float, float, float, float, float)")
+NEIGHBOURS = [declare("ShadingPoint(ShadingPoint, float)", f"bump_neighbour({{0}}, {axis}, {{1}})") for axis in (0, 1)]
+INTERPOLATED_NORMAL = declare("float3 interpolated_object_normal(ShadingPoint)")
 
 
 def _at(point: Value, value: Value) -> Value:
@@ -14,30 +17,26 @@ def _at(point: Value, value: Value) -> Value:
 
     As in Cycles, a Bump node within a height takes its own three heights at this one point, and so tilts nothing.
     """
-    moved = {POINT: point, OBJECT_NORMAL: vector("interpolated_object_normal({0})", point)}
+    moved = {POINT: point, OBJECT_NORMAL: INTERPOLATED_NORMAL(point)}
     for each in dependencies([value]):
-        if each not in moved and each is not CENTRE and any(argument in moved for argument in each.arguments):
+        if each not in moved and each is not CENTRE and not moved.keys().isdisjoint(each.arguments):
             arguments = tuple(moved.get(argument, argument) for argument in each.arguments)
-            nested = each.code == BUMP
-            moved[each] = (
-                vector("safe_normalize({0})", arguments[1]) if nested else Value(each.type, each.code, arguments)
-            )
+            moved[each] = UNIT(arguments[1]) if each.operation is BUMP else Value(each.operation, arguments)
     return moved.get(value, value)
 
 
 def _neighbours(value: Value, width: Value) -> list[Value]:
     """The value here, and a step away along each of the two axes of bump mapping."""
-    points = [Value("ShadingPoint", f"bump_neighbour({{0}}, {axis}, {{1}})", (POINT, width)) for axis in (0, 1)]
-    return [_at(point, value) for point in (POINT, *points)]
+    return [_at(point, value) for point in (POINT, *(neighbour(POINT, width) for neighbour in NEIGHBOURS))]
 
 
 def _bumped(normal: Value, heights: list[Value], width: Value, distance: Value, strength: Value) -> Value:
-    return vector(BUMP, POINT, normal, *heights, width, distance, strength)
+    return BUMP(POINT, normal, *heights, width, distance, strength)
 
 
 def displaced_normal(displacement: Value) -> Value:
     width = parameter(DEFAULT_FILTER_WIDTH)
-    heights = [scalar("dot({0}, {1})", offset, NORMAL) for offset in _neighbours(displacement, width)]
+    heights = [DOT(offset, NORMAL) for offset in _neighbours(displacement, width)]
     return _bumped(NORMAL, heights, width, ONE, ONE)
 
 
@@ -49,5 +48,5 @@ def bump(node: NodeContext) -> Outputs:
     # Blender had no such socket while the step was a whole pixel.
     width = node.scalar("Filter Width", ONE)
     if node["invert"]:
-        distance = scalar("-{0}", distance)
+        distance = -distance
     return {"Normal": _bumped(normal, _neighbours(node.scalar("Height"), width), width, distance, strength)}

@@ -6,24 +6,28 @@ import numpy as np
 
 from ..closure import emission
 from ..context import NodeContext, Outputs, lowers
-from ..value import Value, parameter, scalar, vector
-from .expression import folded, grey
+from ..value import Value, declare, parameter
+from .expression import AVERAGE, DOT, folded, formula, grey, member
 
 VECTOR_TYPES = ("VECTOR", "COLOR")
 REC709_LUMINANCE = (0.2126729, 0.7151521, 0.0721750)
+COMPONENTS = [member("float", "float3", axis) for axis in "xyz"]
+COMBINE = declare("float3 make_float3(float, float, float)")
+IS_NOT_ZERO = declare("float(float3)", "float(!is_zero({0}))")
+TRUNCATE, IS_POSITIVE = formula("truncf({0})"), formula("float({0} > 0)")
 
 
 def luminance(node: NodeContext, color: Value) -> Value:
     """The weights sum to one, so that white is known to give exactly 1."""
-    return folded(scalar("dot({0}, {1})", color, parameter(node.get("luminance", REC709_LUMINANCE))), np.dot)
+    return folded(DOT(color, parameter(node.get("luminance", REC709_LUMINANCE))), np.dot)
 
 
 def separated(value: Value) -> list[Value]:
-    return [folded(scalar(f"{{0}}.{axis}", value), itemgetter(index)) for index, axis in enumerate("xyz")]
+    return [folded(component(value), itemgetter(index)) for index, component in enumerate(COMPONENTS)]
 
 
 def combined(*channels: Value) -> Value:
-    return folded(vector("make_float3({0}, {1}, {2})", *channels), lambda *numbers: numbers)
+    return folded(COMBINE(*channels), lambda *numbers: numbers)
 
 
 @lowers("Convert")
@@ -36,13 +40,13 @@ def convert(node: NodeContext) -> Outputs:
         value = value if source in VECTOR_TYPES else grey(value)
         return {"Value": emission(value) if target == "SHADER" else value}
     if source == "VECTOR" and target == "BOOLEAN":
-        return {"Value": folded(scalar("float(!is_zero({0}))", value), np.any)}
+        return {"Value": folded(IS_NOT_ZERO(value), np.any)}
     if source in VECTOR_TYPES:
-        value = luminance(node, value) if source == "COLOR" else folded(scalar("average({0})", value), np.mean)
+        value = luminance(node, value) if source == "COLOR" else folded(AVERAGE(value), np.mean)
     if target == "INT":
-        value = folded(scalar("truncf({0})", value), np.trunc)
+        value = folded(TRUNCATE(value), np.trunc)
     if target == "BOOLEAN":
-        value = folded(scalar("float({0} > 0)", value), lambda number: number > 0)
+        value = folded(IS_POSITIVE(value), lambda number: number > 0)
     return {"Value": value}
 
 

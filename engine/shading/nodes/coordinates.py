@@ -2,14 +2,20 @@
 
 from ...scene.geometry import AttributeKind
 from ..context import NodeContext, Outputs, lowers
-from ..value import POINT, Value, parameter, vector
+from ..value import POINT, Value, declare, parameter
 from .attribute import read_vector, slot
-from .expression import matrix
+from .expression import TRANSFORM_POINT, UNIT, WORLD_TO_OBJECT, matrix
 from .geometry import POSITION
 
-GENERATED = vector("generated_coordinates({0}, {1})", POINT, slot(AttributeKind.GENERATED))
-UV = vector("uv_coordinates({0}, {1})", POINT, slot(AttributeKind.UV))
-OBJECT_NORMAL = vector("normal_to_object({0}, {0}.normal)", POINT)
+GENERATED = declare("float3 generated_coordinates(ShadingPoint, uint)")(POINT, slot(AttributeKind.GENERATED))
+UV = declare("float3 uv_coordinates(ShadingPoint, uint)")(POINT, slot(AttributeKind.UV))
+NORMAL_IN_OBJECT = declare("float3(ShadingPoint)", "normal_to_object({0}, {0}.normal)")
+OBJECT_NORMAL = NORMAL_IN_OBJECT(POINT)
+OF_THE_VIEW = {
+    name: declare(f"float3 {name.lower()}_coordinates(ShadingPoint)")(POINT)
+    for name in ("Camera", "Window", "Reflection")
+}
+LIMITS = {"min": declare("float3 max(float3, float3)"), "max": declare("float3 min(float3, float3)")}
 
 
 def texture_vector(node: NodeContext, default: Value = GENERATED) -> Value:
@@ -17,25 +23,23 @@ def texture_vector(node: NodeContext, default: Value = GENERATED) -> Value:
     value, mapping = node.vector("Vector", default), node.get("texture_mapping")
     if mapping is None:
         return value
-    value = vector("transform_point({0}, {1})", matrix(mapping["matrix"]), value)
-    for limit, function in (("min", "max"), ("max", "min")):
+    value = TRANSFORM_POINT(matrix(mapping["matrix"]), value)
+    for limit, within in LIMITS.items():
         if mapping[limit] is not None:
-            value = vector(f"{function}({{0}}, {{1}})", value, parameter(tuple(mapping[limit])))
-    return vector("safe_normalize({0})", value) if mapping["normalize"] else value
+            value = within(value, parameter(tuple(mapping[limit])))
+    return UNIT(value) if mapping["normalize"] else value
 
 
 @lowers("TexCoord")
 def texture_coordinate(node: NodeContext) -> Outputs:
     inverse, from_instancer = node.get("object_inverse"), node.get("from_instancer")
-    to_object = Value("Transform", "world_to_object({0})", (POINT,)) if inverse is None else matrix(inverse)
+    to_object = WORLD_TO_OBJECT(POINT) if inverse is None else matrix(inverse)
     return {
         "Generated": read_vector(AttributeKind.INSTANCER_GENERATED) if from_instancer else GENERATED,
         "Normal": OBJECT_NORMAL,
         "UV": read_vector(AttributeKind.INSTANCER_UV) if from_instancer else UV,
-        "Object": vector("transform_point({0}, {1})", to_object, POSITION),
-        "Camera": vector("camera_coordinates({0})", POINT),
-        "Window": vector("window_coordinates({0})", POINT),
-        "Reflection": vector("reflection_coordinates({0})", POINT),
+        "Object": TRANSFORM_POINT(to_object, POSITION),
+        **OF_THE_VIEW,
     }
 
 

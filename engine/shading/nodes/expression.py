@@ -1,4 +1,4 @@
-"""Ways to build values that several families of nodes share."""
+"""Operations, and ways to build values, that several families of nodes share."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -9,13 +9,24 @@ from numpy.typing import ArrayLike
 
 from ...scene.graph import animated
 from ..context import NodeContext
-from ..value import Value, parameter, vector
+from ..value import READS, Operation, Value, declare, overloads, parameter
 
 T = TypeVar("T")
 
-
-def call(result: str, function: str, *arguments: Value) -> Value:
-    return Value(result, f"{function}({', '.join(f'{{{index}}}' for index in range(len(arguments)))})", arguments)
+SATURATE = overloads("saturate({0})", "float(float)", "float3(float3)")
+COMPLEMENT = overloads("1 - {0}", "float(float)", "float3(float3)")
+MIX = overloads("mix({0}, {1}, {2})", "float(float, float, float)", "float3(float3, float3, float)")
+CHOOSE = overloads("{0} != 0 ? {1} : {2}", "float(float, float, float)", "float3(float, float3, float3)")
+AT_LEAST_ZERO, NON_NEGATIVE = declare("float(float)", "max({0}, 0.0f)"), declare("float3 non_negative(float3)")
+SPLAT, AVERAGE = declare("float3 splat(float)"), declare("float average(float3)")
+DOT, UNIT = declare("float dot(float3, float3)"), declare("float3 safe_normalize(float3)")
+XYZ = declare("float3 xyz(float4)")
+RED, ALPHA = declare("float(float4)", "{0}.x"), declare("float(float4)", "{0}.w")
+EQUAL = declare("float(float, float)", "float({0} == {1})")
+TRANSFORM_POINT = declare("float3 transform_point(Transform, float3)")
+TRANSFORM_DIRECTION = declare("float3 transform_direction(Transform, float3)")
+OBJECT_TO_WORLD = declare("Transform object_to_world(ShadingPoint)")
+WORLD_TO_OBJECT = declare("Transform world_to_object(ShadingPoint)")
 
 
 def mode(node: NodeContext, name: str, meanings: Mapping[str, T]) -> T:
@@ -28,24 +39,36 @@ def mode(node: NodeContext, name: str, meanings: Mapping[str, T]) -> T:
     return meanings[chosen]
 
 
-def formula(result: str, code: str, *candidates: Value) -> Value:
-    """Leaves out the trailing arguments that `code` does not use, so that they are neither read nor stored."""
-    used = max(map(int, re.findall(r"\{(\d+)\}", code))) + 1
-    return Value(result, code, candidates[:used])
+def member(kind: str, owner: str, name: str) -> Operation:
+    return declare(f"{kind}({owner})", f"{{0}}.{name}")
 
 
-def channelwise(code: str, *arguments: Value) -> Value:
-    """Apply a scalar formula to each channel. Scalar arguments serve all three."""
+def alternatives(signature: str, **codes: str) -> dict[str, Operation]:
+    return {name: declare(signature, code) for name, code in codes.items()}
+
+
+def _arity(code: str) -> int:
+    return max(map(int, re.findall(r"\{(\d+)\}", code))) + 1
+
+
+def formula(code: str) -> Operation:
+    """Of as many numbers as the code uses."""
+    return declare(f"float({', '.join(['float'] * _arity(code))})", code)
+
+
+def channelwise(code: str, *kinds: str) -> Operation:
+    """A scalar formula for each channel. Parameters are vectors, unless `kinds` says that one number serves all."""
+    kinds = kinds or ("float3",) * _arity(code)
 
     def channel(axis: str) -> str:
-        return code.format(*(f"{{{i}}}.{axis}" if a.type == "float3" else f"{{{i}}}" for i, a in enumerate(arguments)))
+        return code.format(*(f"{{{i}}}.{axis}" if kind == "float3" else f"{{{i}}}" for i, kind in enumerate(kinds)))
 
-    return formula("float3", f"make_float3({', '.join(map(channel, 'xyz'))})", *arguments)
+    return declare(f"float3({', '.join(kinds)})", f"make_float3({', '.join(map(channel, 'xyz'))})")
 
 
 def known(*values: Value) -> list[Any] | None:
     """The numbers and vectors that these values hold, if all are plain parameters."""
-    if all(isinstance(value.constant, tuple if value.type == "float3" else float) for value in values):
+    if all(isinstance(value.resource, tuple if value.type == "float3" else float) for value in values):
         return [np.array(value.constant) for value in values]
     return None
 
@@ -63,12 +86,16 @@ def folded(value: Value, function: Callable[..., Any]) -> Value:
 
 def matrix(rows: ArrayLike) -> Value:
     """A 3x4 transform, kept in the material's buffer."""
-    return Value("Transform", "value_transform(values + {0})", resource=tuple(np.ravel(rows).astype(float).tolist()))
+    return Value(READS["Transform"], resource=tuple(np.ravel(rows).astype(float).tolist()))
 
 
 def grey(value: Value) -> Value:
-    return folded(vector("splat({0})", value), lambda number: number)
+    return folded(SPLAT(value), lambda number: number)
 
 
 def saturated(value: Value) -> Value:
-    return folded(Value(value.type, "saturate({0})", (value,)), lambda known: np.clip(known, 0, 1))
+    return folded(SATURATE(value), lambda known: np.clip(known, 0, 1))
+
+
+def color_and_alpha(value: Value) -> dict[str, Value]:
+    return {"Color": XYZ(value), "Alpha": ALPHA(value)}

@@ -2,58 +2,61 @@
 
 from ...scene.geometry import AttributeKind
 from ..context import NodeContext, Outputs, lowers
-from ..value import POINT, Value, scalar, vector
-from .attribute import read, slot
-from .expression import mode
-
-# The shading point, for what Cycles reads there even while bump mapping steps aside.
-CENTRE = Value("ShadingPoint&", "{0}", (POINT,))
-POSITION = vector("{0}.position", POINT)
-NORMAL = vector("{0}.normal", POINT)
-TANGENT = vector("default_tangent({0}, {1})", CENTRE, slot(AttributeKind.GENERATED))
-AXES = {"X": 0, "Y": 1, "Z": 2}
+from ..value import POINT, Value, declare
+from .attribute import NORMAL_OF, POSITION_OF, read_number, slot
+from .convert import separated
+from .expression import TRANSFORM_POINT, UNIT, member, mode
 
 
 def flag(name: str) -> Value:
-    return scalar(f"{{0}}.flags & {name} ? 1.0f : 0.0f", POINT)
+    return declare("float(ShadingPoint)", f"{{0}}.flags & {name} ? 1.0f : 0.0f")(POINT)
+
+
+# The shading point, for what Cycles reads there even while bump mapping steps aside.
+CENTRE = declare("ShadingPoint(ShadingPoint)", "{0}")(POINT)
+POSITION, NORMAL = POSITION_OF(POINT), NORMAL_OF(POINT)
+TANGENT = declare("float3 default_tangent(ShadingPoint, uint)")(CENTRE, slot(AttributeKind.GENERATED))
+GEOMETRY = {
+    "Position": POSITION,
+    "Normal": NORMAL,
+    "Tangent": TANGENT,
+    "True Normal": member("float3", "ShadingPoint", "geometric_normal")(POINT),
+    "Incoming": member("float3", "ShadingPoint", "incoming")(POINT),
+    "Parametric": declare("float3 parametric_coordinates(ShadingPoint)")(POINT),
+    "Backfacing": flag("POINT_BACKFACING"),
+    "Pointiness": read_number(AttributeKind.POINTINESS),
+    "Random Per Island": read_number(AttributeKind.ISLAND_RANDOM),
+}
+UV_TANGENT = declare("float3 uv_tangent(ShadingPoint, uint)")
+RADIAL_TANGENTS = {
+    name: declare("float3(ShadingPoint, uint)", f"radial_tangent({{0}}, {{1}}, {axis})")
+    for axis, name in enumerate("XYZ")
+}
+WORLD_TO_VIEW, VIEW_TO_WORLD = declare("Transform world_to_view()")(), declare("Transform view_to_world()")()
+LENGTH = declare("float length(float3)")
+PIXEL_WIDTH = declare("float apparent_pixel_width(ShadingPoint)")
+WIREFRAME = declare("float wireframe(ShadingPoint, float)")
 
 
 @lowers("NewGeometry")
 def geometry(node: NodeContext) -> Outputs:
-    return {
-        "Position": POSITION,
-        "Normal": NORMAL,
-        "Tangent": TANGENT,
-        "True Normal": vector("{0}.geometric_normal", POINT),
-        "Incoming": vector("{0}.incoming", POINT),
-        "Parametric": vector("parametric_coordinates({0})", POINT),
-        "Backfacing": flag("POINT_BACKFACING"),
-        "Pointiness": scalar("{0}.x", read(AttributeKind.POINTINESS)),
-        "Random Per Island": scalar("{0}.x", read(AttributeKind.ISLAND_RANDOM)),
-    }
+    return GEOMETRY
 
 
 @lowers("Tangent")
 def tangent(node: NodeContext) -> Outputs:
     if mode(node, "direction_type", {"RADIAL": False, "UV_MAP": True}):
-        return {"Tangent": vector("uv_tangent({0}, {1})", CENTRE, slot(AttributeKind.TANGENT, node["uv_map"]))}
-    code = f"radial_tangent({{0}}, {{1}}, {mode(node, 'axis', AXES)})"
-    return {"Tangent": vector(code, CENTRE, slot(AttributeKind.GENERATED))}
+        return {"Tangent": UV_TANGENT(CENTRE, slot(AttributeKind.TANGENT, node["uv_map"]))}
+    return {"Tangent": mode(node, "axis", RADIAL_TANGENTS)(CENTRE, slot(AttributeKind.GENERATED))}
 
 
 @lowers("CameraData")
 def camera_data(node: NodeContext) -> Outputs:
-    seen = vector("transform_point(world_to_view(), {0}.position)", CENTRE)
-    return {
-        "View Vector": vector("safe_normalize({0})", seen),
-        "View Z Depth": scalar("{0}.z", seen),
-        "View Distance": scalar("length({0})", seen),
-    }
+    seen = TRANSFORM_POINT(WORLD_TO_VIEW, POSITION_OF(CENTRE))
+    return {"View Vector": UNIT(seen), "View Z Depth": separated(seen)[2], "View Distance": LENGTH(seen)}
 
 
 @lowers("Wireframe")
 def wireframe(node: NodeContext) -> Outputs:
     width = node.scalar("Size")
-    if node["use_pixel_size"]:
-        width = scalar("{0} * apparent_pixel_width({1})", width, POINT)
-    return {"Fac": scalar("wireframe({0}, {1})", POINT, width)}
+    return {"Fac": WIREFRAME(POINT, width * PIXEL_WIDTH(POINT) if node["use_pixel_size"] else width)}

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..closure import Closure
 from ..context import NodeContext, Outputs, lowers
-from ..value import BLACK, ZERO, Value, scalar
-from .expression import folded, formula, mode
+from ..value import BLACK, ZERO, Value, declare, parameter
+from .expression import CHOOSE, EQUAL, folded, formula, mode
 
 # Bit 2a + b is the result for a and b.
 TRUTH_TABLES = {
@@ -54,39 +54,43 @@ INTEGER_OPERATIONS: dict[str, tuple[str, Callable[..., Any]]] = {
         lambda a, b: math.lcm(int(a), int(b)),
     ),
 }
+ON_INTEGERS = {name: (formula(code), function) for name, (code, function) in INTEGER_OPERATIONS.items()}
+ON_BOOLEANS = {
+    name: (formula(f"float({truth} >> (2 * ({{0}} > 0) + ({{1}} > 0)) & 1)"), truth)
+    for name, truth in TRUTH_TABLES.items()
+}
+COMPONENT = declare("float(float3, float)", "{1} >= 0 && {1} < 3 ? component({0}, uint({1})) : 0.0f")
 
 
 @lowers("FunctionNodeBooleanMath")
 def boolean_math(node: NodeContext) -> Outputs:
-    truth = mode(node, "operation", TRUTH_TABLES)
+    operation, truth = mode(node, "operation", ON_BOOLEANS)
     operands = [node.scalar("Boolean"), node.scalar("Boolean_001" if "Boolean_001" in node.node.inputs else "Boolean")]
-    value = scalar(f"float({truth} >> (2 * ({{0}} > 0) + ({{1}} > 0)) & 1)", *operands)
-    return {"Boolean": folded(value, lambda a, b: truth >> (2 * int(a > 0) + int(b > 0)) & 1)}
+    return {"Boolean": folded(operation(*operands), lambda a, b: truth >> (2 * int(a > 0) + int(b > 0)) & 1)}
 
 
 @lowers("FunctionNodeIntegerMath")
 def integer_math(node: NodeContext) -> Outputs:
-    code, function = mode(node, "operation", INTEGER_OPERATIONS)
-    return {"Value": folded(formula("float", code, *map(node.scalar, ("Value", "Value_001", "Value_002"))), function)}
+    operation, function = mode(node, "operation", ON_INTEGERS)
+    return {"Value": folded(operation.of_first(*map(node.scalar, ("Value", "Value_001", "Value_002"))), function)}
 
 
 @lowers("FunctionNodeGetVectorComponent")
 def vector_component(node: NodeContext) -> Outputs:
-    code = "{1} >= 0 && {1} < 3 ? component({0}, uint({1})) : 0.0f"
-    value = scalar(code, node.vector("Vector"), node.scalar("Index"))
+    value = COMPONENT(node.vector("Vector"), node.scalar("Index"))
     return {"Value": folded(value, lambda channels, index: channels[int(index)] if 0 <= index < 3 else 0)}
 
 
 def _chosen(node: NodeContext, kind: str, index: Value, sockets: list[str]) -> Outputs:
     """An index beyond the sockets gives zero."""
-    is_chosen = [scalar(f"float({{0}} == {number})", index) for number in range(len(sockets))]
+    is_chosen = [EQUAL(index, parameter(number)) for number in range(len(sockets))]
     if kind == "SHADER":
         return {"Output": sum(map(Closure.scaled, map(node.shader, sockets), is_chosen), Closure())}
     read, result = (node.vector, BLACK) if kind in ("VECTOR", "RGBA") else (node.scalar, ZERO)
     if kind not in ("VECTOR", "RGBA", "FLOAT", "INT", "BOOLEAN"):
         node.unsupported(f"a varying choice of {kind}")
     for socket, condition in zip(sockets, is_chosen, strict=True):
-        result = Value(result.type, "{0} != 0 ? {1} : {2}", (condition, read(socket), result))
+        result = CHOOSE(condition, read(socket), result)
     return {"Output": result}
 
 

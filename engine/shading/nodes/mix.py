@@ -1,7 +1,7 @@
 """Mixing numbers, vectors and colours."""
 
 from ..context import NodeContext, Outputs, lowers
-from ..value import Value, vector
+from ..value import Value, declare, overloads
 from .expression import channelwise, folded, mode, saturated
 
 # {0} is the colour below, {1} the colour above, and {2} the factor.
@@ -21,28 +21,32 @@ CHANNEL_BLENDS = {
     "SUBTRACT": "{0} - {1} * {2}",
     "DIVIDE": "{1} != 0 ? mix({0}, {0} / {1}, {2}) : {0}",
 }
-HSV_BLENDS = {
-    "HUE": "blend_hue({0}, {1}, {2})",
-    "SATURATION": "blend_saturation({0}, {1}, {2})",
-    "COLOR": "blend_color({0}, {1}, {2})",
-    "VALUE": "blend_value({0}, {1}, {2})",
+BLENDS = {
+    **{name: channelwise(code, "float3", "float3", "float") for name, code in CHANNEL_BLENDS.items()},
+    **{
+        name: declare(f"float3 blend_{name.lower()}(float3, float3, float)")
+        for name in ("HUE", "SATURATION", "COLOR", "VALUE")
+    },
 }
+INTERPOLATE = overloads(
+    "{0} * (1 - {2}) + {1} * {2}",
+    "float(float, float, float)",
+    "float3(float3, float3, float)",
+    "float3(float3, float3, float3)",
+)
 
 
 def _interpolated(first: Value, second: Value, factor: Value) -> Value:
     if factor.equals(0) or factor.equals(1):
         return second if factor.equals(1) else first
-    value = Value(first.type, "{0} * (1 - {2}) + {1} * {2}", (first, second, factor))
-    return folded(value, lambda a, b, t: a * (1 - t) + b * t)
+    return folded(INTERPOLATE(first, second, factor), lambda a, b, t: a * (1 - t) + b * t)
 
 
 def _blended(node: NodeContext, below: Value, above: Value, factor: Value, clamp: bool) -> Value:
     if node["blend_type"] == "MIX":
         color = _interpolated(below, above, factor)
-    elif node["blend_type"] in HSV_BLENDS:
-        color = vector(HSV_BLENDS[node["blend_type"]], below, above, factor)
     else:
-        color = channelwise(mode(node, "blend_type", CHANNEL_BLENDS), below, above, factor)
+        color = mode(node, "blend_type", BLENDS)(below, above, factor)
     return saturated(color) if clamp else color
 
 

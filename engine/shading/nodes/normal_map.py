@@ -2,48 +2,55 @@
 
 from ...scene.geometry import AttributeKind
 from ..context import NodeContext, Outputs, lowers
-from ..value import POINT, scalar, vector
+from ..value import POINT, declare
 from .attribute import slot
-from .expression import call, mode
+from .expression import alternatives, mode
 from .geometry import CENTRE, NORMAL
 
-CONVENTIONS = {"OPENGL": "2 * {0} - 1", "DIRECTX": "(2 * {0} - 1) * make_float3(1, -1, 1)"}
+CONVENTIONS = alternatives("float3(float3)", OPENGL="2 * {0} - 1", DIRECTX="(2 * {0} - 1) * make_float3(1, -1, 1)")
 # Blender Internal baked its maps with Y and Z reversed.
-NORMAL_SPACES = {
-    "OBJECT": "normal_to_world({0}, {1})",
-    "WORLD": "safe_normalize({1})",
-    "BLENDER_OBJECT": "normal_to_world({0}, {1} * make_float3(1, -1, -1))",
-    "BLENDER_WORLD": "safe_normalize({1} * make_float3(1, -1, -1))",
-}
-HEIGHT_DIRECTIONS = {"OBJECT": "transform_direction(object_to_world({0}), normal_to_object({0}, {1}))", "WORLD": "{1}"}
-DISPLACEMENT_SPACES = {"OBJECT": "transform_direction(object_to_world({0}), {1})", "WORLD": "{1}"}
+NORMAL_SPACES = alternatives(
+    "float3(ShadingPoint, float3)",
+    OBJECT="normal_to_world({0}, {1})",
+    WORLD="safe_normalize({1})",
+    BLENDER_OBJECT="normal_to_world({0}, {1} * make_float3(1, -1, -1))",
+    BLENDER_WORLD="safe_normalize({1} * make_float3(1, -1, -1))",
+)
+HEIGHT_DIRECTIONS = alternatives(
+    "float3(ShadingPoint, float3)",
+    OBJECT="transform_direction(object_to_world({0}), normal_to_object({0}, {1}))",
+    WORLD="{1}",
+)
+DISPLACEMENT_SPACES = alternatives(
+    "float3(ShadingPoint, float3)", OBJECT="transform_direction(object_to_world({0}), {1})", WORLD="{1}"
+)
+TOWARDS = declare("float3 normal_towards(ShadingPoint, float3, float)")
+FROM_TANGENT_SPACE = declare("float3 tangent_space_normal(ShadingPoint, uint, float3, float)")
+FROM_UNDISPLACED_SPACE = declare("float3 undisplaced_tangent_space_normal(ShadingPoint, uint, uint, float3, float)")
+TANGENT_OFFSET = declare("float3 tangent_space_offset(ShadingPoint, uint, float3)")
 
 
 @lowers("NormalMap")
 def normal_map(node: NodeContext) -> Outputs:
-    mapped, strength = vector(mode(node, "convention", CONVENTIONS), node.vector("Color")), node.scalar("Strength")
+    mapped, strength = mode(node, "convention", CONVENTIONS)(node.vector("Color")), node.scalar("Strength")
     if node["space"] != "TANGENT":
-        mapped = vector(mode(node, "space", NORMAL_SPACES), POINT, mapped)
-        return {"Normal": call("float3", "normal_towards", POINT, mapped, strength)}
+        return {"Normal": TOWARDS(POINT, mode(node, "space", NORMAL_SPACES)(POINT, mapped), strength)}
     displaced = node.material.graph.displacement is not None and node.material.displacement_method != "BUMP"
     if displaced and node.get("base") == "ORIGINAL":
         slots = slot(AttributeKind.UNDISPLACED_TANGENT, node["uv_map"]), slot(AttributeKind.UNDISPLACED_NORMAL)
-        return {"Normal": call("float3", "undisplaced_tangent_space_normal", CENTRE, *slots, mapped, strength)}
-    tangents = slot(AttributeKind.TANGENT, node["uv_map"])
-    return {"Normal": call("float3", "tangent_space_normal", CENTRE, tangents, mapped, strength)}
+        return {"Normal": FROM_UNDISPLACED_SPACE(CENTRE, *slots, mapped, strength)}
+    return {"Normal": FROM_TANGENT_SPACE(CENTRE, slot(AttributeKind.TANGENT, node["uv_map"]), mapped, strength)}
 
 
 @lowers("Displacement")
 def displacement(node: NodeContext) -> Outputs:
-    direction = vector(mode(node, "space", HEIGHT_DIRECTIONS), POINT, node.vector("Normal", NORMAL))
-    height = scalar("({0} - {1}) * {2}", node.scalar("Height"), node.scalar("Midlevel"), node.scalar("Scale"))
-    return {"Displacement": vector("{0} * {1}", direction, height)}
+    direction = mode(node, "space", HEIGHT_DIRECTIONS)(POINT, node.vector("Normal", NORMAL))
+    return {"Displacement": direction * ((node.scalar("Height") - node.scalar("Midlevel")) * node.scalar("Scale"))}
 
 
 @lowers("VectorDisplacement")
 def vector_displacement(node: NodeContext) -> Outputs:
-    offset = vector("({0} - {1}) * {2}", node.vector("Vector"), node.scalar("Midlevel"), node.scalar("Scale"))
+    offset = (node.vector("Vector") - node.scalar("Midlevel")) * node.scalar("Scale")
     if node["space"] == "TANGENT":
-        tangents = slot(AttributeKind.UNDISPLACED_TANGENT)
-        return {"Displacement": call("float3", "tangent_space_offset", CENTRE, tangents, offset)}
-    return {"Displacement": vector(mode(node, "space", DISPLACEMENT_SPACES), POINT, offset)}
+        return {"Displacement": TANGENT_OFFSET(CENTRE, slot(AttributeKind.UNDISPLACED_TANGENT), offset)}
+    return {"Displacement": mode(node, "space", DISPLACEMENT_SPACES)(POINT, offset)}

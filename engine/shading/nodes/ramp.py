@@ -2,9 +2,13 @@
 
 from ...scene.arrays import Floats
 from ..context import NodeContext, Outputs, lowers
-from ..value import Value, parameter, rgba, scalar, table, vector
+from ..value import Value, declare, parameter, table
 from .convert import combined, separated
-from .expression import call
+from .expression import MIX, color_and_alpha
+
+BLENDED, STEPPED = (declare(f"float4 ramp_{kind}(float*, float, float)") for kind in ("blended", "stepped"))
+CURVE = declare("SampledCurve sampled_curve(float*, float, float, float, float)")
+ALONG_CURVE = [declare("float(SampledCurve, float)", f"{{0}}.at({{1}}, {channel})") for channel in range(3)]
 
 
 def _samples(rows: Floats) -> tuple[Value, Value]:
@@ -13,8 +17,8 @@ def _samples(rows: Floats) -> tuple[Value, Value]:
 
 
 def _curved(node: NodeContext, channels: list[Value]) -> list[Value]:
-    curve = call("SampledCurve", "sampled_curve", *_samples(node["curve"]), *map(parameter, _domain(node)))
-    return [scalar(f"{{0}}.at({{1}}, {index})", curve, channel) for index, channel in enumerate(channels)]
+    curve = CURVE(*_samples(node["curve"]), *map(parameter, _domain(node)))
+    return [along(curve, channel) for along, channel in zip(ALONG_CURVE, channels, strict=False)]
 
 
 def _domain(node: NodeContext) -> tuple[float, float, float]:
@@ -23,19 +27,18 @@ def _domain(node: NodeContext) -> tuple[float, float, float]:
 
 @lowers("ValToRGB")
 def color_ramp(node: NodeContext) -> Outputs:
-    function = "ramp_blended" if node["interpolate"] else "ramp_stepped"
-    color = rgba(f"{function}({{0}}, {{1}}, {{2}})", *_samples(node["ramp"]), node.scalar("Fac"))
-    return {"Color": vector("xyz({0})", color), "Alpha": scalar("{0}.w", color)}
+    ramp = BLENDED if node["interpolate"] else STEPPED
+    return color_and_alpha(ramp(*_samples(node["ramp"]), node.scalar("Fac")))
 
 
 @lowers("RGBCurve", "VectorCurve")
 def curves(node: NodeContext) -> Outputs:
     socket = "Color" if node.node.kind == "RGBCurve" else "Vector"
     value = node.vector(socket)
-    return {socket: call("float3", "mix", value, combined(*_curved(node, separated(value))), node.scalar("Fac"))}
+    return {socket: MIX(value, combined(*_curved(node, separated(value))), node.scalar("Fac"))}
 
 
 @lowers("FloatCurve")
 def float_curve(node: NodeContext) -> Outputs:
     value = node.scalar("Value")
-    return {"Value": call("float", "mix", value, *_curved(node, [value]), node.scalar("Factor"))}
+    return {"Value": MIX(value, *_curved(node, [value]), node.scalar("Factor"))}

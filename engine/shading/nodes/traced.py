@@ -3,47 +3,55 @@
 from ...scene.geometry import AttributeKey, AttributeKind
 from ...scene.graph import Graph, Node
 from ..context import NodeContext, Outputs, lowers
-from ..value import Value, parameter, rgba, scalar, vector
-from .attribute import slot
+from ..value import Value, declare, literal, parameter
+from .attribute import FACTOR, NORMAL_OF, POSITION_OF, READ, slot
+from .expression import ALPHA, XYZ, member
 from .geometry import CENTRE
 
-ORIGIN = Value("TraceOrigin", "trace_origin({0})", (CENTRE,))
-OWN_POSITION, OWN_NORMAL = vector("{0}.position", CENTRE), vector("{0}.normal", CENTRE)
+ORIGIN = declare("TraceOrigin trace_origin(ShadingPoint)")(CENTRE)
+OWN_POSITION, OWN_NORMAL = POSITION_OF(CENTRE), NORMAL_OF(CENTRE)
+BOOLEANS = literal("uint", "0"), literal("uint", "1")
+OCCLUSION = declare(
+    "float(TraceOrigin, float3, float, float, uint)", "TRACES ? ambient_occlusion({0}, {1}, {2}, uint({3}), {4}) : 1.0f"
+)
+BEVEL = declare("float3(ShadingPoint, float, float)", "TRACES ? bevelled_normal({0}, {1}, uint({2})) : {0}.normal")
+TILT = declare("float3(float3, float3, float3)", "TRACES ? safe_normalize({0} + {1} - {2}) : {2}")
+CAST = declare(
+    "ShadingPoint(TraceOrigin, float3, float3, float, uint, uint)",
+    "TRACES ? cast_ray({0}, {1}, {2}, {3}, {4}, {5}) : missed_point({3})",
+)
+IS_HIT = declare("float(ShadingPoint)", "float({0}.instance != NONE)")
+IS_SELF = declare("float(ShadingPoint, TraceOrigin)", "float({0}.instance == {1}.instance)")
+DISTANCE = member("float", "ShadingPoint", "ray_length")
 
 
 @lowers("AmbientOcclusion")
 def ambient_occlusion(node: NodeContext) -> Outputs:
     normal, reach = node.vector("Normal", OWN_NORMAL), node.scalar("Distance")
     if node["inside"]:
-        normal = vector("-{0}", normal)
+        normal = -normal
     if reach.constant == 0:
         reach = parameter(node["world_distance"])
-    code = f"TRACES ? ambient_occlusion({{0}}, {{1}}, {{2}}, uint({{3}}), {int(node['only_local'])}) : 1.0f"
-    share = scalar(code, ORIGIN, normal, reach, parameter(node["samples"]))
-    return {"AO": share, "Color": vector("{0} * {1}", node.vector("Color"), share)}
+    share = OCCLUSION(ORIGIN, normal, reach, parameter(node["samples"]), BOOLEANS[node["only_local"]])
+    return {"AO": share, "Color": node.vector("Color") * share}
 
 
 @lowers("Bevel")
 def bevel(node: NodeContext) -> Outputs:
-    code = "TRACES ? bevelled_normal({0}, {1}, uint({2})) : {0}.normal"
-    normal = vector(code, CENTRE, node.scalar("Radius"), parameter(node["samples"]))
-    if node.linked("Normal"):
-        normal = vector("TRACES ? safe_normalize({0} + {1} - {2}) : {2}", normal, node.vector("Normal"), OWN_NORMAL)
-    return {"Normal": normal}
+    normal = BEVEL(CENTRE, node.scalar("Radius"), parameter(node["samples"]))
+    return {"Normal": TILT(normal, node.vector("Normal"), OWN_NORMAL) if node.linked("Normal") else normal}
 
 
 @lowers("Raycast")
 def raycast(node: NodeContext) -> Outputs:
     ray = (node.vector("Position", OWN_POSITION), node.vector("Direction", OWN_NORMAL), node.scalar("Length"))
-    code = f"TRACES ? cast_ray({{0}}, {{1}}, {{2}}, {{3}}, {int(node['only_local'])}, {{4}}) : missed_point({{3}})"
-    met = Value("ShadingPoint", code, (ORIGIN, *ray, slot(AttributeKind.OBJECT_PROPERTY, "visible_raycast")))
-    is_hit = scalar("float({0}.instance != NONE)", met)
+    met = CAST(ORIGIN, *ray, BOOLEANS[node["only_local"]], slot(AttributeKind.OBJECT_PROPERTY, "visible_raycast"))
     outputs = {
-        "Is Hit": is_hit,
-        "Self Hit": scalar("{0} * ({1}.instance == {2}.instance)", is_hit, met, ORIGIN),
-        "Hit Distance": scalar("{0}.ray_length", met),
-        "Hit Position": vector("{0}.position", met),
-        "Hit Normal": vector("{0}.normal", met),
+        "Is Hit": IS_HIT(met),
+        "Self Hit": IS_HIT(met) * IS_SELF(met, ORIGIN),
+        "Hit Distance": DISTANCE(met),
+        "Hit Position": POSITION_OF(met),
+        "Hit Normal": NORMAL_OF(met),
     }
     return outputs | {output: _attribute_at(node, met, output) for output in node["linked_outputs"] - outputs.keys()}
 
@@ -66,10 +74,10 @@ def _attribute_name(node: Node, output: str) -> str:
 
 def _attribute_at(node: NodeContext, met: Value, output: str) -> Value:
     name = _attribute_name(node.node, output)
-    found = rgba("attribute_read({0}, {1}, {{}})", met, slot(AttributeKind.NAMED, name))
+    found = READ[0](met, slot(AttributeKind.NAMED, name))
     if output.endswith("Alpha"):
-        return scalar("{0}.w", found)
-    color = vector("xyz({0})", found)
+        return ALPHA(found)
+    color = XYZ(found)
     if node["output_types"][output] in ("VECTOR", "RGBA"):
         return color
-    return scalar("attribute_factor({0}, {1}, {2})", met, slot(AttributeKind.NAMED, name), color)
+    return FACTOR(met, slot(AttributeKind.NAMED, name), color)

@@ -5,32 +5,49 @@ from typing import Any
 import numpy as np
 
 from ..context import NodeContext, Outputs, lowers
-from ..value import POINT, Value, parameter, scalar, vector
-from .expression import call, known, matrix, mode
+from ..value import POINT, Value, declare, literal, parameter
+from .expression import (
+    DOT,
+    OBJECT_TO_WORLD,
+    TRANSFORM_DIRECTION,
+    TRANSFORM_POINT,
+    UNIT,
+    WORLD_TO_OBJECT,
+    known,
+    matrix,
+    mode,
+)
+from .geometry import VIEW_TO_WORLD, WORLD_TO_VIEW
 
 MAPPINGS = {
-    "POINT": "transform_point({0}, {1})",
-    "TEXTURE": "transform_point({0}, {1})",
-    "VECTOR": "transform_direction({0}, {1})",
-    "NORMAL": "safe_normalize(transform_direction({0}, {1}))",
+    "POINT": TRANSFORM_POINT,
+    "TEXTURE": TRANSFORM_POINT,
+    "VECTOR": TRANSFORM_DIRECTION,
+    "NORMAL": declare("float3(Transform, float3)", "safe_normalize(transform_direction({0}, {1}))"),
 }
+RECIPROCAL = declare("float3 reciprocal_or_zero(float3)")
+POINT_MAPPING = declare("Transform point_transform(float3, float3, float3)")
+TEXTURE_MAPPING = declare("Transform texture_transform(float3, float3, float3)")
 ROTATION_AXES = {
     "AXIS_ANGLE": None,
-    "X_AXIS": vector("make_float3(1, 0, 0)"),
-    "Y_AXIS": vector("make_float3(0, 1, 0)"),
-    "Z_AXIS": vector("make_float3(0, 0, 1)"),
+    "X_AXIS": literal("float3", "make_float3(1, 0, 0)"),
+    "Y_AXIS": literal("float3", "make_float3(0, 1, 0)"),
+    "Z_AXIS": literal("float3", "make_float3(0, 0, 1)"),
 }
+TURN = declare("float3 turned(float3, float3, float)")
+BY_EULER = declare("float3(float3, float3)", "euler_frame({0}).to_world({1})")
+BY_INVERSE_EULER = declare("float3(float3, float3)", "euler_frame({0}).to_local({1})")
 # For each space, its transforms to and from the world.
 SPACES = {
     "WORLD": None,
-    "OBJECT": (call("Transform", "object_to_world", POINT), call("Transform", "world_to_object", POINT)),
-    "CAMERA": (call("Transform", "view_to_world"), call("Transform", "world_to_view")),
+    "OBJECT": (OBJECT_TO_WORLD(POINT), WORLD_TO_OBJECT(POINT)),
+    "CAMERA": (VIEW_TO_WORLD, WORLD_TO_VIEW),
 }
 # How each type of vector is carried, and whether by the inverse transform.
 CARRIERS = {
-    "POINT": ("transform_point({0}, {1})", False),
-    "VECTOR": ("transform_direction({0}, {1})", False),
-    "NORMAL": ("safe_normalize(transform_transposed({0}, {1}))", True),
+    "POINT": (TRANSFORM_POINT, False),
+    "VECTOR": (TRANSFORM_DIRECTION, False),
+    "NORMAL": (declare("float3(Transform, float3)", "safe_normalize(transform_transposed({0}, {1}))"), True),
 }
 
 
@@ -46,9 +63,8 @@ def _mapping_transform(kind: str, location: Value, rotation: Value, scale: Value
     """Worked out here where nothing is linked, which spares every shading point six sines and cosines."""
     numbers = known(location, rotation, scale)
     if numbers is None:
-        scale = call("float3", "reciprocal_or_zero", scale) if kind in ("TEXTURE", "NORMAL") else scale
-        function = "texture_transform" if kind == "TEXTURE" else "point_transform"
-        return call("Transform", function, location, rotation, scale)
+        scale = RECIPROCAL(scale) if kind in ("TEXTURE", "NORMAL") else scale
+        return (TEXTURE_MAPPING if kind == "TEXTURE" else POINT_MAPPING)(location, rotation, scale)
     shift, turn, factors = numbers[0], _euler_matrix(numbers[1]), numbers[2]
     if kind in ("TEXTURE", "NORMAL"):
         factors = np.divide(1, factors, out=np.zeros(3), where=factors != 0)
@@ -60,21 +76,20 @@ def _mapping_transform(kind: str, location: Value, rotation: Value, scale: Value
 def mapping(node: NodeContext) -> Outputs:
     location = node.vector("Location", parameter((0, 0, 0)))
     transform = _mapping_transform(node["vector_type"], location, node.vector("Rotation"), node.vector("Scale"))
-    return {"Vector": vector(mode(node, "vector_type", MAPPINGS), transform, node.vector("Vector"))}
+    return {"Vector": mode(node, "vector_type", MAPPINGS)(transform, node.vector("Vector"))}
 
 
 @lowers("VectorRotate")
 def rotate(node: NodeContext) -> Outputs:
     centre = node.vector("Center")
-    arm = vector("{0} - {1}", node.vector("Vector"), centre)
+    arm = node.vector("Vector") - centre
     if node["rotation_type"] == "EULER_XYZ":
-        direction = "to_local" if node["invert"] else "to_world"
-        arm = vector(f"euler_frame({{0}}).{direction}({{1}})", node.vector("Rotation"), arm)
+        arm = (BY_INVERSE_EULER if node["invert"] else BY_EULER)(node.vector("Rotation"), arm)
     else:
         axis = mode(node, "rotation_type", ROTATION_AXES) or node.vector("Axis")
-        angle = scalar("-{0}", node.scalar("Angle")) if node["invert"] else node.scalar("Angle")
-        arm = call("float3", "turned", arm, axis, angle)
-    return {"Vector": vector("{0} + {1}", arm, centre)}
+        angle = -node.scalar("Angle") if node["invert"] else node.scalar("Angle")
+        arm = TURN(arm, axis, angle)
+    return {"Vector": arm + centre}
 
 
 @lowers("VectorTransform")
@@ -84,13 +99,13 @@ def change_space(node: NodeContext) -> Outputs:
     if source is target:
         return {"Vector": value}
     if source:
-        value = vector(carrier, source[inverse], value)
+        value = carrier(source[inverse], value)
     if target:
-        value = vector(carrier, target[not inverse], value)
+        value = carrier(target[not inverse], value)
     return {"Vector": value}
 
 
 @lowers("Normal")
 def normal(node: NodeContext) -> Outputs:
-    direction = vector("safe_normalize({0})", parameter(tuple(node["direction"])))
-    return {"Normal": direction, "Dot": scalar("dot({0}, safe_normalize({1}))", direction, node.vector("Normal"))}
+    direction = UNIT(parameter(tuple(node["direction"])))
+    return {"Normal": direction, "Dot": DOT(direction, UNIT(node.vector("Normal")))}

@@ -1,7 +1,7 @@
 // The split scheduler's Output: it appends to the pool's queues, in which planning has left room.
 #pragma once
 
-#include "integrator/path.cuh"
+#include "integrator/queued.cuh"
 
 DEVICE uint reserve(uint* queue_length, [[maybe_unused]] uint capacity) {
   const uint place = atomic_add(queue_length, 1);
@@ -22,7 +22,7 @@ struct QueueOutput {
   DEVICE void set_branch_count(uint) const {}
   DEVICE bool runs_branch(uint) const { return true; }
   DEVICE void push_shadow_ray(const Shadow& shadow) const {
-    shadows[reserve(&counts->shadows, counts->shadow_capacity)] = shadow;
+    store(shadows, reserve(&counts->shadows, counts->shadow_capacity), shadow);
   }
 
   DEVICE uint push_ray(const Ray& ray, const PathState& path) const {
@@ -30,7 +30,7 @@ struct QueueOutput {
       atomic_add(&counts->branch_roots, 1);
     const uint place = reserve(&counts->survivors, counts->capacity);
     rays[place] = ray;
-    paths[place] = path;
+    store(paths, place, path);
     return place;
   }
 

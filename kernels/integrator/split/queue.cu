@@ -1,5 +1,6 @@
 // The split scheduler's bookkeeping. A round is plan, generate, trace, subsurface, volume, sort, shade and shadow; the
 // counts that pass from one to the next stay on the device.
+#include "integrator/queued.cuh"
 #include "integrator/start.cuh"
 #include "util/parallel.cuh"
 
@@ -19,7 +20,7 @@ KERNEL plan(Batch* batch, uint capacity, uint shadow_capacity, uint limit, uint 
   const uint first = batch->started < batch->paths ? atomic_add(&batch->started, room) : batch->paths;
   const uint fresh = min(room, batch->paths - min(first, batch->paths));
   CHECK(survivors + fresh <= capacity);
-  *counts = {survivors + fresh, fresh, first, counts->next_walks};
+  *counts = {counts->pool, survivors + fresh, fresh, first, counts->next_walks};
 #if KERNEL_CHECKS
   counts->capacity = capacity;
   counts->shadow_capacity = shadow_capacity;
@@ -45,7 +46,7 @@ KERNEL generate(const Batch* batch, uint first, uint runs, uint stride, const Po
     start_state(*batch, scattered(counts->first_fresh + i, first, runs, stride), ray, path);
     const uint place = counts->live - counts->fresh + i;
     rays[place] = ray;
-    paths[place] = path;
+    store(paths, place, path);
   }
 }
 

@@ -3,15 +3,24 @@
 #include "integrator/split/output.cuh"
 #include "util/parallel.cuh"
 
+#if GENERAL
+using Modules = const unsigned char*;  // for each module, whether this kernel stands in for it
+DEVICE bool serves(Modules modules, uint module) { return modules[module]; }
+#else
+using Modules = uint;
+DEVICE bool serves(Modules own, uint module) { return module == own; }
+#endif
+
 // An owner is a hit's instance and material.
-KERNEL shade_hits(uint module, const uint* order, const Ray* rays, const PathState* paths, const Hit* hits,
+KERNEL shade_hits(Modules modules, const uint* order, const Ray* rays, const PathState* paths, const Hit* hits,
                   const uint2* owners, PoolCounts* counts, Ray* next_rays, PathState* next_paths, Shadow* shadows,
                   SubsurfaceEntry* entries) {
+  take_rows(counts->pool);
   QueueOutput output = {counts, next_rays, next_paths, shadows, entries};
   for (const uint place : grid_range(counts->live)) {
     const uint ordered = read_only(order[place]), index = ordered & ((1u << MODULE_SHIFT) - 1);
-    if (ordered >> MODULE_SHIFT != module) continue;
+    if (!serves(modules, ordered >> MODULE_SHIFT)) continue;
     const uint2 owner = read_only(owners[index]);
-    shade(read_only(rays[index]), read_only(paths[index]), read_only(hits[index]), owner.x, owner.y, output);
+    shade(read_only(rays[index]), load_read_only(paths, index), read_only(hits[index]), owner.x, owner.y, output);
   }
 }

@@ -4,21 +4,23 @@
 struct ShadowQueue : ShadowFilter {
   Shadow* shadows;
 
-  DEVICE void start(uint index, Traversal& traversal) { ShadowFilter::start(shadows[index], traversal); }
+  DEVICE void start(uint index, Traversal& traversal) { ShadowFilter::start(queued(shadows, index), traversal); }
 
   DEVICE void finish(uint index, const Traversal& traversal) const {
     const bool blocked = traversal.hit.primitive != NONE;
     if (!HAS_VOLUMES) {
-      if (!blocked) film_accumulate_shadow(shadows[index], transmittance);
+      if (!blocked) film_accumulate_shadow(load(shadows, index), transmittance);
       return;
     }
     // The volumes' kernel goes on from here, and needs the rule for blockers too.
-    float3 radiance = shadows[index].radiance * transmittance;
-    radiance.x = with_link_tag(radiance.x, link_tag(shadows[index].radiance.x));
-    shadows[index].radiance = blocked ? splat(0) : radiance;
+    ShadowRay& shadow = queued(shadows, index);
+    float3 radiance = shadow.radiance * transmittance;
+    radiance.x = with_link_tag(radiance.x, link_tag(shadow.radiance.x));
+    shadow.radiance = blocked ? splat(0) : radiance;
   }
 };
 
 KERNEL shadow(Shadow* shadows, PoolCounts* counts) {
+  take_rows(counts->pool);
   trace_queue(ShadowQueue{{}, shadows}, &counts->shadowed, counts->shadows);
 }

@@ -1,4 +1,5 @@
 // Walks the split scheduler's paths that are beneath a surface. A lane keeps its walk until it ends.
+#include "integrator/queued.cuh"
 #include "integrator/subsurface.cuh"
 
 struct SubsurfaceQueue : SubsurfaceWalk {
@@ -9,17 +10,18 @@ struct SubsurfaceQueue : SubsurfaceWalk {
   uint2* owners;
 
   DEVICE void start(uint index, Traversal& traversal) {
-    SubsurfaceWalk::start(entries[index], rays[entries[index].path], paths[entries[index].path], traversal);
+    SubsurfaceWalk::start(entries[index], rays[entries[index].path], queued(paths, entries[index].path), traversal);
   }
 
   DEVICE void finish(uint index, Traversal& traversal) {
     if (advance(traversal)) return;
     const uint place = entries[index].path;
-    owners[place] = {entries[index].instance, exit_point(traversal, rays[place], paths[place], hits[place])};
+    owners[place] = {entries[index].instance, exit_point(traversal, rays[place], queued(paths, place), hits[place])};
   }
 };
 
 KERNEL subsurface(const SubsurfaceEntry* entries, Ray* rays, PathState* paths, Hit* hits, uint2* owners,
                   PoolCounts* counts) {
+  take_rows(counts->pool);
   trace_queue(SubsurfaceQueue{{}, entries, rays, paths, hits, owners}, &counts->walked, counts->walks);
 }

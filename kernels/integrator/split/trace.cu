@@ -1,5 +1,5 @@
 // Traces the split scheduler's ray queue. It knows nothing of materials, so one binary serves many scenes.
-#include "integrator/path.cuh"
+#include "integrator/queued.cuh"
 #include "integrator/trace.cuh"
 
 struct PathQueue : PathFilter {
@@ -9,7 +9,7 @@ struct PathQueue : PathFilter {
   uint2* owners;
 
   DEVICE void start(uint index, Traversal& traversal) {
-    PathFilter::start(read_only(rays[index]), paths[index], traversal);
+    PathFilter::start(read_only(rays[index]), queued(paths, index), traversal);
   }
 
   DEVICE void finish(uint index, const Traversal& traversal) const {
@@ -19,5 +19,6 @@ struct PathQueue : PathFilter {
 };
 
 KERNEL trace(const Ray* rays, const PathState* paths, Hit* hits, uint2* owners, PoolCounts* counts) {
+  take_rows(counts->pool);
   trace_queue(PathQueue{{}, rays, paths, hits, owners}, &counts->traced, counts->live);
 }

@@ -4,18 +4,23 @@
 
 KERNEL volume(const Ray* rays, PathState* paths, Hit* hits, uint2* owners, PoolCounts* counts, Ray* next_rays,
               PathState* next_paths, Shadow* shadows, SubsurfaceEntry* entries) {
+  take_rows(counts->pool);
   QueueOutput output = {counts, next_rays, next_paths, shadows, entries};
   TraversalStack stack;
   for (const uint index : grid_range(counts->live)) {
     const Ray ray = read_only(rays[index]);
     if (ray.flags & RAY_SUBSURFACE) continue;
-    PathState path = paths[index];
+    PathState path = load(paths, index);
     Hit hit = hits[index];
     uint material = owners[index].y;
     integrate_volume(ray, path, hit, material, stack, output);
-    paths[index].throughput = path.throughput;
-    paths[index].volumes = path.volumes;
-    if (HAS_VOLUME_PASSES) set_pass_weights(paths[index], pass_weights_of(path));
+    if constexpr (GENERAL) {
+      store(paths, index, path);
+    } else {
+      paths[index].throughput = path.throughput;
+      paths[index].volumes = path.volumes;
+      if (HAS_VOLUME_PASSES) set_pass_weights(paths[index], pass_weights_of(path));
+    }
     hits[index].t = hit.t;
     owners[index].y = material;
   }

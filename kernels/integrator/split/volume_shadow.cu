@@ -2,9 +2,10 @@
 #include "integrator/volume_shadow.cuh"
 
 KERNEL volume_shadow(const Shadow* shadows, const PoolCounts* counts) {
+  take_rows(counts->pool);
   TraversalStack stack;
   for (const uint index : grid_range(counts->shadows)) {
-    const Shadow shadow = read_only(shadows[index]);
+    const Shadow shadow = load_read_only(shadows, index);
     if (!is_zero(shadow.radiance)) film_accumulate_shadow(shadow, volume_transmittance(shadow, stack));
   }
 }

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from support.plain import device_film
-from warpath.engine.device.compiler import Unit
 from warpath.engine.device.ledger import Category
+from warpath.engine.device.toolchain.compiler import Unit
 from warpath.engine.render.codegen.analysis import Analysis
 from warpath.engine.render.codegen.features import Feature
 from warpath.engine.render.codegen.modules import ModuleWriter, builder_unit, feature_headers, traversal_constants
+from warpath.engine.render.materials.evaluator import Evaluator
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
 from warpath.engine.render.source import assemble
@@ -42,7 +43,7 @@ class Probe:
         monitor = monitor or Monitor()
         analysis = Analysis.of(scene, flatten_triangles, monitor)
         builder, *measure = load(builder_unit(), *ModuleWriter(analysis, Options()).measure())
-        uploaded = upload_scene(device, analysis, builder, measure[0] if measure else None, monitor)
+        uploaded = upload_scene(device, analysis, builder, Evaluator(device, *measure) if measure else None, monitor)
         uploaded.globals["film"] = device_film(device, scene.film).record()
         self.device, self.features, self.stack_depth = device, analysis.features, uploaded.stack_depth
         (self.module,) = load(probe_unit(name, features, uploaded.stack_depth))

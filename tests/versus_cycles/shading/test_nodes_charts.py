@@ -10,10 +10,10 @@ from charts.chart import differing_cells
 from support.blender import render
 from support.exporting import export
 from support.sources import units_of
-from warpath.engine.device.compiler import Unit
 from warpath.engine.device.errors import DeviceError
-from warpath.engine.device.nvrtc import Nvrtc
-from warpath.engine.device.resources import kernel_resources
+from warpath.engine.device.toolchain.compiler import Unit
+from warpath.engine.device.toolchain.nvrtc import Nvrtc
+from warpath.engine.device.toolchain.resources import kernel_resources
 from warpath.engine.render.codegen.modules import feature_headers, traversal_constants
 from warpath.engine.render.options import Options
 from warpath.engine.render.source import assemble, node_includes
@@ -41,7 +41,9 @@ def chart_functions():
         build()
         for program in map(compile_material, export().materials):
             assert not program.warnings
-            bodies |= {shader.function.body: None for shader in (program.emission, program.transparency) if shader}
+            bodies |= {
+                shader.function.source.body: None for shader in (program.emission, program.transparency) if shader
+            }
     return list(bodies)
 
 

@@ -4,11 +4,12 @@ import numpy as np
 
 from ...context import NodeContext, Outputs, lowers
 from ...photometry import Photometry, read_photometry
-from ...value import POINT, Value, parameter, scalar, table, vector
+from ...value import POINT, Value, declare, parameter, table
 from ..coordinates import texture_vector
 
 UNREADABLE_LEVEL = 100.0  # what Cycles gives without a profile
-OUTGOING = vector("normal_to_object({0}, {0}.incoming)", POINT)
+OUTGOING = declare("float3(ShadingPoint)", "normal_to_object({0}, {0}.incoming)")(POINT)
+LEVEL = declare("float ies_level(float*, float3)")
 
 
 @lowers("TexIES")
@@ -18,8 +19,8 @@ def ies_texture(node: NodeContext) -> Outputs:
         node.warnings.append(f'"{node.material.name}", node "{node.node.name}": its IES profile cannot be read')
         level = parameter(UNREADABLE_LEVEL)
     else:
-        level = scalar("ies_level({0}, {1})", _profile(photometry), texture_vector(node, OUTGOING))
-    return {"Fac": scalar("{0} * {1}", node.scalar("Strength"), level)}
+        level = LEVEL(_profile(photometry), texture_vector(node, OUTGOING))
+    return {"Fac": node.scalar("Strength") * level}
 
 
 def _profile(photometry: Photometry) -> Value:

@@ -1,19 +1,34 @@
 """Image and environment textures."""
 
+import itertools
 from collections.abc import Mapping
 
 from ....scene.image import Extension, Image, Texture
 from ...context import NodeContext, Outputs, lowers
-from ...value import ONE, POINT, Value, parameter, scalar, texture, vector
-from ..coordinates import UV, texture_vector
-from ..expression import call, mode
+from ...value import ONE, POINT, Operation, Value, declare, literal, literal_mode, parameter, slot_of, texture
+from ..coordinates import NORMAL_IN_OBJECT, UV, texture_vector
+from ..expression import color_and_alpha, mode
 from ..geometry import POSITION
 
-NO_IMAGE: Outputs = {"Color": vector("make_float3(1, 0, 1)"), "Alpha": ONE}
+
+def _projections(*names: str) -> dict[str, Operation]:
+    return {name: declare(f"float2 project_{name.lower()}(float3)") for name in names}
+
+
+NO_IMAGE: Outputs = {"Color": literal("float3", "make_float3(1, 0, 1)"), "Alpha": ONE}
 FIRST_TILE = 1001
 CUBIC = {"Linear": False, "Closest": False, "Cubic": True, "Smart": True}
-PROJECTIONS = {"FLAT": "project_flat", "SPHERE": "project_sphere", "TUBE": "project_tube"}
-PANORAMAS = {"EQUIRECTANGULAR": "project_equirectangular", "MIRROR_BALL": "project_mirror_ball"}
+PROJECTIONS, PANORAMAS = _projections("FLAT", "SPHERE", "TUBE"), _projections("EQUIRECTANGULAR", "MIRROR_BALL")
+OPTIONS = {
+    wanted: literal_mode(
+        " | ".join(itertools.compress(("IMAGE_CUBIC", "IMAGE_UNPREMULTIPLY", "IMAGE_SRGB"), wanted)) or "0"
+    )
+    for wanted in itertools.product((False, True), repeat=3)
+}
+IMAGE_COLOR = declare("float4 image_color(Mode, Texture, float2)")
+BOX_COLOR = declare("float4 box_color(Mode, Texture, float3, float3, float)")
+UDIM_COLOR, UDIM_NUMBER = declare("float4 udim_color(Mode, uint, float2)"), declare("float udim_number(float2)")
+NO_TILE, PICK_TILE = literal("uint", "NONE"), declare("uint(float, float, uint, uint)", "{0} == {1} ? {2} : {3}")
 
 
 def _texture(node: NodeContext, image: Image) -> Texture:
@@ -21,55 +36,39 @@ def _texture(node: NodeContext, image: Image) -> Texture:
     return Texture(image, extension, bilinear=node.get("interpolation") != "Closest")
 
 
-def _options(node: NodeContext, *images: Image) -> str:
-    """The template argument that says how to read the texels."""
-    uses_alpha = "Alpha" in node.get("linked_outputs", ())
-    options = {
-        "IMAGE_CUBIC": mode(node, "interpolation", CUBIC),
-        "IMAGE_UNPREMULTIPLY": uses_alpha and any(image.premultiplied for image in images),
-        "IMAGE_SRGB": any(image.srgb for image in images),
-    }
-    return " | ".join(name for name, wanted in options.items() if wanted) or "0"
+def _options(node: NodeContext, *images: Image) -> Value:
+    """How to read the texels."""
+    unpremultiply = "Alpha" in node.get("linked_outputs", ()) and any(image.premultiplied for image in images)
+    return OPTIONS[mode(node, "interpolation", CUBIC), unpremultiply, any(image.srgb for image in images)]
 
 
-def _projected(node: NodeContext, image: Image, projection: str, place: Value) -> Value:
-    sampled = texture(_texture(node, image))
-    return call("float4", f"image_color<{_options(node, image)}>", sampled, call("float2", projection, place))
+def _projected(node: NodeContext, image: Image, place: Value) -> Outputs:
+    return color_and_alpha(IMAGE_COLOR(_options(node, image), texture(_texture(node, image)), place))
 
 
-def _tiled(node: NodeContext, tiles: Mapping[int, Image], place: Value) -> Value:
-    number, chosen = call("float", "udim_number", place), Value("float*", "nullptr")
+def _tiled(node: NodeContext, tiles: Mapping[int, Image], place: Value) -> Outputs:
+    number, chosen = UDIM_NUMBER(place), NO_TILE
     for tile, image in tiles.items():
-        address = Value("float*", "values + {0}", resource=_texture(node, image))
-        chosen = Value("float*", "{0} == {1} ? {2} : {3}", (number, parameter(tile), address, chosen))
-    return call("float4", f"udim_color<{_options(node, *tiles.values())}>", chosen, place)
-
-
-def _outputs(color: Value) -> Outputs:
-    return {"Color": vector("xyz({0})", color), "Alpha": scalar("{0}.w", color)}
+        chosen = PICK_TILE(number, parameter(tile), slot_of(_texture(node, image)), chosen)
+    return color_and_alpha(UDIM_COLOR(_options(node, *tiles.values()), chosen, place))
 
 
 @lowers("TexImage")
 def image_texture(node: NodeContext) -> Outputs:
     tiles, place = node.get("tiles"), texture_vector(node, UV)
     if tiles and node["projection"] != "BOX":
-        return _outputs(_tiled(node, tiles, call("float2", mode(node, "projection", PROJECTIONS), place)))
+        return _tiled(node, tiles, mode(node, "projection", PROJECTIONS)(place))
     image = tiles.get(FIRST_TILE) if tiles else node.get("image")
     if image is None:
         return NO_IMAGE
     if node["projection"] != "BOX":
-        return _outputs(_projected(node, image, mode(node, "projection", PROJECTIONS), place))
-    sampled, options = texture(_texture(node, image)), _options(node, image)
-    normal = vector("normal_to_object({0}, {0}.normal)", POINT)
-    return _outputs(
-        call("float4", f"box_color<{options}>", sampled, place, normal, parameter(node["projection_blend"]))
-    )
+        return _projected(node, image, mode(node, "projection", PROJECTIONS)(place))
+    sampled, blend = texture(_texture(node, image)), parameter(node["projection_blend"])
+    return color_and_alpha(BOX_COLOR(_options(node, image), sampled, place, NORMAL_IN_OBJECT(POINT), blend))
 
 
 @lowers("TexEnvironment")
 def environment_texture(node: NodeContext) -> Outputs:
     if node["image"] is None:
         return NO_IMAGE
-    return _outputs(
-        _projected(node, node["image"], mode(node, "projection", PANORAMAS), texture_vector(node, POSITION))
-    )
+    return _projected(node, node["image"], mode(node, "projection", PANORAMAS)(texture_vector(node, POSITION)))

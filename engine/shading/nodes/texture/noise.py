@@ -1,50 +1,66 @@
 """Perlin noise and white noise, in one to four dimensions."""
 
 from ...context import NodeContext, Outputs, lowers
-from ...value import ONE, ZERO, Value
+from ...value import ONE, ZERO, Overloads, Value, declare
 from ..convert import combined
 from ..coordinates import texture_vector
-from ..expression import call, mode
+from ..expression import mode
 
 DIMENSIONS = {"3D": 3, "1D": 1, "2D": 2, "4D": 4}
-FRACTALS = {
-    "FBM": "noise_fbm",
-    "MULTIFRACTAL": "noise_multifractal",
-    "RIDGED_MULTIFRACTAL": "noise_ridged",
-    "HYBRID_MULTIFRACTAL": "noise_hybrid",
-    "HETERO_TERRAIN": "noise_terrain",
+
+
+def on_lattices(signature: str, code: str | None = None) -> Overloads:
+    """One operation for each number of dimensions, which stands in place of # in the signature."""
+    return Overloads(*(declare(signature.replace("#", str(count)), code) for count in DIMENSIONS.values()))
+
+
+COORDS = {
+    count: declare(f"Coords<{count}> make_coords<{count}>({parts})")
+    for count, parts in {1: "float", 2: "float3", 3: "float3", 4: "float3, float"}.items()
 }
+SCALED = on_lattices("Coords<#>(Coords<#>, float)", "{0} * {1}")
+DISTORTED = on_lattices("Coords<#> noise_distorted(Coords<#>, float)")
+# For green and blue. The seeds below the number of dimensions go to the distortion.
+SHIFTS = {
+    count: [declare(f"Coords<{count}>(Coords<{count}>)", f"noise_shifted({{0}}, {count + i})") for i in (0, 1)]
+    for count in COORDS
+}
+OCTAVES = declare("Octaves noise_octaves(float, float, float)")
+# With the sockets that each reads beside its octaves.
+FRACTALS = {
+    "FBM": (on_lattices("float noise_fbm(Coords<#>, Octaves, float)"), None),
+    "MULTIFRACTAL": (on_lattices("float noise_multifractal(Coords<#>, Octaves)"), ()),
+    "RIDGED_MULTIFRACTAL": (on_lattices("float noise_ridged(Coords<#>, Octaves, float, float)"), ("Offset", "Gain")),
+    "HYBRID_MULTIFRACTAL": (on_lattices("float noise_hybrid(Coords<#>, Octaves, float, float)"), ("Offset", "Gain")),
+    "HETERO_TERRAIN": (on_lattices("float noise_terrain(Coords<#>, Octaves, float)"), ("Offset",)),
+}
+WHITE_NOISE = on_lattices("float white_noise(Coords<#>)")
+WHITE_NOISE_COLOR = on_lattices("float3 white_noise_color(Coords<#>)")
 
 
 def lattice_place(dimensions: int, place: Value, w: Value, scale: Value) -> Value:
     """Scaled coordinates in that many dimensions: W alone, XY, XYZ or XYZW."""
-    parts = {1: (w,), 4: (place, w)}.get(dimensions, (place,))
-    unscaled = call(f"Coords<{dimensions}>", f"make_coords<{dimensions}>", *parts)
-    return unscaled if scale is ONE else Value(unscaled.type, "{0} * {1}", (unscaled, scale))
+    unscaled = COORDS[dimensions](*{1: (w,), 4: (place, w)}.get(dimensions, (place,)))
+    return unscaled if scale is ONE else SCALED(unscaled, scale)
 
 
 def octaves(node: NodeContext) -> Value:
-    return call("Octaves", "noise_octaves", *map(node.scalar, ("Detail", "Roughness", "Lacunarity")))
+    return OCTAVES(*map(node.scalar, ("Detail", "Roughness", "Lacunarity")))
 
 
 @lowers("TexNoise")
 def noise(node: NodeContext) -> Outputs:
-    dimensions, fractal = mode(node, "noise_dimensions", DIMENSIONS), mode(node, "noise_type", FRACTALS)
+    dimensions, (fractal, sockets) = mode(node, "noise_dimensions", DIMENSIONS), mode(node, "noise_type", FRACTALS)
     place = lattice_place(dimensions, texture_vector(node), node.scalar("W"), node.scalar("Scale"))
     if not (distortion := node.scalar("Distortion")).equals(0):
-        place = call(place.type, "noise_distorted", place, distortion)
-    settings = [octaves(node)]
-    if fractal == "noise_fbm":
-        settings.append(ONE if node.get("normalize", True) else ZERO)
-    elif fractal != "noise_multifractal":
-        settings += map(node.scalar, ("Offset",) if fractal == "noise_terrain" else ("Offset", "Gain"))
-    # The seeds below `dimensions` go to the distortion.
-    places = [place, *(Value(place.type, f"noise_shifted({{0}}, {dimensions + i})", (place,)) for i in (0, 1))]
-    channels = [call("float", fractal, each, *settings) for each in places]
+        place = DISTORTED(place, distortion)
+    normalize = ONE if node.get("normalize", True) else ZERO
+    settings = octaves(node), *([normalize] if sockets is None else map(node.scalar, sockets))
+    channels = [fractal(each, *settings) for each in (place, *(shift(place) for shift in SHIFTS[dimensions]))]
     return {"Fac": channels[0], "Color": combined(*channels)}
 
 
 @lowers("TexWhiteNoise")
 def white_noise(node: NodeContext) -> Outputs:
     place = lattice_place(mode(node, "noise_dimensions", DIMENSIONS), node.vector("Vector"), node.scalar("W"), ONE)
-    return {"Value": call("float", "white_noise", place), "Color": call("float3", "white_noise_color", place)}
+    return {"Value": WHITE_NOISE(place), "Color": WHITE_NOISE_COLOR(place)}

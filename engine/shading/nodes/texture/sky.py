@@ -13,13 +13,16 @@ from ....scene.material import Material
 from ...context import NodeContext, Outputs, lowers
 from ...sky import hosek_wilkie, multiple, preetham, single
 from ...sky.atmosphere import Atmosphere
-from ...value import Value, parameter, table, texture, vector
+from ...value import Value, declare, parameter, table, texture
 from ..color import in_working_space
 from ..coordinates import texture_vector
-from ..expression import call
 
 PHYSICAL_MODELS = {"SINGLE_SCATTERING": single, "NISHITA": single, "MULTIPLE_SCATTERING": multiple}
 SMALLEST_SUN = 0.0005  # radians across
+MAPPED_SKY = declare("float3 mapped_sky(Texture, float3, float3)")
+SUN_DISC = declare("float3 sun_disc(float3, float3, float, float, float3, float3)")
+HOSEK_WILKIE, PEREZ = (declare(f"float3 {name}_sky(float*, float3, float3)") for name in ("hosek_wilkie", "perez"))
+REC709_FROM_XYZ = declare("float3 rec709_from_xyz(float3)")
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def _physical_sky(node: NodeContext, direction: Value) -> Value:
     aerosols = node.get("aerosol_density", node.get("dust_density"))
     atmosphere = Atmosphere(node["altitude"] / 1000, node["air_density"], aerosols, node["ozone_density"])
     elevation, sun = math.asin(disc.direction[2]), parameter(disc.direction)
-    sky = call("float3", "mapped_sky", texture(_sky_map(model, atmosphere, elevation)), direction, sun)
+    sky = MAPPED_SKY(texture(_sky_map(model, atmosphere, elevation)), direction, sun)
     if not node["sun_disc"]:
         return sky
     solid_angle = 4 * math.pi * math.sin(disc.half_angle / 2) ** 2
@@ -79,7 +82,7 @@ def _physical_sky(node: NodeContext, direction: Value) -> Value:
     bottom, top = (parameter(tuple(rim * node["sun_intensity"] / solid_angle)) for rim in rims)
     horizon = -math.acos(multiple.GROUND / (multiple.GROUND + max(atmosphere.altitude, 0)))
     arguments = (direction, sun, parameter(disc.half_angle), parameter(horizon), bottom, top)
-    return vector("{0} + {1}", sky, call("float3", "sun_disc", *arguments))
+    return sky + SUN_DISC(*arguments)
 
 
 def _analytic_sky(node: NodeContext, direction: Value) -> Value:
@@ -87,11 +90,11 @@ def _analytic_sky(node: NodeContext, direction: Value) -> Value:
     angle, azimuth = math.acos(min(max(z, -1), 1)), math.atan2(y, x)
     if node["sky_type"] == "HOSEK_WILKIE":
         angle = min(angle, math.pi / 2)
-        model, numbers = "hosek_wilkie_sky", hosek_wilkie.coefficients(angle, node["turbidity"], node["ground_albedo"])
+        model, numbers = HOSEK_WILKIE, hosek_wilkie.coefficients(angle, node["turbidity"], node["ground_albedo"])
     else:
-        model, numbers = "perez_sky", preetham.perez_coefficients(angle, node["turbidity"])
+        model, numbers = PEREZ, preetham.perez_coefficients(angle, node["turbidity"])
     sun = parameter((math.sin(angle) * math.cos(azimuth), math.sin(angle) * math.sin(azimuth), math.cos(angle)))
-    return call("float3", model, table(numbers), direction, sun)
+    return model(table(numbers), direction, sun)
 
 
 @lowers("TexSky")
@@ -99,4 +102,4 @@ def sky_texture(node: NodeContext) -> Outputs:
     if node["sky_type"] not in (*PHYSICAL_MODELS, "PREETHAM", "HOSEK_WILKIE"):
         node.unsupported(f"sky type {node['sky_type']}, for which PREETHAM stands in,")
     sky = _physical_sky if node["sky_type"] in PHYSICAL_MODELS else _analytic_sky
-    return {"Color": in_working_space(node, vector("rec709_from_xyz({0})", sky(node, texture_vector(node))))}
+    return {"Color": in_working_space(node, REC709_FROM_XYZ(sky(node, texture_vector(node))))}

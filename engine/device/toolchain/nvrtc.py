@@ -8,9 +8,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from .bundle import bundled_packages
+from ..bundle import bundled_packages
+from ..errors import DeviceError
 from .compiler import Compiler, Unit
-from .errors import DeviceError
 
 LIBRARY_NAME = re.compile(r"libnvrtc\.so\.1[2-9]|nvrtc64_1[2-9]0_0\.dll")
 WHEEL_FOLDERS = ("nvidia/cu13/lib", "nvidia/cu13/bin/x86_64", "nvidia/cuda_nvrtc/lib", "nvidia/cuda_nvrtc/bin")
@@ -19,6 +19,9 @@ PACKAGES = {12: "nvidia-cuda-nvrtc-cu12", 13: "nvidia-cuda-nvrtc"}
 FIRST_DRIVERS = {12: 525, 13: 580}  # the driver series that each major version of CUDA needs
 FIRST_CACHING_VERSION = (12, 9)
 OLDEST_ARCHITECTURES = {12: 50, 13: 75}
+# Machine code also runs on the later architectures of its major version. These have to have their own: Turing, whose
+# major version CUDA 13 has dropped, and the Tegras.
+OWN_FAMILIES = (53, 62, 72, 75, 87, 101)
 
 
 @dataclass(frozen=True)
@@ -103,9 +106,22 @@ class Nvrtc(Compiler):
         self.makes_ptx = newest != architecture
         self.target = f"compute_{newest}" if self.makes_ptx else f"sm_{newest}"
         self.name = f"NVRTC {self.version}"
+        oldest = architecture if architecture in OWN_FAMILIES else architecture // 10 * 10
+        self._general_target = f"sm_{oldest}" if oldest in self.library.architectures else self.target
+        self.family = f"cuda{self.library.major}-{self._general_target}"
+
+    def key_parts(self, unit: Unit) -> list[str]:
+        if unit.general and self._general_target.startswith("sm_"):
+            return [self.family, *(option for option in self.all_options(unit) if option != "--no-cache")]
+        return super().key_parts(unit)
 
     def options(self, unit: Unit) -> list[str]:
-        options = [f"-arch={self.target}", "-std=c++17", "--use_fast_math", "--ptxas-options=-v"]
+        options = [
+            f"-arch={self._general_target if unit.general else self.target}",
+            "-std=c++17",
+            "--use_fast_math",
+            "--ptxas-options=-v",
+        ]
         if (self.library.major, self.library.minor) >= FIRST_CACHING_VERSION:
             options.append("--no-cache")  # a hit in the driver's cache comes without the assembler's report
         options += [f"--maxrregcount={unit.register_limit}"] if unit.register_limit else []

@@ -7,6 +7,7 @@ import itertools
 import os
 import re
 import uuid
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -73,8 +74,8 @@ def _usage(folder: Path, _changed: int) -> tuple[int, int]:
 class KernelCache:
     """The compiled kernels on disk. A damaged entry is a miss, and a folder that cannot be written only costs time."""
 
-    def __init__(self) -> None:
-        self.folder = cache_folder() / f"kernels-{FORMAT_VERSION}"
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or cache_folder() / f"kernels-{FORMAT_VERSION}"
 
     def usage(self) -> tuple[int, int]:
         """The number of entries, and their bytes. They are counted again only when the folder has changed."""
@@ -83,11 +84,12 @@ class KernelCache:
         except OSError:
             return 0, 0
 
-    def clear(self) -> None:
+    def clear(self, kept: Collection[str] = ()) -> None:
         """Deletes only files of its own naming, since the user chooses the folder."""
         _usage.cache_clear()
         for path in _entries(self.folder):
-            path.unlink(missing_ok=True)
+            if path.name not in kept:
+                path.unlink(missing_ok=True)
 
     def load(self, key: str) -> Binary | None:
         try:

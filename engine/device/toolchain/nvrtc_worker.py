@@ -4,9 +4,13 @@ It runs as a script, with the standard library alone. It prints the log, and exi
 """
 
 import ctypes
+import os
 import re
 import sys
+import threading
 from pathlib import Path
+
+JOB_FILES = ("source.cpp", "binary.out", "log")  # MinGW would add .exe to a name without a suffix
 
 
 def _fetch(nvrtc: ctypes.CDLL, program: ctypes.c_void_p, what: str) -> bytes:
@@ -31,7 +35,20 @@ def _load_library(path: Path) -> ctypes.CDLL:
     return ctypes.CDLL(str(path))
 
 
+def _end_with_parent(folder: Path) -> None:
+    """Its input is a pipe from the parent, which never writes. On Windows, a job object does this."""
+    os.read(sys.stdin.fileno(), 1)
+    try:
+        for name in JOB_FILES:
+            (folder / name).unlink(missing_ok=True)
+        folder.rmdir()
+    finally:
+        os._exit(1)
+
+
 def main(library: str, source: str, output: str, *options: str) -> int:
+    if sys.platform != "win32":
+        threading.Thread(target=_end_with_parent, args=[Path(source).parent], daemon=True).start()
     nvrtc, program = _load_library(Path(library)), ctypes.c_void_p()
     status: int = nvrtc.nvrtcCreateProgram(
         ctypes.byref(program), Path(source).read_bytes(), b"source.cu", 0, None, None

@@ -10,8 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ..errors import DeviceError
 from .compiler import Compiler, Unit
-from .errors import DeviceError
 
 INSTALL_HINT = "install g++ or clang++, or the Python package ziglang, or name a compiler in CXX"
 WINDOWS = sys.platform == "win32"

@@ -1,4 +1,6 @@
 // Measures how bright the scene's emissive graphs are, for the light tree and the world's map.
+#pragma once
+
 #include "light/emission.cuh"
 #include "light/world.cuh"
 #include "util/parallel.cuh"
@@ -11,7 +13,7 @@ DEVICE float brightness(float3 radiance) { return is_finite(radiance) ? min(aver
 DEVICE float2 probe(uint i) { return {(i + 0.5f) / PROBES, fmodf(i * 0.618034f + 0.3f, 1.0f)}; }
 
 // Gives the mean radiance of each emitter's front and back.
-KERNEL measure_emitters(uint sides, float* radiances) {
+DEVICE void measure_emitters(uint sides, float* radiances) {
   for (const uint side : grid_range(sides)) {
     const Emitter emitter = globals.lights.emitters[side / 2];
     const float3 front = safe_normalize(cross(emitter.b - emitter.a, emitter.c - emitter.a));
@@ -24,7 +26,7 @@ KERNEL measure_emitters(uint sides, float* radiances) {
   }
 }
 
-KERNEL measure_lamps(uint count, float* radiances) {
+DEVICE void measure_lamps(uint count, float* radiances) {
   for (const uint index : grid_range(count)) {
     const Lamp lamp = globals.lights.lamps[index];
     const float opening = lamp.kind == LAMP_POINT ? 2 : lamp.kind == LAMP_AREA ? 1 : lamp.one_minus_cos;
@@ -38,7 +40,7 @@ KERNEL measure_lamps(uint count, float* radiances) {
   }
 }
 
-KERNEL measure_disc(uint count, float* radiances) {
+DEVICE void measure_disc(uint count, float* radiances) {
   for (const uint index : grid_range(count)) {
     float total = 0;
     NO_UNROLL for (uint i = 0; i < PROBES; i++)
@@ -48,7 +50,7 @@ KERNEL measure_disc(uint count, float* radiances) {
 }
 
 // Four probes a cell also catch what filtering spreads from a bright neighbour.
-KERNEL measure_world(uint) {
+DEVICE void measure_world() {
   const World& world = globals.world;
   for (const uint cell : grid_range(world.width * world.height)) {
     const uint row = cell / world.width, column = cell % world.width;

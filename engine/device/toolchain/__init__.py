@@ -1,0 +1,1 @@
+"""The compilers, the queue that runs them, and the binaries that they leave."""

@@ -1,0 +1,92 @@
+"""Writes the general kernels' interpreter from the table of operations, so that no node is written twice."""
+
+import functools
+import re
+from collections.abc import Iterable
+
+from ...shading.bytecode import IN_RESOURCES, INPUT_SLOTS, MEMBERS, WORDS, lines_of, opcodes
+from ...shading.effects import EFFECTS, RETURN
+from ...shading.specialiser import cpp_type
+from ...shading.value import READS, WAVELENGTH, Operation
+from ..source import node_includes
+from .shaders import SHADERS, signature
+
+_INTERPRET = """DEVICE_CALL uint interpret(Instruction in) {{
+  while (true) {{
+    switch (in.fetch()) {{
+{cases}default: return in.place;
+    }}
+  }}
+}}
+"""
+_SHADER = """{signature} {{
+  Instruction in = Instruction::start(shader, point, {traces});
+{inputs}  in.place = interpret(in);
+  while (true) {{
+    switch (in.fetch()) {{
+{cases}default: return{default};
+    }}
+  }}
+}}
+"""
+
+
+def _type(kind: str) -> str:
+    return "uint" if kind == "Mode" else cpp_type(kind)
+
+
+def _statement(operation: Operation) -> str:
+    """Each operand is read before the result is stored."""
+    reads = "".join(
+        f"const auto a{index} = in.{'operand' if kind in READS else 'slot'}<{_type(kind)}>({index}); "
+        for index, kind in enumerate(operation.parameters)
+    )
+    code = operation.code.format(*(f"a{index}" for index in range(len(operation.parameters))))
+    reads += "const bool TRACES = MAY_TRACE && in.traces; " * ("TRACES" in code)
+    reads += "const float* values = in.resources(); " * ("values" in code)
+    return f"{reads}{code};" if operation.result == "void" else f"{reads}in.store<{_type(operation.result)}>({code});"
+
+
+def _is_trivial(operation: Operation) -> bool:
+    """The others become functions of their own: in one function, they take many times longer to compile."""
+    is_small = all(WORDS[kind] <= 4 for kind in (operation.result, *operation.parameters))
+    return is_small and set(re.findall(r"(\w+)\(", operation.code)) <= {"splat", "xyz", "saturate", "non_negative"}
+
+
+def _case(operation: Operation, statement: str) -> str:
+    return f"case {opcodes()[operation]}: {{ {statement}{' in.skip();' * (lines_of(operation) - 1)} break; }}\n"
+
+
+def _effects(operations: Iterable[Operation]) -> str:
+    return "".join(_case(each, _statement(each)) for each in operations)
+
+
+@functools.cache
+def interpreter_source(traces: bool) -> str:
+    """It stands in place of the specialised shaders. Only with `traces` does it hold the nodes that trace rays."""
+    wavelength = INPUT_SLOTS[WAVELENGTH.operation]
+    text = f"constexpr bool MAY_TRACE = {int(traces)};\nconstexpr unsigned IN_RESOURCES = {IN_RESOURCES};\n"
+    text += "".join(f'#include "{name}.cuh"\n' for name in ("closure/surface", "volume/medium", "film/aovs"))
+    text += f'{node_includes()}#include "general/interpreter.cuh"\n'
+    text += "".join(f"static_assert(sizeof({_type(kind)}) == {4 * words});\n" for kind, words in WORDS.items())
+    for kind, members in MEMBERS.items():
+        text += "".join(f"static_assert(OFFSET_OF({kind}, {name}) == {4 * at});\n" for name, at in members.items())
+    cases = ""
+    for operation, opcode in opcodes().items():
+        if operation.result == "void":
+            continue
+        if _is_trivial(operation):
+            cases += _case(operation, _statement(operation))
+        else:
+            text += f"DEVICE_CALL void operation_{opcode}(Instruction in) {{ {_statement(operation)} }}\n"
+            cases += _case(operation, f"operation_{opcode}(in);")
+    text += _INTERPRET.format(cases=cases)
+    for name in SHADERS:
+        text += _SHADER.format(
+            signature=signature(name),
+            traces=int(name == "surface"),
+            inputs=f"  in.set_slot({wavelength}, surface.wavelength);\n" * (name == "surface"),
+            cases=_effects(EFFECTS.get(name, [RETURN])),
+            default="" if name in EFFECTS else " splat(0)",
+        )
+    return text
