@@ -12,21 +12,22 @@ from ..source import node_includes
 from .shaders import SHADERS, signature
 
 _INTERPRET = """DEVICE_CALL uint interpret(Instruction in) {{
-  while (true) {{
-    switch (in.fetch()) {{
-{cases}default: return in.place;
+  while (const uint opcode = in.fetch()) {{
+    switch (opcode) {{
+{cases}default: __builtin_unreachable();
     }}
   }}
+  return in.place;
 }}
 """
 _SHADER = """{signature} {{
   Instruction in = Instruction::start(shader, point, {traces});
 {inputs}  in.place = interpret(in);
-  while (true) {{
-    switch (in.fetch()) {{
-{cases}default: return{default};
-    }}
+  while (const uint opcode = in.fetch()) {{
+    switch (opcode) {{
+{cases}    }}
   }}
+  return{default};
 }}
 """
 
