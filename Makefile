@@ -10,7 +10,12 @@ unexport PYTHONDONTWRITEBYTECODE
 PLATFORM = linux windows
 PY = 3.11 3.13
 CUDA = 13
+# Of the general kernels: Turing to Blackwell. Those for 80 also serve 86 and 89.
+ARCHITECTURES = 75 80 90 100 120
 WHEELS = build/wheels
+BUILD_ZIPS = $(BIN)/python -m tools.build_extension dist --cuda $(CUDA) --wheels $(WHEELS)
+# The zips of the tests have general kernels only for this one, which serves the RTX 30 and 40 series.
+TESTED_ARCHITECTURES = 80
 VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' blender_manifest.toml)
 zip_for = dist/warpath-$(VERSION)-linux-py$(1)-cuda$(CUDA).zip
 
@@ -62,7 +67,7 @@ format: dev-environment
 	@$(BIN)/clang-format -i $(KERNEL_SOURCES)
 
 extension: environment
-	$(BIN)/python -m tools.build_extension dist --platform $(PLATFORM) --python $(PY) --cuda $(CUDA) --wheels $(WHEELS)
+	$(BUILD_ZIPS) --platform $(PLATFORM) --python $(PY) --architectures $(ARCHITECTURES)
 
 test-install: $(BLENDERS:%=test-install-%)
 
@@ -78,10 +83,10 @@ test-install-%: build/blenders/bpy-%/ready
 	$(BIN)/python tools/try_extension.py $(call zip_for,$(call python_for,$*)) --python $(<D)/bin/python
 
 linux-zip-%: environment
-	$(BIN)/python -m tools.build_extension dist --platform linux --python $* --cuda $(CUDA) --wheels $(WHEELS)
+	$(BUILD_ZIPS) --platform linux --python $* --architectures $(TESTED_ARCHITECTURES)
 
 windows-zip-%: environment
-	$(BIN)/python -m tools.build_extension dist --platform windows --python $* --cuda $(CUDA) --wheels $(WHEELS)
+	$(BUILD_ZIPS) --platform windows --python $* --architectures $(TESTED_ARCHITECTURES)
 
 build/blenders/bpy-%/ready:
 	PYTHON= PYTHON_VERSIONS=$(call python_for,$*) sh tools/with-python.sh -m venv --clear $(@D)

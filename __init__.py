@@ -20,6 +20,13 @@ def register() -> None:
 
 
 def unregister() -> None:
+    from .engine.device.toolchain.compile_queue import compile_queue
+
+    compile_queue.clear()
+    _unregister_classes()
+
+
+def _unregister_classes() -> None:
     from . import ui
     from .engine.blender import render_engine
 
@@ -48,5 +55,5 @@ def render(
         passes = render_passes(scene or bpy.context.scene, view_layer, view)
     finally:
         if not enabled:
-            unregister()  # bpy 4.5 hangs at exit while a render engine is registered
+            _unregister_classes()  # bpy 4.5 hangs at exit while a render engine is registered
     return {name: (xp or np).asarray(pixels[::-1].copy()) for name, pixels in passes.items()}

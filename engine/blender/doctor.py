@@ -21,6 +21,7 @@ from ..device.toolchain.compile_queue import core_count
 from ..device.toolchain.compiler import Unit
 from ..device.toolchain.host_compiler import HostCompiler
 from ..device.toolchain.nvrtc import installed_libraries, usable_compilers
+from ..render.codegen.prepare import is_prepared
 from ..render.film import oidn
 from ..render.monitor import RenderError
 from ..render.source import assemble
@@ -29,6 +30,7 @@ from .settings import device_choice, gpus_wanted, memory_limit
 
 PROBE = '#include "util/platform.cuh"\nKERNEL twice(uint value, uint* result) { *result = 2 * value; }'
 OTHER_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CXX")
+NOT_PREPARED = "No general kernels are built for it yet, so first pictures wait for the compiler (`warpath prepare`)"
 OFFICIAL_BUILD = "The builds from blender.org have it"
 
 
@@ -88,7 +90,8 @@ def _gpu(gpu: Gpu, run_kernel: bool) -> str:
     except DeviceError as error:
         raise DeviceError(f"{text}. {error}") from error
     driver = nvml.driver_version() or f"for CUDA {gpu.served // 1000}"
-    return f"{text}, driver {driver}, {compiler.name}{_run_kernel('cuda') if run_kernel else ''}"
+    text += f", driver {driver}, {compiler.name}{_run_kernel('cuda') if run_kernel else ''}"
+    return text if is_prepared(compiler) else f"{text}\n{NOT_PREPARED}"
 
 
 def _gpu_checks(run_kernel: bool) -> list[Check]:

@@ -43,7 +43,7 @@ def source(tmp_path_factory):
     if not (importlib.util.find_spec("pip") and importlib.util.find_spec("setuptools")):
         pytest.skip("needs pip and setuptools")
     copy = tmp_path_factory.mktemp("packaging") / "some-checkout"
-    ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist")
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "prepared")
     return shutil.copytree(ROOT, copy, ignore=ignored)
 
 
@@ -87,12 +87,12 @@ def test_the_zip_holds_the_code_and_its_wheels_unmodified(tmp_path, monkeypatch)
     for name, content in contents.items():
         (tmp_path / name).write_bytes(content)
     with pytest.raises(SystemExit, match=r"is not the file that wheels\.toml pins"):
-        build_extension.build([variant], tmp_path, tmp_path / "dist")
+        build_extension.build([variant], (), tmp_path, tmp_path / "dist")
     assert not list((tmp_path / "dist").iterdir())
 
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
     monkeypatch.setattr(wheels.Variant, "pins", lambda _: digests)
-    build_extension.build([variant], tmp_path, tmp_path / "dist")
+    build_extension.build([variant], (), tmp_path, tmp_path / "dist")
     (archive,) = tmp_path.glob("dist/warpath-*-windows-py3.11-cuda13.zip")
     with zipfile.ZipFile(archive) as opened:
         manifest = tomllib.loads(opened.read("blender_manifest.toml").decode())

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from support.plain import SQUARE, Thing, ball, bsdf, camera_at, lamp, material, picture_of, placed, scene_of, unstacked
+from support.waiting import wait_for
 from warpath.engine.device.select import open_device
 from warpath.engine.device.toolchain.compiler import Compilation
 from warpath.engine.render.film import oidn
@@ -33,13 +34,6 @@ def still_life(color=(0.8, 0.2, 0.1), at=(0, 0, 0.5), samples=8):
 
 def request_of(scene, view=ABOVE, device="cpu", scheduler="MEGAKERNEL"):
     return Request(scene, view, Options(scheduler), device)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def picture_for(session, request, samples=None):

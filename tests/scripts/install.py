@@ -104,7 +104,8 @@ def render():
 
 def compile_without_a_gpu():
     """What a render on the GPU loads."""
-    ours("engine.device.nvrtc").Nvrtc(90).compile([ours("engine.device.compiler").Unit("empty", "")])
+    toolchain = "engine.device.toolchain."
+    ours(f"{toolchain}nvrtc").Nvrtc(90).compile([ours(f"{toolchain}compiler").Unit("empty", "")])
     ours("engine.device.cupy_loader").load_cupy()
 
 
@@ -154,6 +155,7 @@ try:
         if not on_gpu:
             compile_without_a_gpu()
     check_origins(workers)
+    assert ours("engine.render.codegen.prepare").is_prepared(ours("engine.device.toolchain.nvrtc").Nvrtc(86))
 finally:
     addon_utils.disable(EXTENSION)  # bpy 4.5 hangs at exit while a render engine is registered
 assert not hasattr(bpy.context.scene, "warpath")

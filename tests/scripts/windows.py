@@ -60,7 +60,7 @@ def load_cuda_after_another_addon_took_its_folders():
         shutil.rmtree(ours(f"{device}bundle").bundled_packages() / folder)
     path = list(sys.path)
     assert Path(ours(f"{device}cupy_loader").load_cupy().__file__).is_relative_to(HOME)
-    (library,) = ours(f"{device}nvrtc").installed_libraries()
+    (library,) = ours(f"{device}toolchain.nvrtc").installed_libraries()
     assert library.path.is_relative_to(HOME) and sys.path == path
     with ours(f"{device}select").open_device("auto") as opened:
         assert "no NVIDIA driver is installed" in opened.note, opened.note
@@ -97,7 +97,9 @@ def run_all_that_kernels_need_of_the_c_library():
     declared = re.findall(r"(\w+)f\((float(?:, float)*)\)", (source.KERNELS / "util/platform.cuh").read_text())
     calls = {name: [0.625] * len(kinds.split(",")) for name, kinds in declared}
     text = ", ".join(f"{name}f({', '.join('x' * len(values))})" for name, values in calls.items())
-    unit = ours("engine.device.compiler").Unit("probe", source.assemble(RUNTIME_PROBE.replace("CALLS", text), {}))
+    unit = ours("engine.device.toolchain.compiler").Unit(
+        "probe", source.assemble(RUNTIME_PROBE.replace("CALLS", text), {})
+    )
     table = ours("engine.device.ledger").Category.TABLES
     with ours("engine.device.select").open_device("cpu") as device:
         assert "ziglang" in device.compiler.program
@@ -106,7 +108,7 @@ def run_all_that_kernels_need_of_the_c_library():
         found, indices = device.download(results), np.unique(device.download(threads))
     expected = [getattr(math, name, round)(*values) for name, values in calls.items()]  # round() serves for rint too
     assert len(calls) > 20 and np.allclose(found, expected, atol=1e-6), dict(zip(calls, found, strict=True))
-    assert list(indices) == list(range(1, ours("engine.device.compiler").core_count() + 1)), indices
+    assert list(indices) == list(range(1, ours("engine.device.toolchain.compile_queue").core_count() + 1)), indices
 
 
 def render_on_the_cpu():
@@ -145,6 +147,12 @@ def compile_for_sm_89():
     assert all(kernels[name] > 0 for name in ("BVH build/move_keys", "trace", "shade")), kernels
 
 
+def find_the_general_kernels_for_sm_89():
+    """Linux built them."""
+    compiler = ours("engine.device.toolchain.nvrtc").Nvrtc(89)
+    assert ours("engine.render.codegen.prepare").is_prepared(compiler)
+
+
 STEPS = (
     install,
     load_cuda_after_another_addon_took_its_folders,
@@ -154,6 +162,7 @@ STEPS = (
     render_on_the_cpu,
     render_a_japanese_layer_by_command_onto_a_file_that_is_held_open,
     compile_for_sm_89,
+    find_the_general_kernels_for_sm_89,
 )
 for step in STEPS:
     began = time.perf_counter()

@@ -108,9 +108,8 @@ class CompileQueue:
         running = Counter(job.urgency for job in self._jobs.values())
         for order in sorted(self._orders, key=lambda order: order.urgency):
             for key in [key for key in order.pending if key not in self._jobs]:
-                if sum(count for urgency, count in running.items() if urgency <= order.urgency) >= most_jobs(
-                    order.urgency
-                ):
+                rivals = sum(count for urgency, count in running.items() if urgency <= order.urgency)
+                if rivals >= most_jobs(order.urgency):
                     return
                 try:
                     self._jobs[key] = _Job(order.pending[key], order.urgency)

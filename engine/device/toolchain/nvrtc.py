@@ -71,6 +71,10 @@ def _search(roots: tuple[str, ...], toolkits: tuple[str, ...]) -> tuple[Library,
     return tuple(by_version.values())
 
 
+def libraries_under(packages: Path) -> tuple[Library, ...]:
+    return _search((str(packages),), ())
+
+
 def installed_libraries() -> tuple[Library, ...]:
     """One of each version: from Python's packages, then from WARPATH_NVRTC_PATH, then from the CUDA toolkit.
 

@@ -17,14 +17,14 @@ class ProcessTree:
 
     def __init__(self, command: Sequence[str], log: IO[bytes], low_priority: bool = False) -> None:
         priority = getattr(subprocess, "IDLE_PRIORITY_CLASS", 0) * low_priority
+        # A group, and no session: in a session of its own, Linux would ignore its priority.
+        group = None if sys.platform == "win32" else 0
         self.root = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,  # which ends with this process, however that does
             stdout=log,
             stderr=log,
-            process_group=None
-            if sys.platform == "win32"
-            else 0,  # in a session of its own, Linux would ignore its priority
+            process_group=group,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0) | priority,
         )
         if sys.platform == "win32":

@@ -11,6 +11,10 @@ from ...device.toolchain.compiler import Compilation, Compiler
 from .general import prepared_units
 
 
+def is_prepared(compiler: Compiler) -> bool:
+    return not Compilation(compiler, prepared_units()).left
+
+
 def prepare(compilers: Sequence[Compiler], waiting: Callable[[int], None], root: Path | None = None) -> list[Path]:
     """Returns the folder of each compiler's binaries: under `root` or beside the package, and else the cache."""
     units, folders = prepared_units()[::-1], []

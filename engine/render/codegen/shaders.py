@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from ...shading.function import Function
 from ..source import node_includes
+from ..structs.paths import BRANCHED_MODULES
 
 LIGHT_SHADERS = ("emitter", "lamp", "world")
 SHADERS = (*LIGHT_SHADERS, "transparency", "volume", "displacement", "surface", "aov")
@@ -13,7 +14,8 @@ _OUTPUTS = {"surface": ", Surface& surface", "volume": ", Medium& medium", "aov"
 _SWITCH = """{signature} {{
 [[maybe_unused]] const float* values = globals.values + shader.values;
 [[maybe_unused]] constexpr bool TRACES = {traces};
-switch (shader.function) {{
+const uint function = shader.function / {divisor};
+switch (function) {{
 {cases}}}
 return {default};
 }}
@@ -31,11 +33,16 @@ def shaders_source(functions: Mapping[str, Mapping[Function, int]]) -> str:
     text += '#include "film/aovs.cuh"\n' if functions.get("aov") else ""
     text += node_includes() if any(functions.values()) else ""
     for name in SHADERS:
+        numbers = functions.get(name, {})
+        # Only a megakernel has surfaces from several modules, and so needs their whole numbers.
+        is_one_module = name == "surface" and len({each % BRANCHED_MODULES for each in numbers.values()}) == 1
+        divisor = BRANCHED_MODULES if is_one_module else 1
         text += _SWITCH.format(
             signature=signature(name),
             traces=int(name == "surface"),  # whether nodes may trace rays of their own
             default="" if name in _OUTPUTS else "splat(0)",
-            cases=_cases(functions.get(name, {})),
+            divisor=divisor,
+            cases=_cases({function: number // divisor for function, number in numbers.items()}),
         )
     return text
 
@@ -50,8 +57,6 @@ def _cases(numbers: Mapping[Function, int]) -> str:
             text += f"{bodies}case {numbers[last]}: {{\n{source.body}  break;\n}}\n"
             continue
         labels = " ".join(f"case {numbers[each]}:" for each in (*others, last))
-        text += (
-            f"{labels} {{\n{source.variables}switch (shader.function) {{\n{bodies}default: {{\n{source.body}}}\n}}\n"
-        )
+        text += f"{labels} {{\n{source.variables}switch (function) {{\n{bodies}default: {{\n{source.body}}}\n}}\n"
         text += f"{source.ending}  break;\n}}\n"
     return text

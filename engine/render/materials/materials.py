@@ -29,7 +29,7 @@ from ..structs.paths import SORT_KEYS
 from ..textures.upload import upload_textures
 from .attribute_slots import assign_slots
 from .closure_tables import upload_fringes_for
-from .shade_modules import group_into_modules, in_order
+from .shade_modules import group_into_modules, in_order, surface_numbers
 
 MAX_MATERIALS = (1 << 32 - MATERIAL_SHIFT) - 1
 PARTS = ("surface", "transparency", "emission", "volume", "aovs", "displacement")
@@ -91,8 +91,7 @@ class MaterialSet:
                 (index, part): shader for index in users if (shader := getattr(self.programs[index], part))
             }
         resources = [resource for shader in self.shaders.values() for resource in shader.resources]
-        # A surface's number counts within its module, and any other within its part of the programs.
-        self.numbers = {"surface": {each: number for module in self.modules for number, each in enumerate(module, 1)}}
+        self.numbers = {"surface": surface_numbers(self.modules)}
         for part in PARTS[1:]:
             functions = in_order(shader.function for (_, its), shader in self.shaders.items() if its == part)
             self.numbers[part] = {function: number for number, function in enumerate(functions, 1)}

@@ -34,12 +34,20 @@ def added_lines(functions: Sequence[Function]) -> list[int]:
 def group_into_modules(functions: Sequence[Function]) -> list[list[Function]]:
     """There is always one, which also shades the misses."""
     total = max(sum(added_lines(functions)), LINES_OF_ONE_MODULE)
-    limit = LINES_OF_ONE_MODULE << round(
-        math.log(total / LINES_OF_ONE_MODULE, 4)
-    )  # in steps, so that it seldom changes
+    # It grows in steps, so that it seldom changes.
+    limit = LINES_OF_ONE_MODULE << round(math.log(total / LINES_OF_ONE_MODULE, 4))
     while len(modules := _cut(list(functions), limit)) > BRANCHED_MODULES:
         limit *= 2
     return modules
+
+
+def surface_numbers(modules: Sequence[Sequence[Function]]) -> dict[Function, int]:
+    """Divided by BRANCHED_MODULES, each gives the function's place in its module, which no edit elsewhere changes."""
+    return {
+        function: place * BRANCHED_MODULES + index
+        for index, module in enumerate(modules)
+        for place, function in enumerate(module, 1)
+    }
 
 
 def _cut(functions: list[Function], limit: int) -> list[list[Function]]:

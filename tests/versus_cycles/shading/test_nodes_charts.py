@@ -1,7 +1,8 @@
-"""Every node and mode, pixel by pixel against Cycles."""
+"""Every node and mode, pixel by pixel against Cycles, on specialised kernels and on general ones."""
 
 import re
 
+import bpy
 import pytest
 from charts import procedural
 from charts.catalogue import CHARTS
@@ -10,6 +11,7 @@ from charts.chart import differing_cells
 from support.blender import render
 from support.exporting import export
 from support.sources import units_of
+from warpath.engine.blender.last_reports import last_reports
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.toolchain.compiler import Unit
 from warpath.engine.device.toolchain.nvrtc import Nvrtc
@@ -30,8 +32,11 @@ def test_chart_matches_cycles(name):
     reference = render("CYCLES")
     unnoticed = set(cells) - set(differing_cells(wrong, reference, cells, grid))
     assert not unnoticed, f"these cells cannot fail: {sorted(unnoticed)}"
-    differences = differing_cells(render(), reference, cells, grid)
-    assert not differences, "\n".join(f"{cell}: {difference}" for cell, difference in differences.items())
+    for kernels in ("SPECIALIZED", "GENERAL"):
+        bpy.context.scene.warpath.specialization = kernels
+        differences = differing_cells(render(), reference, cells, grid)
+        assert not differences, "\n".join(f"{kernels}, {cell}: {how}" for cell, how in differences.items())
+        assert last_reports[bpy.context.scene.name].kernels.began_general == (kernels == "GENERAL")
 
 
 def chart_functions():
