@@ -14,6 +14,7 @@ from warpath.benchmarks.replay import load_dump
 from warpath.engine.render.options import Options
 from warpath.engine.render.viewport.progressive import View
 from warpath.engine.render.viewport.session import Picture, Request, ViewportSession
+from warpath.engine.scene.graph import Link, Node
 from warpath.engine.scene.scene import Scene
 
 MOVES, EDITS = 20, 3
@@ -60,6 +61,20 @@ def with_material_edited(scene: Scene) -> Scene:
     return replace(scene, materials=(*scene.materials[:-1], replace(scene.materials[-1])))
 
 
+def with_node_added(scene: Scene) -> Scene:
+    """A Mix Shader at the end of the first mesh's material, which no kernel in the cache has."""
+    index = int(scene.meshes[0].face_materials[0])
+    material = scene.materials[index]
+    graph = material.graph
+    nodes = (
+        *graph.nodes,
+        Node("BsdfTranslucent", "Translucent", {"Color": (0.8, 0.8, 0.8)}),
+        Node("MixShader", "Mix", {"Fac": 0.1, "Shader": graph.surface, "Shader_001": Link(len(graph.nodes), "BSDF")}),
+    )
+    edited = replace(material, graph=replace(graph, nodes=nodes, surface=Link(len(nodes) - 1, "Shader")))
+    return replace(scene, materials=(*scene.materials[:index], edited, *scene.materials[index + 1 :]))
+
+
 def measure(request: Request) -> str:
     session, pauses = ViewportSession(request), random.Random(0)
     try:
@@ -75,6 +90,7 @@ def measure(request: Request) -> str:
             "material": with_material_edited,
             "place": with_object_moved,
             "mesh": with_mesh_edited,
+            "node": with_node_added,
         }.items():
             times = [
                 milliseconds(session, request := replace(request, scene=edit(request.scene))) for _ in range(EDITS)
@@ -100,7 +116,10 @@ def main() -> None:
         scene = load_dump(path, arguments.size, 1024)
         scene = replace(scene, film=replace(scene.film, denoising=None, passes=()))
         view = View(scene.camera, scene.film.width, scene.film.height)
-        print(f"{path.stem}: {measure(Request(scene, view, Options(), arguments.device))}", flush=True)
+        print(
+            f"{path.stem}: {measure(Request(scene, view, Options(specialization='AUTO'), arguments.device))}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

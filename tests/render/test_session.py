@@ -1,6 +1,7 @@
 """A render from end to end: one picture however the work is divided, clean stops, and kernels that fit the scene."""
 
 import itertools
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -26,10 +27,11 @@ from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.ledger import Category
 from warpath.engine.device.toolchain.compiler import Compilation
 from warpath.engine.render.codegen.analysis import Analysis
+from warpath.engine.render.codegen.modules import DEFAULT_STACK_DEPTH
 from warpath.engine.render.final import worker
 from warpath.engine.render.materials import shade_modules
 from warpath.engine.render.monitor import Cancelled, Monitor, RenderError
-from warpath.engine.render.upload import loader
+from warpath.engine.render.upload import loader, specialisation
 from warpath.engine.scene.settings import Film, Region, Sampling
 
 each_scheduler = pytest.mark.parametrize("scheduler", SCHEDULERS)
@@ -129,7 +131,8 @@ def test_a_tree_deeper_than_the_usual_stack_gets_a_deeper_one(device, monkeypatc
     shells, glow = soup(gallery.nested_shells()), material(emission(gallery.POSITION))
     scene = scene_of([Thing(shells, glow), Thing(shells, glow, placed(facing=(1, 2, 3)))], size=(8, 8))
     shared = picture_of(scene, device, flatten_triangles=0)
-    assert len(set(traced)) == 2
+    (source,) = set(traced)
+    assert int(re.search(r"#define STACK_DEPTH (\d+)", source)[1]) > DEFAULT_STACK_DEPTH
     assert_same_paths(shared, picture_of(scene, device), picture_of(with_another_seed(scene), device))
 
 
@@ -233,6 +236,7 @@ def test_the_scene_is_uploaded_while_the_integrator_compiles(device, monkeypatch
     picture_of(scene, device)
     assert events.index("BVH build") < events.index("upload") < events.index("megakernel")
     events.clear()
-    monkeypatch.setattr(loader, "fits_easily", lambda *_: False)
+    loader.loader_of(device).modules.loaded.clear()
+    monkeypatch.setattr(specialisation, "fits_easily", lambda *_: False)
     picture_of(scene, device)
     assert events.index("megakernel") < events.index("upload")
