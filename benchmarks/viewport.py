@@ -116,10 +116,8 @@ def main() -> None:
         scene = load_dump(path, arguments.size, 1024)
         scene = replace(scene, film=replace(scene.film, denoising=None, passes=()))
         view = View(scene.camera, scene.film.width, scene.film.height)
-        print(
-            f"{path.stem}: {measure(Request(scene, view, Options(specialization='AUTO'), arguments.device))}",
-            flush=True,
-        )
+        request = Request(scene, view, Options(specialization="AUTO"), arguments.device)
+        print(f"{path.stem}: {measure(request)}", flush=True)
 
 
 if __name__ == "__main__":
