@@ -51,6 +51,9 @@ class ModelTuner(Tuner):
         kernels = [SimpleNamespace(module=name, seconds=scale * each) for name, each in seconds.items()]
         return [Trial(scale * sum(seconds.values()), kernels)]
 
+    def _general_seconds(self):
+        return None
+
 
 @pytest.fixture
 def model(monkeypatch):
