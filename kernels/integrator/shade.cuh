@@ -1,7 +1,6 @@
 // The shade stage: gathers the light that a ray found, samples lights, and makes the next rays.
 #pragma once
 
-#include "general/lockstep.cuh"
 #include "integrator/emission_hit.cuh"
 #include "integrator/bounce.cuh"
 #include "integrator/occlusion.cuh"
@@ -21,9 +20,7 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   const Ray traced = ray;
   set_pass_flag(path, PASS_FLAG_REPLAYED, !output.is_first_branch());
   const bool exiting = HAS_SUBSURFACE && ray.flags & RAY_SUBSURFACE;
-  const Lockstep arriving;
   const float3 lamplight = exiting ? splat(0) : light_from_lamps(ray, path, hit.t);
-  arriving.join();
   pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_RAYS : WORK_LATER_RAYS);
   if (material_index == NONE) return leave_scene(ray, path, lamplight);
   if (output.is_first_branch()) film_accumulate(path, ray.flags, lamplight);
@@ -61,9 +58,7 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   }
   if (ray.flags & RAY_LAST_SURFACE) return;
   if (ray.flags & RAY_LAST_BOUNCE) surface.drop_lobes();
-  const Lockstep shaded;
   if (!exiting) record_surface(ray, path, point, surface, material_index);
-  shaded.join();
   set_pass_flag(path, PASS_FLAG_REPLAYED, false);
   if (!exiting) narrow_to_wavelength(path, surface);
 
@@ -74,6 +69,5 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   if (HAS_LIGHTS && surface.takes_light && output.is_first_branch())
     sample_direct_light(vertex, ray, path, set + SET_LIGHT, NONE, output);
   if (tracing_for_occlusion() && output.is_first_branch()) sample_occlusion(vertex, ray, path, set + SET_LIGHT, output);
-  shaded.join();
   continue_path(ray, path, vertex, set, output);
 }

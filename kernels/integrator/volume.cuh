@@ -150,9 +150,7 @@ DEVICE void integrate_volume(const Ray& ray, PathState& path, Hit& hit, uint& ma
     segment.share = output.is_first_branch() ? 1.0f / count : 0;
 #endif
     VolumeStack volumes = start.volumes;
-    const Lockstep marching;
     march.run(ray.t_min, hit.t, open, volumes, stack, segment);
-    marching.join();
 
     // The first segment decides for all whether the path scatters or goes on.
     if (branch == 0) {
@@ -175,7 +173,6 @@ DEVICE void integrate_volume(const Ray& ray, PathState& path, Hit& hit, uint& ma
           {ray.origin + ray.direction * segment.lit.t, {}, true, true}, ray.direction, segment.lit.scatterer};
       sample_direct_light(vertex, ray, segment.lit.reached_by(share), set + SET_VOLUME_LIGHT, branch, output);
     }
-    marching.join();
     if (scatters && output.runs_branch(branch) && segment.bounce.total > 0) {
       share.throughput /= scatter_probability;
       share.sample |= branch << BRANCH_SHIFT;

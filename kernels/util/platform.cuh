@@ -36,9 +36,6 @@ DEVICE uint clock_kilocycles() { return uint(clock64() >> 10); }
 DEVICE uint warp_ballot(bool vote) { return __ballot_sync(ALL_LANES, vote); }
 DEVICE uint warp_first_lane(uint value) { return __shfl_sync(ALL_LANES, value, 0); }
 
-DEVICE uint active_lanes() { return __activemask(); }
-DEVICE void wait_for_lanes(uint lanes) { __syncwarp(lanes); }
-
 DEVICE uint atomic_add(uint* sum, uint value) { return atomicAdd(sum, value); }
 DEVICE void atomic_add(float* sum, float value) { atomicAdd(sum, value); }
 DEVICE void atomic_add(uint64* sum, uint64 value) { atomicAdd(sum, value); }
@@ -154,7 +151,6 @@ DEVICE uint max(uint a, uint b) { return a > b ? a : b; }
 DEVICE float rsqrtf(float x) { return 1.0f / sqrtf(x); }
 
 constexpr uint WARP_SIZE = 1;
-constexpr uint ALL_LANES = 1;
 
 static thread_local uint host_thread_index, host_thread_count;
 
@@ -172,9 +168,6 @@ DEVICE uint clock_kilocycles() { return 0; }  // no watchdog limits a launch
 
 DEVICE uint warp_ballot(bool vote) { return vote; }
 DEVICE uint warp_first_lane(uint value) { return value; }
-
-DEVICE uint active_lanes() { return 1; }
-DEVICE void wait_for_lanes(uint) {}
 
 DEVICE uint atomic_add(uint* sum, uint value) { return __atomic_fetch_add(sum, value, __ATOMIC_RELAXED); }
 DEVICE void atomic_add(uint64* sum, uint64 value) { __atomic_fetch_add(sum, value, __ATOMIC_RELAXED); }

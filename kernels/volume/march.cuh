@@ -12,7 +12,6 @@
 #include "bvh/boundary.cuh"
 #include "film/roles.cuh"
 #include "film/pass_weights.cuh"
-#include "general/lockstep.cuh"
 #include "geometry/hit.cuh"
 #include "integrator/ray.cuh"
 #include "light/linking.cuh"
@@ -90,9 +89,7 @@ struct March {
       const bool leaves = open && end == to;
       if (leaves) volumes = before = outside_all_objects();
       const float reach = !HAS_WORLD_VOLUME ? end : leaves ? WORLD_EXTENT : min(end, float(WORLD_EXTENT));
-      const Lockstep crossed;
       if (!before.empty() && (!HAS_WORLD_VOLUME || from < WORLD_EXTENT)) stretch(from, reach, before, visitor);
-      crossed.join();
       from = end;
     }
   }

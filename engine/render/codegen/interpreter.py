@@ -12,22 +12,21 @@ from ..source import node_includes
 from .shaders import SHADERS, signature
 
 _INTERPRET = """DEVICE_CALL uint interpret(Instruction in) {{
-  while (const uint opcode = in.fetch()) {{
-    switch (opcode) {{
-{cases}default: __builtin_unreachable();
+  while (true) {{
+    switch (in.fetch()) {{
+{cases}default: return in.place;
     }}
   }}
-  return in.place;
 }}
 """
 _SHADER = """{signature} {{
   Instruction in = Instruction::start(shader, point, {traces});
 {inputs}  in.place = interpret(in);
-  while (const uint opcode = in.fetch()) {{
-    switch (opcode) {{
-{cases}    }}
+  while (true) {{
+    switch (in.fetch()) {{
+{cases}default: return{default};
+    }}
   }}
-  return{default};
 }}
 """
 
