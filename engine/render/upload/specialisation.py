@@ -72,9 +72,9 @@ class Specialisation:
         return KernelSet(self._device, plan.megakernel, self._specialised, self._general.wait(self._monitor), record)
 
     def _general_measure(self) -> ModuleRequest | None:
-        """It is used wherever it is at hand, so that lights and displacement do not depend on what is in the cache."""
-        plan = self._plan
-        if not (plan.writer.measures and (self._device.starts_general or self._mode == "GENERAL")):
+        """AUTO uses it wherever it is built, so that lights and displacement do not depend on what is in the cache."""
+        plan, automatic = self._plan, self._mode == "AUTO" and self._device.starts_general
+        if not (plan.writer.measures and (automatic or self._mode == "GENERAL")):
             return None
         request = self._request([general_unit("measure")])
         is_usable = self._mode == "GENERAL" or not request.left
