@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +15,7 @@ import bpy
 import numpy as np
 import pytest
 
-from support import blender
+from support import blender, waiting
 from support.scenes.poster import build_poster
 from warpath.cli.main import main
 
@@ -69,11 +68,7 @@ def jobs_in(log):
 
 
 def wait_for(condition, seconds=240):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
+    return waiting.wait_for(condition, seconds, pause=0.05)  # most conditions ask Slurm
 
 
 def signal_task(task, number):

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from support.script_compiler import Script
 from support.waiting import wait_for
 from warpath.engine.device.toolchain import compile_queue as queue_module
 from warpath.engine.device.toolchain.compile_queue import Urgency, compile_queue
-from warpath.engine.device.toolchain.compiler import Compilation, Compiler, Unit
+from warpath.engine.device.toolchain.compiler import Compilation, Unit
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at processes through /proc")
 
@@ -22,18 +23,6 @@ def one_core(tmp_path, monkeypatch):
     monkeypatch.setattr(queue_module, "core_count", lambda: 1)
     yield
     compile_queue.clear()
-
-
-class Script(Compiler):
-    """Runs each source as a Python script, which is given the path of the binary."""
-
-    identity = "script"
-
-    def options(self, unit):
-        return []
-
-    def command(self, source, output, options):
-        return [sys.executable, "-S", str(source), str(output)]
 
 
 def held(folder, name):

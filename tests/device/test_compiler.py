@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import pytest
 
+from support.script_compiler import Script
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.toolchain.cache import KernelCache
-from warpath.engine.device.toolchain.compiler import Compiler, Unit
+from warpath.engine.device.toolchain.compiler import Unit
 from warpath.engine.device.toolchain.host_compiler import HostCompiler
 from warpath.engine.render.monitor import Cancelled
 
@@ -22,22 +23,6 @@ UNIT = Unit("tiny", 'extern "C" int answer() { return 42; }')
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("WARPATH_CACHE_DIR", str(tmp_path / "cache"))
     return tmp_path / "cache"
-
-
-class Script(Compiler):
-    """Runs each source as a Python script, which is given the path of the binary."""
-
-    identity = "script"
-
-    def __init__(self):
-        self.runs = 0
-
-    def options(self, unit):
-        return [str(unit.register_limit)]
-
-    def command(self, source, output, options):
-        self.runs += 1
-        return [sys.executable, "-S", str(source), str(output)]
 
 
 def writing(text):

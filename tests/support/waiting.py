@@ -3,10 +3,10 @@
 import time
 
 
-def wait_for(condition, seconds=180):
+def wait_for(condition, seconds=180, pause=0.005):
     """Returns what the condition gave."""
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.005)
+        time.sleep(pause)
     return found
