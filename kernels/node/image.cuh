@@ -4,7 +4,7 @@
 #include "node/arithmetic.cuh"
 #include "node/value.cuh"
 
-enum ImageOption : uint { IMAGE_CUBIC = 1, IMAGE_UNPREMULTIPLY = 2, IMAGE_SRGB = 4 };
+enum ImageOption : uint { IMAGE_CUBIC = 1, IMAGE_UNPREMULTIPLY = 2, IMAGE_SRGB = 4, IMAGE_EXACT = 8 };
 
 DEVICE float2 project_flat(float3 place) { return {place.x, place.y}; }
 
@@ -46,12 +46,23 @@ DEVICE SplineTaps spline_taps(float coordinate, float size) {
           (texel + 1.5f + t * t * t / (6 * second_weight)) / size, second_weight};
 }
 
+template <bool EXACT>
+DEVICE float4 linear_fetch(const Texture& texture, float u, float v) {
+  return EXACT ? exact_fetch(texture, u, v) : texture_fetch(texture, u, v);
+}
+
+template <bool EXACT>
 DEVICE_CALL float4 cubic_fetch(Texture texture, float2 place) {
   const SplineTaps x = spline_taps(place.x, float(texture.width)), y = spline_taps(place.y, float(texture.height));
-  return mix(
-      mix(texture_fetch(texture, x.first, y.first), texture_fetch(texture, x.second, y.first), x.second_weight),
-      mix(texture_fetch(texture, x.first, y.second), texture_fetch(texture, x.second, y.second), x.second_weight),
-      y.second_weight);
+  const auto row = [&](float v) {
+    return mix(linear_fetch<EXACT>(texture, x.first, v), linear_fetch<EXACT>(texture, x.second, v), x.second_weight);
+  };
+  return mix(row(y.first), row(y.second), y.second_weight);
+}
+
+template <bool EXACT>
+DEVICE float4 filtered_fetch(bool cubic, const Texture& texture, float2 place) {
+  return cubic ? cubic_fetch<EXACT>(texture, place) : linear_fetch<EXACT>(texture, place.x, place.y);
 }
 
 // IEC 61966-2-1.
@@ -61,7 +72,8 @@ DEVICE float decode_srgb(float x) {
 
 template <class Options>
 DEVICE float4 image_color(Options options, const Texture& texture, float2 place) {
-  float4 color = options & IMAGE_CUBIC ? cubic_fetch(texture, place) : texture_fetch(texture, place.x, place.y);
+  float4 color = options & IMAGE_EXACT ? filtered_fetch<true>(options & IMAGE_CUBIC, texture, place)
+                                       : filtered_fetch<false>(options & IMAGE_CUBIC, texture, place);
   if (options & IMAGE_UNPREMULTIPLY && color.w != 0) color = with_w(xyz(color) * (1 / color.w), color.w);
   if (options & IMAGE_SRGB) color = {decode_srgb(color.x), decode_srgb(color.y), decode_srgb(color.z), color.w};
   return color;

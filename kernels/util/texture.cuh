@@ -15,6 +15,17 @@ DEVICE float4 texture_fetch(const Texture& texture, float u, float v) {
   return {value.x, value.x, value.x, outside ? 0.0f : 1.0f};
 }
 
+// The texture units keep only eight bits of their weights, which shows in the differences that bump mapping takes.
+DEVICE_CALL float4 exact_fetch(Texture texture, float u, float v) {
+  if (!texture.bilinear) return texture_fetch(texture, u, v);
+  const float x = u * texture.width - 0.5f, y = v * texture.height - 0.5f, left = floorf(x), bottom = floorf(y);
+  const auto texel = [&](float across, float up) {
+    return texture_fetch(texture, (left + across) / texture.width, (bottom + up) / texture.height);
+  };
+  return mix(mix(texel(0.5f, 0.5f), texel(1.5f, 0.5f), x - left), mix(texel(0.5f, 1.5f), texel(1.5f, 1.5f), x - left),
+             y - bottom);
+}
+
 #else
 
 DEVICE int texel_wrap(int index, int size, uint extension) {
@@ -51,5 +62,7 @@ DEVICE_CALL float4 texture_fetch(const Texture& texture, float u, float v) {
   return mix(mix(texel_at(texture, left, bottom), texel_at(texture, left + 1, bottom), x - left),
              mix(texel_at(texture, left, bottom + 1), texel_at(texture, left + 1, bottom + 1), x - left), y - bottom);
 }
+
+DEVICE float4 exact_fetch(const Texture& texture, float u, float v) { return texture_fetch(texture, u, v); }
 
 #endif

@@ -5,6 +5,7 @@ from ..value import ONE, POINT, Value, declare, dependencies, parameter
 from .coordinates import OBJECT_NORMAL
 from .expression import DOT, UNIT
 from .geometry import CENTRE, NORMAL
+from .texture.image import exactly_filtered
 
 DEFAULT_FILTER_WIDTH = 0.1  # pixels
 BUMP = declare("float3 bump_normal(ShadingPoint, float3, float, float, float, float, float, float)")
@@ -21,7 +22,9 @@ def _at(point: Value, value: Value) -> Value:
     for each in dependencies([value]):
         if each not in moved and each is not CENTRE and not moved.keys().isdisjoint(each.arguments):
             arguments = tuple(moved.get(argument, argument) for argument in each.arguments)
-            moved[each] = UNIT(arguments[1]) if each.operation is BUMP else Value(each.operation, arguments)
+            moved[each] = (
+                UNIT(arguments[1]) if each.operation is BUMP else exactly_filtered(Value(each.operation, arguments))
+            )
     return moved.get(value, value)
 
 

@@ -19,16 +19,23 @@ NO_IMAGE: Outputs = {"Color": literal("float3", "make_float3(1, 0, 1)"), "Alpha"
 FIRST_TILE = 1001
 CUBIC = {"Linear": False, "Closest": False, "Cubic": True, "Smart": True}
 PROJECTIONS, PANORAMAS = _projections("FLAT", "SPHERE", "TUBE"), _projections("EQUIRECTANGULAR", "MIRROR_BALL")
+FLAGS = ("IMAGE_CUBIC", "IMAGE_UNPREMULTIPLY", "IMAGE_SRGB", "IMAGE_EXACT")
 OPTIONS = {
-    wanted: literal_mode(
-        " | ".join(itertools.compress(("IMAGE_CUBIC", "IMAGE_UNPREMULTIPLY", "IMAGE_SRGB"), wanted)) or "0"
-    )
-    for wanted in itertools.product((False, True), repeat=3)
+    wanted: literal_mode(" | ".join(itertools.compress(FLAGS, wanted)) or "0")
+    for wanted in itertools.product((False, True), repeat=len(FLAGS))
 }
+EXACT_OPTIONS = {options: OPTIONS[*wanted[:-1], True] for wanted, options in OPTIONS.items()}
 IMAGE_COLOR = declare("float4 image_color(Mode, Texture, float2)")
 BOX_COLOR = declare("float4 box_color(Mode, Texture, float3, float3, float)")
 UDIM_COLOR, UDIM_NUMBER = declare("float4 udim_color(Mode, uint, float2)"), declare("float udim_number(float2)")
 NO_TILE, PICK_TILE = literal("uint", "NONE"), declare("uint(float, float, uint, uint)", "{0} == {1} ? {2} : {3}")
+
+
+def exactly_filtered(value: Value) -> Value:
+    """If it reads an image, the same without the rounding of a GPU's texture units."""
+    if value.operation not in (IMAGE_COLOR, BOX_COLOR, UDIM_COLOR):
+        return value
+    return Value(value.operation, (EXACT_OPTIONS[value.arguments[0]], *value.arguments[1:]))
 
 
 def _texture(node: NodeContext, image: Image) -> Texture:
@@ -39,7 +46,7 @@ def _texture(node: NodeContext, image: Image) -> Texture:
 def _options(node: NodeContext, *images: Image) -> Value:
     """How to read the texels."""
     unpremultiply = "Alpha" in node.get("linked_outputs", ()) and any(image.premultiplied for image in images)
-    return OPTIONS[mode(node, "interpolation", CUBIC), unpremultiply, any(image.srgb for image in images)]
+    return OPTIONS[mode(node, "interpolation", CUBIC), unpremultiply, any(image.srgb for image in images), False]
 
 
 def _projected(node: NodeContext, image: Image, place: Value) -> Outputs:
