@@ -25,6 +25,7 @@ from support.scenes import gallery
 from warpath.engine.device.ledger import Category
 from warpath.engine.device.select import open_device
 from warpath.engine.render.accel.bvh import BvhBuilder
+from warpath.engine.render.lights.branch import Branch
 from warpath.engine.render.monitor import Cancelled, Monitor
 from warpath.engine.render.options import Options, SchedulerParameters
 from warpath.engine.render.upload import mesh_store
@@ -41,6 +42,8 @@ PARTS = {
     "textures": lambda entry: entry.category is Category.TEXTURES,
     "volumes": lambda entry: entry.owner == "majorants",
     "lights": lambda entry: entry.owner == "light tree",
+    "emitters": lambda entry: entry.owner == "emitters",
+    "world": lambda entry: entry.owner == "world map",
     "instances": lambda entry: entry.owner == "instances",
 }
 
@@ -148,22 +151,22 @@ EDITS = {
     "a colour": (repainted(BALL, material(bsdf("Diffuse", (0.1, 0.2, 0.9)))), ""),
     "the camera": (with_camera_raised, ""),
     "a lamp": (lambda scene: replace(scene, lamps=lamps_of([lamp("POINT", (-1, 0, 2), 60)])), "lights"),
-    "the world": (lambda scene: repainted(scene.world.material, dusk())(scene), "textures lights"),
-    "an emission": (repainted(GLOW, material(emission(strength=20))), "lights"),
+    "the world": (lambda scene: repainted(scene.world.material, dusk())(scene), "textures world"),
+    "an emission": (repainted(GLOW, material(emission(strength=20))), "emitters lights"),
     "an image": (repainted(FLOOR, textured(gallery.noise_image(size=(8, 4)))), "textures"),
     "a volume": (repainted(MIST, mist(0.1)), "volumes"),
     "moving an instance": (moved(BALL), "instances"),
     "moving a copy": (moved(FLOOR), "instances"),
-    "moving an emitter": (moved(GLOW), "instances lights"),
+    "moving an emitter": (moved(GLOW), "instances emitters lights"),
     "moving a volume": (moved(MIST), "instances volumes"),
     "a displacement": (repainted(BUMPY, swelling(0.6)), "instances 1"),
     "moving points": (reshaped(BALL, lambda mesh: replace(mesh, positions=mesh.positions * 1.3)), "instances 1"),
     "more faces": (reshaped(BALL, lambda mesh: with_sweep(as_ball(mesh, 3))), "instances 1"),
     "a hair": (reshaped(HAIR, lambda mesh: as_hair(mesh, 5, 0.5)), "instances 1"),
     "another hair": (reshaped(MORE_HAIR, lambda mesh: as_hair(mesh, 6, -0.5)), "instances 1"),
-    "an emitter's shape": (reshaped(GLOW, lambda mesh: as_ball(mesh, 1)), "instances lights 1"),
-    "hiding": (hidden, "instances lights"),
-    "starting again": (lambda _: room(), "textures volumes instances lights 7"),
+    "an emitter's shape": (reshaped(GLOW, lambda mesh: as_ball(mesh, 1)), "instances emitters lights 1"),
+    "hiding": (hidden, "instances emitters lights"),
+    "starting again": (lambda _: room(), "textures volumes instances emitters world lights 7"),
 }
 
 
@@ -202,6 +205,18 @@ def stored(monkeypatch):
 
     monkeypatch.setattr(mesh_store, "upload_triangles", upload)
     return meshes
+
+
+def test_a_lamp_that_changes_leaves_the_branch_of_the_triangles(kept, choice, monkeypatch):
+    scene = reshaped(GLOW, lambda mesh: as_ball(mesh, 2))(room())
+    picture_of(scene, kept)
+    built, build = [], Branch._build
+    monkeypatch.setattr(Branch, "_build", lambda branch, *rest: built.append(branch.size) or build(branch, *rest))
+    scene = replace(scene, lamps=lamps_of([lamp("POINT", (-1, 0, 2), 60)]))
+    picture = picture_of(scene, kept)
+    assert max(built) == 1
+    assert_as_fresh(picture, scene, choice)
+    assert max(built) > 8
 
 
 def test_each_edit_makes_only_its_part_again(kept, choice, stored):

@@ -12,8 +12,8 @@ from ...scene.light import LINKS, LampKind, Lamps
 from ..geometry.affine import invert
 from ..structs.geometry import NONE
 from ..structs.lights import LAMP, LAMP_SPACE, LampFlag, LightLink
+from .bounds import NARROWEST_CONE, Array, LightBounds
 from .linking import light_rules
-from .tree import NARROWEST_CONE, Array, LightBounds
 
 FLAT_KINDS = (LampKind.AREA, LampKind.PORTAL)
 ROUND_KINDS = (LampKind.POINT, LampKind.SPOT)

@@ -14,7 +14,7 @@ from ..materials.materials import MaterialSet
 from ..monitor import Monitor
 from ..structs.geometry import NONE
 from ..structs.lights import EMITTER, LightLink
-from .tree import LightBounds
+from .bounds import LightBounds
 
 MAX_EMITTERS = 1 << 22
 WORTH_SAMPLING = 0.5  # the radiance above which Cycles' automatic setting samples a material

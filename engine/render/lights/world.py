@@ -15,9 +15,9 @@ from ..mis import first_flat_bounce, shadows_follow_bounces
 from ..structs.general import Measurement
 from ..structs.geometry import NONE
 from ..structs.lights import WORLD, LightLink
+from .bounds import LightBounds
 from .lamps import lamp_records, usable_lamps
 from .meter import LightMeter
-from .tree import LightBounds
 
 Moments = NDArray[np.float64]  # the mean over the sphere of brightness times direction, and then of brightness
 
@@ -50,7 +50,7 @@ def prepare_world_sampling(
         record["portal_share"] = 0.5 if materials.programs[world.material].emission_varies else 1
 
     of_disc = _measure_disc(meter, scene, world)
-    shares_samples = has_rivals and not len(portals) and _is_shared_freely(scene, world)
+    shares_samples = has_rivals and not len(portals) and is_shared_freely(scene, world)
     # A brighter bounce would meet the clamp where Cycles, which shares that light between two rays, does not.
     most_left_out = (scene.light_paths.clamp_indirect / 2 or math.inf) if shares_samples else 0
     of_map = _map_world(meter, _map_width(world, materials), most_left_out)
@@ -75,7 +75,7 @@ def world_bounds(light: Moments) -> LightBounds:
     )
 
 
-def _is_shared_freely(scene: Scene, world: World) -> bool:
+def is_shared_freely(scene: Scene, world: World) -> bool:
     """Whether the picture stays the same however light samples and bounces share the world."""
     is_plain = world.casts_shadow and world.max_bounces >= scene.light_paths.max_bounces
     return is_plain and shadows_follow_bounces(scene) and first_flat_bounce(scene) is None

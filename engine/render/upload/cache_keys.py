@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from ...scene.graph import Node
+from ...scene.light import LampKind
 from ...scene.scene import Scene
 from ..geometry.instancing import SceneInstances
 from ..lights.mesh_lights import Emitters
+from ..lights.world import is_shared_freely
 from ..materials.materials import MaterialSet
 from ..structs.geometry import NONE
 from ..volumes.table import VolumeSet
@@ -29,20 +31,25 @@ def volume_inputs(scene: Scene, placed: SceneInstances, materials: MaterialSet, 
     return volumes, holders, motion, world_extent, has_grids, _graphs(scene, materials.with_volume)
 
 
-def light_inputs(scene: Scene, placed: SceneInstances, materials: MaterialSet, emitters: Emitters) -> Any:
-    # These decide how light samples and bounces share the world.
-    shadows = (
-        scene.light_paths,
-        scene.film.occlusion,
-        np.unique(scene.instances.visibility),
-        {each.transparent_shadows for each in scene.materials},
-        {node.kind for each in scene.materials for node in each.graph.nodes},
-    )
+def emitter_inputs(scene: Scene, placed: SceneInstances, materials: MaterialSet, emitters: Emitters) -> Any:
+    holders = placed.describe(np.flatnonzero(emitters.firsts != NONE))
+    return emitters.records, emitters.ranks, holders, _graphs(scene, materials.emitting)
+
+
+def world_inputs(scene: Scene, materials: MaterialSet) -> Any:
+    portals = scene.lamps.only(scene.lamps.are(LampKind.PORTAL))
+    shared_freely = scene.world and is_shared_freely(scene, scene.world)
     return (
-        (scene.lamps, scene.world, materials.attributes, shadows),
-        (emitters.records, placed.describe(np.flatnonzero(emitters.firsts != NONE))),
-        _graphs(scene, materials.emitting + materials.on_lamps + materials.on_world),
+        scene.world,
+        shared_freely,
+        scene.light_paths,
+        portals if len(portals) else None,
+        _graphs(scene, materials.on_world),
     )
+
+
+def lamp_inputs(scene: Scene, materials: MaterialSet) -> Any:
+    return scene.lamps, materials.attributes, _graphs(scene, materials.on_lamps)
 
 
 def _graphs(scene: Scene, indices: Sequence[int]) -> Any:

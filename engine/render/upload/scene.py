@@ -13,19 +13,20 @@ from ..codegen.features import Feature
 from ..device_cache import PersistentUploadCache, UploadCache
 from ..film.requirements import ids_record
 from ..geometry.instancing import SceneInstances
-from ..lights.builder import LightBuilder
 from ..lights.linking import upload_links
+from ..lights.meter import LightMeter
 from ..materials.closure_tables import upload_closure_tables
 from ..materials.evaluator import Evaluator
 from ..monitor import Monitor
-from ..structs import GLOBALS, closures, lights, volumes
+from ..structs import GLOBALS, closures, volumes
 from ..tessellation.displacement import displace
 from ..tessellation.tangents import with_tangents
 from ..timeline import Phase
 from ..volumes.upload import upload_volumes
-from .cache_keys import displacement_inputs, light_inputs, volume_inputs
+from .cache_keys import displacement_inputs, volume_inputs
 from .camera import camera_and_shutter
 from .geometry import upload_geometry
+from .lights import upload_lights
 from .mesh_store import MeshStore
 from .sampler_tables import path_limits, sampler_record
 
@@ -91,13 +92,7 @@ def upload_scene(
                 volumes.GLOBAL_FIELDS,
             )
         monitor.stage("Building the light tree")
-        light_builder, mirrored = LightBuilder(device, measure, globals_, monitor), geometry.instances["mirrored"]
-        cache.get(
-            "lights",
-            lambda: light_builder.build(scene, materials, analysis.features, geometry.emitters, mirrored),
-            lambda: (analysis.features, light_inputs(scene, placed, materials, geometry.emitters)),
-            lights.GLOBAL_FIELDS,
-        )
+        upload_lights(LightMeter(device, measure, globals_), analysis, placed, geometry, cache, monitor)
     if Feature.LINKING in analysis.features:
         upload_links(device, placed.instances, globals_)
     cache.end()
