@@ -100,7 +100,7 @@ class WarpathSceneSettings(bpy.types.PropertyGroup):
             ("GENERAL", "General", "Compile nothing for this scene. Sampling is slower", 1),
             ("SPECIALIZED", "Specialised", "Wait for the kernels that are compiled for this scene", 2),
         ),
-        default="SPECIALIZED",
+        default="AUTO",
         options=set(),
         update=_stamp_version,
     )

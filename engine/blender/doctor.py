@@ -30,7 +30,7 @@ from .settings import device_choice, gpus_wanted, memory_limit
 
 PROBE = '#include "util/platform.cuh"\nKERNEL twice(uint value, uint* result) { *result = 2 * value; }'
 OTHER_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CXX")
-NOT_PREPARED = "No general kernels are built for it yet, so renders cannot begin on them (`warpath prepare`)"
+NOT_PREPARED = "No general kernels are built for it yet, so first pictures wait for the compiler (`warpath prepare`)"
 OFFICIAL_BUILD = "The builds from blender.org have it"
 
 

@@ -50,6 +50,10 @@ class Buffer:
         """A view without the first `count` elements. If that is negative, the first element gets the index -count."""
         return Buffer(self.address + count * self.dtype.itemsize, self.dtype, self.count - count, self.entry)
 
+    def null(self) -> "Buffer":
+        """What a kernel takes for a null pointer of its type."""
+        return Buffer(0, self.dtype, 0, self.entry)
+
 
 @dataclass(frozen=True, eq=False)
 class Pixels:

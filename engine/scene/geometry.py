@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, IntFlag, auto
+from functools import cached_property
 
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
 from .grid import Grid
+from .subdivision import Subdivision
 
 
 class Visibility(IntFlag):
@@ -127,7 +129,7 @@ class Mesh:
     triangle_faces: Ints  # (triangles,)
     face_materials: Ints  # (faces,), into Scene.materials
     face_smooth: Bools  # (faces,): whether the face uses `normals`
-    normals: Attribute | None = None  # on points or corners; None if no face is smooth
+    normals: Attribute | None = None  # on points or corners; None if no face is smooth, or if it `is_unfinished`
     attributes: Mapping[AttributeKey, Attribute] = field(default_factory=dict)
     grids: Mapping[AttributeKey, Grid] = field(default_factory=dict)  # which fill it
     curves: Curves | None = None
@@ -136,6 +138,17 @@ class Mesh:
     deformation: Deformation | None = None
     # The attributes that are tangents yet to be worked out, each with its (corners, 2) UVs, or None to do without.
     tangent_maps: Mapping[AttributeKey, Floats | None] = field(default_factory=dict)
+    subdivision: Subdivision | None = None  # if it is a cage
+
+    @cached_property
+    def is_unfinished(self) -> bool:
+        """Whether the device has yet to subdivide it, or to work out the normals of its points."""
+        return bool(self.subdivision or (not (self.normals or self.curves) and self.face_smooth.any()))
+
+    @property
+    def triangle_count(self) -> int:
+        """Once it is subdivided."""
+        return 2 * self.subdivision.quads if self.subdivision else len(self.triangle_faces)
 
     @property
     def deformed_domains(self) -> tuple[Domain, ...]:

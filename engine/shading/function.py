@@ -26,6 +26,11 @@ class Function:
         return write_source(self.steps, self.is_surface)
 
     @functools.cached_property
+    def traces(self) -> bool:
+        """Whether any of its nodes traces rays of its own."""
+        return any("TRACES" in operation.code for operation, _ in self.steps)
+
+    @functools.cached_property
     def digests(self) -> tuple[bytes, bytes]:
         """Of its ending and of its body. They are the same in every process."""
         ending, body = self.source.variables + self.source.ending, self.source.body

@@ -4,7 +4,7 @@
 
 #include "closure/fibre.cuh"
 
-#if HAS_CHIANG_HAIR
+#if MAY_HAVE_CHIANG_HAIR
 
 DEVICE float twentieth_power(float x) { return square(square(square(x * x) * x)); }
 

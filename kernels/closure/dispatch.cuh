@@ -48,10 +48,10 @@ DEVICE Scatter evaluate_lobe(const Lobe& lobe, float3 view, float3 light, bool s
                              float3 sample_weight = {}) {
   if (is_microfacet(lobe))
     return evaluate_microfacet(lobe, view, sampled && is_phong(lobe) ? light * (1 + sample_weight.x) : light);
-#if HAS_CHIANG_HAIR
+#if MAY_HAVE_CHIANG_HAIR
   if (is_chiang_hair(lobe)) return evaluate_chiang_hair(lobe, view, light);
 #endif
-#if HAS_HUANG_HAIR
+#if MAY_HAVE_HUANG_HAIR
   if (is_huang_hair(lobe)) return {sampled ? sample_weight : evaluate_huang_hair(lobe, view, light), 1};
 #endif
   if (is_simple_hair(lobe)) return evaluate_simple_hair(lobe, view, light, sampled, sample_weight.x);
@@ -72,10 +72,10 @@ DEVICE LobeSample sample_lobe(const Lobe& lobe, float3 view, float3 u) {
     sample.through |= is_flipped(lobe);
     return sample;
   }
-#if HAS_CHIANG_HAIR
+#if MAY_HAVE_CHIANG_HAIR
   if (is_chiang_hair(lobe)) return sample_chiang_hair(lobe, view, u);
 #endif
-#if HAS_HUANG_HAIR
+#if MAY_HAVE_HUANG_HAIR
   if (is_huang_hair(lobe)) return sample_huang_hair(lobe, view, u);
 #endif
   if (is_simple_hair(lobe)) return sample_simple_hair(lobe, view, {u.x, u.y});

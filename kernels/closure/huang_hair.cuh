@@ -7,7 +7,7 @@
 #include "closure/specular.cuh"
 #include "sample/sobol.cuh"
 
-#if HAS_HUANG_HAIR
+#if MAY_HAVE_HUANG_HAIR
 
 struct HuangHair {
   Lobe lobe;

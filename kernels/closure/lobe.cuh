@@ -44,11 +44,11 @@ struct alignas(16) Lobe {
   float eta;
   float3 tint;  // of refraction, or the dip in a metal's Fresnel curve
   float alpha_x;
-#if HAS_ANISOTROPY || HAS_CHIANG_HAIR || HAS_HUANG_HAIR
+#if HAS_ANISOTROPY || MAY_HAVE_CHIANG_HAIR || MAY_HAVE_HUANG_HAIR
   float3 tangent;
   float alpha_y;
 #endif
-#if HAS_THIN_FILM || HAS_HUANG_HAIR
+#if MAY_HAVE_THIN_FILM || MAY_HAVE_HUANG_HAIR
   float4 extra;  // microfacets: the film's thickness and index
 #endif
 };

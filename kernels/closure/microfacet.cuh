@@ -33,7 +33,7 @@ DEVICE bool has_film(const Lobe& lobe) { return HAS_THIN_FILM && lobe.kind & MIC
 
 DEVICE float3 filmed_reflectance(const Lobe& lobe, float cosine) {
   float2 film = {};
-#if HAS_THIN_FILM
+#if MAY_HAVE_THIN_FILM
   film = {lobe.extra.x, lobe.extra.y};
 #endif
   if (lobe.kind & MICROFACET_METAL) return fresnel_film_on_metal(cosine, film, lobe.color, lobe.tint);

@@ -81,7 +81,7 @@ DEVICE Lobe facet_lobe(const Microfacets& facets, uint kind, float3 weight) {
   lobe.alpha_y = facets.alpha_y;
   lobe.tangent = facets.tangent;
 #endif
-#if HAS_THIN_FILM
+#if MAY_HAVE_THIN_FILM
   lobe.extra = {facets.film.x, facets.film.y, 0, 0};
 #endif
   return lobe;
@@ -150,7 +150,7 @@ DEVICE Lobe interface_lobe(const ShadingPoint& point, const Microfacets& facets,
   lobe.eta = relative_ior(point, ior);
   lobe.color = saturate(reflection_tint * reflectance_from_ior(lobe.eta));
   lobe.tint = refraction_tint;
-#if HAS_THIN_FILM
+#if MAY_HAVE_THIN_FILM
   if (point.flags & POINT_BACKFACING) lobe.extra.y *= lobe.eta;
 #endif
   const FacetSplit split(lobe, dot(point.incoming, facets.normal));

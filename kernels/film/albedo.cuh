@@ -20,10 +20,10 @@ DEVICE LobeAlbedo microfacet_albedo(const Lobe& lobe, float3 view) {
 
 DEVICE LobeAlbedo lobe_albedo(const Lobe& lobe, float3 view) {
   if (is_microfacet(lobe)) return microfacet_albedo(lobe, view);
-#if HAS_CHIANG_HAIR
+#if MAY_HAVE_CHIANG_HAIR
   if (is_chiang_hair(lobe)) return {{}, lobe.weight * chiang_hair_albedo(lobe, view), {}};
 #endif
-#if HAS_HUANG_HAIR
+#if MAY_HAVE_HUANG_HAIR
   if (is_huang_hair(lobe)) return {{}, lobe.weight * huang_hair_albedo(lobe, view), {}};
 #endif
   if (lobe.kind & RAY_DIFFUSE) return {lobe.weight, {}, {}};

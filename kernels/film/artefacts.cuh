@@ -14,7 +14,7 @@ DEVICE void tally_artefact(uint pixel, uint tally, float amount) {
   if (!is_watched_for_artefacts(pixel) || !(amount > 0)) return;
   const uint column = (pixel & 0xffff) * ARTEFACT_CELLS / globals.film.width,
              row = ((pixel & ~SECOND_HALF) >> 16) * ARTEFACT_CELLS / globals.film.height;
-  atomic_add(globals.artefacts.sums + (tally * ARTEFACT_CELLS + min(row, ARTEFACT_CELLS - 1)) * ARTEFACT_CELLS + column,
+  reduce_add(globals.artefacts.sums + (tally * ARTEFACT_CELLS + min(row, ARTEFACT_CELLS - 1)) * ARTEFACT_CELLS + column,
              amount);
 }
 

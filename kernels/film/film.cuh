@@ -20,10 +20,10 @@ DEVICE void add_to_sums(float4* sums, float3 color, float w) {
   asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(sums)), "f"(color.x),
                "f"(color.y), "f"(color.z), "f"(w));
 #else
-  atomic_add(&sums->x, color.x);
-  atomic_add(&sums->y, color.y);
-  atomic_add(&sums->z, color.z);
-  if (w != 0) atomic_add(&sums->w, w);
+  reduce_add(&sums->x, color.x);
+  reduce_add(&sums->y, color.y);
+  reduce_add(&sums->z, color.z);
+  if (w != 0) reduce_add(&sums->w, w);
 #endif
 }
 

@@ -13,7 +13,7 @@ DEVICE T* pass_element(uint kind, uint pixel, uint layer = 0) {
 }
 
 DEVICE void add_to_pass(uint kind, uint pixel, float value, uint layer = 0) {
-  if (has_pass(kind) && value != 0 && is_finite(value)) atomic_add(pass_element<float>(kind, pixel, layer), value);
+  if (has_pass(kind) && value != 0 && is_finite(value)) reduce_add(pass_element<float>(kind, pixel, layer), value);
 }
 
 DEVICE void add_to_pass(uint kind, uint pixel, float3 value, uint layer = 0, float w = 0) {
@@ -33,6 +33,6 @@ DEVICE void add_to_matte(uint kind, uint pixel, float id, float coverage) {
   NO_UNROLL for (uint pair = 0; pair < pairs; pair++) {
     float* words = &pass_element<float4>(kind, pixel, pair / 2)->x + pair % 2 * 2;
     const uint owner = atomic_claim(reinterpret_cast<uint*>(words), as_uint(id));
-    if (!owner || owner == as_uint(id) || pair + 1 == pairs) return atomic_add(words + 1, coverage);
+    if (!owner || owner == as_uint(id) || pair + 1 == pairs) return reduce_add(words + 1, coverage);
   }
 }

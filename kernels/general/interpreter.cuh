@@ -7,14 +7,17 @@
 // The instruction in hand, and what it works on. It is passed in registers.
 struct Instruction {
   uint4 line;
-  uint place;  // of the next line, in the buffer of values
-  uint values;
+  uint place;           // of the next line, in the buffer of values
+  const float* values;  // the material's, less IN_RESOURCES
   RowSection<uint> slots;
   bool traces;
 
   DEVICE static Instruction start(Shader shader, const ShadingPoint& point, bool traces) {
-    const Instruction first = {
-        {}, shader.code & ~READS_POINT, shader.values, RowSection<uint>::at(globals.general.slots_at), traces};
+    const Instruction first = {{},
+                               shader.code & ~READS_POINT,
+                               globals.values + shader.values - IN_RESOURCES,
+                               RowSection<uint>::at(globals.general.slots_at),
+                               traces};
     if (shader.code & READS_POINT) first.slots.store(0, point);
     return first;
   }
@@ -27,7 +30,7 @@ struct Instruction {
   }
 
   DEVICE void skip() { place += 4; }
-  DEVICE const float* resources() const { return globals.values + values; }
+  DEVICE const float* resources() const { return values + IN_RESOURCES; }
 
   template <class T>
   DEVICE T slot(uint index) const {
@@ -38,13 +41,14 @@ struct Instruction {
   template <class T>
   DEVICE T operand(uint index) const {
     const uint where = number(2 + index);
-    const bool is_resource = where & IN_RESOURCES;
-    const uint* first = is_resource ? reinterpret_cast<const uint*>(resources()) + (where - IN_RESOURCES)
-                                    : &slots[checked_slot<T>(where)];
-    const uint stride = is_resource ? 1 : WARP_SIZE;
+    const bool is_resource = where >= IN_RESOURCES;
+    if (!is_resource) checked_slot<T>(where);
+    const void* base = is_resource ? static_cast<const void*>(values) : slots.pieces;
+    const uint stride = is_resource ? 4 : 4 * WARP_SIZE;
+    const char* first = static_cast<const char*>(base) + uint64(where) * stride;
     RowSection<uint>::Pieces<T> copy;
     UNROLL for (uint i = 0; i < sizeof(T) / 4; i++)
-      copy.items[i] = in_global_memory(first)[i * stride];
+      copy.items[i] = *in_global_memory(reinterpret_cast<const uint*>(first + uint64(i) * stride));
     return with_same_bytes<T>(copy);
   }
 

@@ -64,3 +64,14 @@ struct RowSection {
 DEVICE void take_rows(uint) {}
 
 #endif
+
+// A general kernel has a thread for each row, which takes several items. A loop over `items` begins with `has_item`,
+// where the lanes that a queue's atomics have parted meet again.
+DEVICE Range items(uint count) {
+  return grid_range(GENERAL ? (count + block_size() - 1) / block_size() * block_size() : count);
+}
+
+DEVICE bool has_item(uint index, uint count) {
+  if (GENERAL) warp_barrier();
+  return !GENERAL || index < count;
+}

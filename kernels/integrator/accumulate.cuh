@@ -18,7 +18,7 @@ DEVICE bool pilot_watches(uint pixel) {
 }
 
 DEVICE void pilot_count(uint pixel, uint work, uint amount = 1) {
-  if (pilot_watches(pixel)) atomic_add(&globals.branches.work[work], amount);
+  if (pilot_watches(pixel)) reduce_add(&globals.branches.work[work], amount);
 }
 
 // The difference between the two pairs of samples is all the noise. Taken between the two branches as well, it is
@@ -29,9 +29,9 @@ DEVICE void pilot_add(uint pixel, uint source, float brightness) {
                                 (pixel & 0xffff) / 2 - branches.pilot_x];
   const float by_pair = source & SOURCE_ODD_PAIR ? -brightness : brightness;
   if (source & (SOURCE_FIRST_LIGHT | SOURCE_BRANCH))
-    atomic_add(source & SOURCE_BRANCH ? &sums.y : &sums.x, source & SOURCE_ODD_BRANCH ? -by_pair : by_pair);
-  atomic_add(&sums.z, by_pair);
-  atomic_add(&sums.w, brightness);
+    reduce_add(source & SOURCE_BRANCH ? &sums.y : &sums.x, source & SOURCE_ODD_BRANCH ? -by_pair : by_pair);
+  reduce_add(&sums.z, by_pair);
+  reduce_add(&sums.w, brightness);
 }
 
 DEVICE void pilot_watch(uint pixel, uint source, float3 radiance) {

@@ -35,13 +35,22 @@ DEVICE uint clock_kilocycles() { return uint(clock64() >> 10); }
 // Every lane of the warp must reach these together.
 DEVICE uint warp_ballot(bool vote) { return __ballot_sync(ALL_LANES, vote); }
 DEVICE uint warp_first_lane(uint value) { return __shfl_sync(ALL_LANES, value, 0); }
+DEVICE void warp_barrier() { __syncwarp(); }
 
 DEVICE uint atomic_add(uint* sum, uint value) { return atomicAdd(sum, value); }
-DEVICE void atomic_add(float* sum, float value) { atomicAdd(sum, value); }
 DEVICE void atomic_add(uint64* sum, uint64 value) { atomicAdd(sum, value); }
 DEVICE void atomic_max(uint* word, uint value) { atomicMax(word, value); }
 // Stores the value if the word is zero, and returns what was there.
 DEVICE uint atomic_claim(uint* word, uint value) { return atomicCAS(word, 0, value); }
+
+// Sums in global memory that the kernel never reads. The assembler takes a loop with an atomicAdd and a call for a spin
+// lock, and lets the other lanes run on without those in it. With 80 lamps, that made shading ten times as slow.
+DEVICE void reduce_add(float* sum, float value) {
+  asm volatile("red.global.add.f32 [%0], %1;" : : "l"(__cvta_generic_to_global(sum)), "f"(value));
+}
+DEVICE void reduce_add(uint* sum, uint value) {
+  asm volatile("red.global.add.u32 [%0], %1;" : : "l"(__cvta_generic_to_global(sum)), "r"(value));
+}
 
 DEVICE uint as_uint(float x) { return __float_as_uint(x); }
 DEVICE float as_float(uint x) { return __uint_as_float(x); }
@@ -168,6 +177,7 @@ DEVICE uint clock_kilocycles() { return 0; }  // no watchdog limits a launch
 
 DEVICE uint warp_ballot(bool vote) { return vote; }
 DEVICE uint warp_first_lane(uint value) { return value; }
+DEVICE void warp_barrier() {}
 
 DEVICE uint atomic_add(uint* sum, uint value) { return __atomic_fetch_add(sum, value, __ATOMIC_RELAXED); }
 DEVICE void atomic_add(uint64* sum, uint64 value) { __atomic_fetch_add(sum, value, __ATOMIC_RELAXED); }
@@ -181,7 +191,8 @@ DEVICE uint atomic_claim(uint* word, uint value) {
   __atomic_compare_exchange_n(word, &seen, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
   return seen;
 }
-DEVICE void atomic_add(float* sum, float value) {
+DEVICE void reduce_add(uint* sum, uint value) { atomic_add(sum, value); }
+DEVICE void reduce_add(float* sum, float value) {
   float seen, wanted;
   __atomic_load(sum, &seen, __ATOMIC_RELAXED);
   do {

@@ -5,6 +5,7 @@ import pytest
 
 from support import build
 from support.nodes import emission, node
+from warpath.engine.blender.export.geometry.cage import Cage
 from warpath.engine.blender.export.geometry.deduplicate import MeshDeduplicator
 from warpath.engine.blender.export.scene import export_scene
 from warpath.engine.render.monitor import Monitor
@@ -97,5 +98,7 @@ def test_duplicates_export_as_they_would_alone(monkeypatch):
 
     assert in_a_render(distinct_meshes) == 1
     shared = in_a_render(placed_meshes)
-    monkeypatch.setattr(MeshDeduplicator, "data", lambda twins, source: source.data)
+    monkeypatch.setattr(
+        MeshDeduplicator, "data", lambda twins, source: Cage.of(source, twins._depsgraph) or source.data
+    )
     assert len(shared) == 3 and same(shared, in_a_render(placed_meshes))

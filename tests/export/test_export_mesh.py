@@ -1,6 +1,7 @@
 """Meshes and their tangents."""
 
 import math
+from dataclasses import replace
 from types import SimpleNamespace
 
 import bpy
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 
 from support import blender, build
-from support.exporting import export, geometry_nodes
+from support.exporting import export, geometry_nodes, on_device
 from support.nodes import emission, material, node
 from warpath.engine.blender.export.util.arrays import read_array
 from warpath.engine.render.codegen.analysis import Analysis
@@ -29,7 +30,9 @@ def shows_tangent(**settings):
 
 def tangents_of_meshes(device):
     (binary,) = device.compiler.compile([builder_unit()])
-    placed = with_tangents(device, device.load(binary), Analysis.of(export(), 0, Monitor()).placed, Monitor())
+    scene = export()
+    placed = Analysis.of(replace(scene, meshes=on_device(device, scene.meshes)), 0, Monitor()).placed
+    placed = with_tangents(device, device.load(binary), placed, Monitor())
     assert not device.ledger.used
     return [mesh.attributes[TANGENT].values for mesh in placed.meshes]
 
@@ -44,6 +47,23 @@ def test_only_the_attributes_in_use_are_read():
     build.cube(emission(node("Attribute", attribute_name="absent")), name="Lacking")
     found = {mesh.name: set(mesh.attributes) for mesh in export().meshes}
     assert found == {"Plain": set(), "Mapped": {AttributeKey(AttributeKind.UV)}, "Lacking": set()}
+
+
+def test_the_normals_of_points_are_blenders(device):
+    """On triangles, warped quads, a concave n-gon and a face without area, in one batch."""
+    rng = np.random.default_rng(1)
+    sphere = build.sphere(segments=8)
+    for point in sphere.data.vertices:
+        point.co = np.add(point.co, rng.normal(0, 0.05, 3))
+    star = [(np.cos(turn) * (1 + turn % 2), np.sin(turn) * (1 + turn % 2), rng.normal(0, 0.2)) for turn in range(6)]
+    concave = build.mesh([*star, (3, 0, 2)], [range(6), (1, 0, 6)], smooth=True)
+    line = build.mesh([(0, 0, 0), (1, 0, 0), (2, 0, 0), (1, 0, 1)], [(0, 1, 2), (1, 0, 3)], smooth=True)
+    exported = export().meshes
+    assert not any(mesh.normals for mesh in exported)
+    found = {mesh.name: mesh.normals.values for mesh in on_device(device, exported)}
+    for each in (sphere, concave, line):
+        expected = read_array(each.data.vertex_normals, "vector", np.float32, 3)
+        np.testing.assert_allclose(found[each.name][expected.any(1)], expected[expected.any(1)], atol=2e-4)
 
 
 @pytest.mark.parametrize("smooth", [False, True])

@@ -1,12 +1,17 @@
 """Export the current scene, and build the less common things that export must handle."""
 
+from contextlib import closing
+
 import bpy
 import numpy as np
 import pytest
 
 from warpath.engine.blender.export.scene import export_scene
 from warpath.engine.blender.export.util.bundled import bundled_module
+from warpath.engine.render.codegen.modules import meshes_unit
 from warpath.engine.render.monitor import Monitor
+from warpath.engine.render.tessellation.finishing import finished
+from warpath.engine.render.upload.module_store import ModuleRequest, ModuleStore
 
 from . import build, nodes
 
@@ -80,3 +85,9 @@ def write_image(path, pixels, storage="uint8"):
     assert writer.write_image(np.ascontiguousarray(pixels[::-1], np.float32))
     writer.close()
     return str(path)
+
+
+def on_device(device, meshes):
+    """As a render finishes them."""
+    with closing(ModuleRequest(ModuleStore(device), device.compiler, [meshes_unit()])) as request:
+        return finished(device, lambda: request.wait(Monitor())[0].module, meshes, Monitor())

@@ -1,16 +1,17 @@
 """The general kernels, which serve every scene and so can be built ahead.
 
-They read the feature flags at run time, hold every kind of lobe, and interpret graphs.
+They read the feature flags at run time, hold every kind of lobe, and interpret graphs. The three that every scene runs
+also have a lean build, for scenes with only common features, which samples about 1.4 times as fast.
 """
 
 import functools
-from collections.abc import Collection
 
 from ...device.toolchain.compiler import Unit
 from ...shading.closure import Scattering
 from ..film.film import film_unit
-from ..options import Options
+from ..options import DEFAULT_BLOCK, Options
 from ..structs.general import VOLUME_ROOM
+from .analysis import Analysis
 from .coincidence import coincidence_unit
 from .features import Feature
 from .interpreter import interpreter_source
@@ -18,24 +19,41 @@ from .modules import (
     DEFAULT_STACK_DEPTH,
     GRAPH_FEATURES,
     MEASURED_FEATURES,
+    PRIMITIVE_FEATURES,
+    SHADOW_FEATURES,
+    TRACE_FEATURES,
     builder_unit,
     macro_headers,
+    meshes_unit,
     stage_source,
     traversal_constants,
 )
 from .shaders import shaders_source
 
 REGISTERS = 128  # with more, too few threads would hide the interpreter's reads
-TRACING_REGISTERS = 96
+TRACING_REGISTERS, LEAN_TRACING_REGISTERS = 96, 64
+SHADE_BLOCK = 512  # all the threads of a multiprocessor, which then share each fetch of an instruction
 INTERPRETING = ("shade", "shadow", "volume", "volume_shadow", "measure")
 FEATURE_BITS = {feature: bit for bit, feature in enumerate(Feature)}
+COMMON_FEATURES = {
+    *(Feature.INSTANCING, Feature.FAR_VERTICES, Feature.DISPLACEMENT, Feature.PANORAMA, Feature.CAMERA_MOTION),
+    *(Feature.TRANSPARENCY, Feature.TRANSPARENT_SHADOWS, Feature.SUBSURFACE, Feature.HOLDOUT_OBJECTS),
+    *(Feature.EMISSION, Feature.LIGHTS, Feature.EMITTERS, Feature.WORLD_MAP, Feature.FLAT_LIGHT_CHOICE),
+    *(Feature.LAMPS, Feature.POINT_LAMPS, Feature.SPOT_LAMPS, Feature.AREA_LAMPS, Feature.SUN_LAMPS),
+    *(Feature.BRANCHING, Feature.PILOT, Feature.ARTEFACT_WATCH, Feature.PATH_PASS_WEIGHTS, Feature.DATA_PASSES),
+    *(Feature.DENOISING_PASSES, Feature.FIRST_SURFACE_FEATURES, Feature.ALBEDO_BY_LOBE_KIND),
+}
+RARE_SCATTERING = {
+    *(Scattering.SIMPLE_HAIR, Scattering.CHIANG_HAIR, Scattering.HUANG_HAIR),
+    *(Scattering.THIN_FILM, Scattering.THIN_WALL, Scattering.TOON, Scattering.PORTAL),
+}
 
 
 @functools.cache
-def general_unit(stage: str, interprets: bool = True) -> Unit:
+def general_unit(stage: str, interprets: bool = True, lean: bool = False) -> Unit:
     """Without `interprets`, the shadow kernel is for scenes that have no transparent shadows."""
     interprets &= stage in INTERPRETING
-    possible = MEASURED_FEATURES | GRAPH_FEATURES if stage == "measure" else set(Feature)
+    possible = MEASURED_FEATURES | GRAPH_FEATURES if stage == "measure" else {*(COMMON_FEATURES if lean else Feature)}
     if stage == "shadow" and not interprets:
         possible.remove(Feature.TRANSPARENT_SHADOWS)
     macros = {
@@ -45,36 +63,52 @@ def general_unit(stage: str, interprets: bool = True) -> Unit:
             else 0
             for feature, bit in FEATURE_BITS.items()
         },
-        **{f"HAS_{part.name}": 1 for part in Scattering},
+        **{f"HAS_{part.name}": int(not (lean and part in RARE_SCATTERING)) for part in Scattering},
         **traversal_constants(Options()),
-        **{name: f"globals.general.{name.lower()}" for name in ("STACK_DEPTH", "MAX_LOBES", "VOLUME_DEPTH")},
+        **{name: f"globals.general.{name.lower()}" for name in ("STACK_DEPTH", "MAX_LOBES")},
+        "VOLUME_DEPTH": "(HAS_VOLUMES * globals.general.volume_depth)",
         "GENERAL": 1,
         "VOLUME_ROOM": VOLUME_ROOM,
     }
-    shaders = interpreter_source(stage == "shade") if interprets else shaders_source({})
+    # All share one layout of the interpreter's types, which LINKING and the rare lobes widen.
+    compiled = {*Feature, *Scattering} - ({Feature.SHADOW_LINKING, Feature.LIGHT_GROUPS} if lean else set())
+    shaders = interpreter_source(stage == "shade" and not lean) if interprets else shaders_source({})
     file = stage if stage == "measure" else f"split/{stage}"
-    source = stage_source(file, macro_headers(set(Feature), macros, VOLUME_ROOM), shaders, has_volumes=False)
-    registers = 0 if stage == "queue" else REGISTERS if interprets or stage == "subsurface" else TRACING_REGISTERS
+    source = stage_source(file, macro_headers(compiled, macros, VOLUME_ROOM), shaders, has_volumes=False)
+    tracing = LEAN_TRACING_REGISTERS if lean else TRACING_REGISTERS
+    registers = 0 if stage == "queue" else REGISTERS if interprets or stage == "subsurface" else tracing
     return Unit(stage, source, registers, general=True)
+
+
+def general_block(stage: str) -> int:
+    return SHADE_BLOCK if stage == "shade" else DEFAULT_BLOCK
 
 
 def has_rows(unit: Unit) -> bool:
     return unit.general and unit.name in (*INTERPRETING, "trace", "subsurface")
 
 
-def general_stages(features: Collection[Feature]) -> list[Unit]:
+def general_stages(analysis: Analysis) -> list[Unit]:
     """Those of the split scheduler that a scene needs. The shade kernel also serves the paths that branch."""
+    features, surfaces = analysis.features, analysis.materials.surfaces
+    rare = features - COMMON_FEATURES
+    has_rare_surfaces = any(each.traces or each.scattering & RARE_SCATTERING for each in surfaces)
+    transparent = Feature.TRANSPARENT_SHADOWS in features
     return [
         general_unit("queue"),
-        general_unit("trace"),
-        general_unit("shadow", Feature.TRANSPARENT_SHADOWS in features),
-        general_unit("shade"),
+        general_unit("trace", lean=not rare & TRACE_FEATURES),
+        general_unit("shadow", transparent, lean=not rare & (PRIMITIVE_FEATURES | SHADOW_FEATURES)),
+        general_unit("shade", lean=not (rare or has_rare_surfaces)),
         *(general_unit(stage) for stage in ["subsurface"] if Feature.SUBSURFACE in features),
         *(general_unit(stage) for stage in ["volume", "volume_shadow"] if Feature.VOLUMES in features),
     ]
 
 
 def prepared_units() -> list[Unit]:
-    """All that is built ahead, the slowest to compile last."""
-    helpers = [film_unit(), coincidence_unit(DEFAULT_STACK_DEPTH), builder_unit(), general_unit("shadow", False)]
-    return helpers + [general_unit(stage) for stage in ("queue", "trace", "subsurface", *reversed(INTERPRETING))]
+    """All that is built ahead. Those that most scenes need come first."""
+    units = [film_unit(), coincidence_unit(DEFAULT_STACK_DEPTH), builder_unit(), meshes_unit()]
+    units += [general_unit("queue"), general_unit("measure"), general_unit("subsurface")]
+    for lean in (True, False):
+        units += [general_unit(stage, lean=lean) for stage in ("shade", "trace", "shadow")]
+        units.append(general_unit("shadow", False, lean))
+    return [*units, general_unit("volume"), general_unit("volume_shadow")]

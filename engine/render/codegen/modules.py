@@ -26,6 +26,9 @@ SHAPING_FEATURES = (
     Feature.LIGHT_GROUPS,
     Feature.LINKING,
     Feature.SHADOW_LINKING,
+    Scattering.THIN_FILM,
+    Scattering.CHIANG_HAIR,
+    Scattering.HUANG_HAIR,
 )
 PRIMITIVE_FEATURES = {
     Feature.MOTION,
@@ -110,6 +113,10 @@ def traversal_constants(options: Options, stack_depth: int = DEFAULT_STACK_DEPTH
 
 def builder_unit() -> Unit:
     return Unit("BVH build", assemble('#include "bvh/build.cu"', {}), general=True)
+
+
+def meshes_unit() -> Unit:
+    return Unit("meshes", assemble('#include "geometry/meshes.cu"', {}), general=True)
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ class Plan:
     def general_units(self) -> list[Unit]:
         """All that a render runs on general kernels."""
         measure = [general_unit("measure")] if self.writer.measures else []
-        return self.helper_units(measuring=False) + measure + general_stages(self.analysis.features)
+        return self.helper_units(measuring=False) + measure + general_stages(self.analysis)
 
     def compile(self, units: Sequence[Unit], monitor: Monitor) -> list[Binary]:
         return self.compiler.compile(units, compile_status(monitor))

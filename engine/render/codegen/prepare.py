@@ -17,7 +17,7 @@ def is_prepared(compiler: Compiler) -> bool:
 
 def prepare(compilers: Sequence[Compiler], waiting: Callable[[int], None], root: Path | None = None) -> list[Path]:
     """Returns the folder of each compiler's binaries: under `root` or beside the package, and else the cache."""
-    units, folders = prepared_units()[::-1], []
+    units, folders = prepared_units(), []
     with ExitStack() as stack:
         compilations = [stack.enter_context(closing(Compilation(compiler, units))) for compiler in compilers]
         for compilation in compilations:

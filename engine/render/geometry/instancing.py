@@ -58,7 +58,7 @@ class SceneInstances:
 
     @cached_property
     def triangle_counts(self) -> NDArray[np.int64]:
-        return np.array([len(mesh.triangle_faces) for mesh in self.meshes], np.int64)
+        return np.array([mesh.triangle_count for mesh in self.meshes], np.int64)
 
     @cached_property
     def primitive_counts(self) -> NDArray[np.int64]:
@@ -283,7 +283,7 @@ def _bounds(corners: Floats, instances: Instances) -> Floats:
 
 
 def _primitive_count(mesh: Mesh) -> int:
-    return subsegment_count(mesh.curves) if mesh.curves else len(mesh.triangle_faces)
+    return subsegment_count(mesh.curves) if mesh.curves else mesh.triangle_count
 
 
 def _instanced_meshes(added: NDArray[np.int64], budget: int) -> Bools:

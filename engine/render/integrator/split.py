@@ -14,10 +14,11 @@ from ...device.ledger import Category
 from ..branching import BranchLimits, branching_of
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
+from ..codegen.general import general_block
 from ..codegen.limits import volume_depth
 from ..codegen.path_state import path_state, shadow_state
 from ..materials.evaluator import allocate_rows
-from ..options import DEFAULT_BLOCK, Options
+from ..options import Options
 from ..structs.paths import (
     BRANCHED_MODULES,
     HIT,
@@ -146,7 +147,8 @@ class Split:
                 stands_in[number] = module is None
                 launches += [(module, number, self._options.block(name))] if module else []
             general = kernels.general("shade") if stands_in[: first + BRANCHED_MODULES].any() else None
-            self._shaders.append(launches + ([(general, self._general_buffers[0], DEFAULT_BLOCK)] if general else []))
+            stand_in = [(general, self._general_buffers[0], general_block("shade"))] if general else []
+            self._shaders.append(launches + stand_in)
         if self._general_buffers:
             self.device.write(self._general_buffers[0], stands_in)
 
@@ -155,7 +157,7 @@ class Split:
         specialised = next(iter(self._kernels.specialised(name)), None)
         if not (module := specialised or self._kernels.general(name)):
             return None
-        block = self._options.block(name) if specialised else DEFAULT_BLOCK
+        block = self._options.block(name) if specialised else general_block(name)
         if name in ("trace", "shadow"):
             # With half the lanes, each takes twice the rays before its warp drains, and the other pool fits beside.
             # That samples 2% faster on an H200.

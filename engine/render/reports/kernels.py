@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from ...device.occupancy import WARP, occupancy
 from ...device.toolchain.compiler import Unit
 from ...device.toolchain.resources import FunctionResources, kernel_resources
+from ..codegen.general import general_block
 from ..codegen.plan import Built, Plan
 from ..integrator.split import SORT_BLOCK
 from ..monitor import Monitor
-from ..options import DEFAULT_BLOCK
 from ..report import KernelFigures, KernelReport
 
 FIXED_BLOCKS = {"sort": SORT_BLOCK, **dict.fromkeys(("count_digits", "sum_runs", "scan_runs", "move_keys"), WARP)}
@@ -47,7 +47,7 @@ def _figures(plan: Plan, built: Built, name: str, seconds: dict[str, float], tot
     unit, architecture = built.unit, plan.target.architecture
     resources = (built.module and built.module.resources()) or kernel_resources(built.binary)
     entries = sorted(resources or seconds or built.binary.entries() or [unit.name])
-    usual_block = DEFAULT_BLOCK if unit.general else plan.options.block(unit.name)
+    usual_block = general_block(unit.name) if unit.general else plan.options.block(unit.name)
     for entry in entries:
         used, block = resources.get(entry), FIXED_BLOCKS.get(entry) or usual_block
         held = occupancy(architecture, used.registers, block, used.shared_bytes) if used and architecture else None

@@ -10,12 +10,14 @@ from ...device.errors import OutOfMemoryError
 from ...scene.scene import Scene
 from ...scene.settings import Film
 from ..codegen.coincidence import coincidence_unit
+from ..codegen.modules import meshes_unit
 from ..codegen.plan import Built, Plan, Target, plan_render
 from ..film.denoise import Denoiser
 from ..film.film import DeviceFilm
 from ..memo import Memo
 from ..monitor import Monitor
 from ..options import Options
+from ..tessellation.finishing import finished
 from ..timeline import Phase
 from .coincidence import warn_of_coincident_surfaces
 from .kernel_set import KernelSet
@@ -72,6 +74,7 @@ class SceneLoader:
     def load(self, scene: Scene, monitor: Monitor, options: Options) -> LoadedScene:
         """Specialised kernels that are not compiled yet go on in the background, until another scene is loaded."""
         device = self.device
+        scene = self._finished(scene, monitor)
         with monitor.phase(Phase.ANALYSIS):
             plan = plan_render(scene, Target.of(device), monitor, options, self._memo)
         device.compiler = plan.compiler
@@ -98,6 +101,15 @@ class SceneLoader:
             self.modules.trim(helpers + kernels.held())
             on_failure.pop_all()
         return LoadedScene(plan, uploaded, helpers, kernels, self._arena, self._film_arena, self._denoiser, self._memo)
+
+    def _finished(self, scene: Scene, monitor: Monitor) -> Scene:
+        def kernels() -> Module:
+            with closing(ModuleRequest(self.modules, self.device.compiler, [meshes_unit()])) as request:
+                return _module(request.wait(monitor), "meshes")
+
+        with monitor.phase(Phase.BUILD), self._arena:
+            meshes = finished(self.device, kernels, scene.meshes, monitor)
+        return scene if meshes == scene.meshes else replace(scene, meshes=meshes)
 
     def _deep_enough(self, plan: Plan, depth: int, helpers: list[Built], monitor: Monitor) -> tuple[Plan, Module]:
         """A plan whose stack holds the scene's trees, with its module that finds coincident surfaces."""

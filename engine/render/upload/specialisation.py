@@ -23,7 +23,7 @@ def prepare_in_background(compiler: Compiler) -> None:
     """Builds the general kernels into the cache, once a process, while no other compiler has work."""
     if os.environ.get("WARPATH_PREPARE") != "0" and compiler.family not in _preparing:
         _preparing.add(compiler.family)
-        Compilation(compiler, prepared_units()[::-1]).start(Urgency.IDLE)
+        Compilation(compiler, prepared_units()).start(Urgency.IDLE)
 
 
 class Specialisation:
@@ -84,7 +84,7 @@ class Specialisation:
         plan, automatic = self._plan, self._mode == "AUTO" and self._device.starts_general
         if not (self._mode == "GENERAL" or (automatic and self._specialised and self._specialised.left)):
             return None
-        request = self._request(general_stages(plan.analysis.features))
+        request = self._request(general_stages(plan.analysis))
         if automatic and request.left:
             prepare_in_background(plan.compiler)
             obstacle: str | None = f"no general kernels are built for {self._device.name} yet (see `warpath prepare`)"

@@ -1,7 +1,6 @@
 // Shades the split scheduler's hits on the materials of one module.
 #include "integrator/shade.cuh"
 #include "integrator/split/output.cuh"
-#include "util/parallel.cuh"
 
 #if GENERAL
 using Modules = const unsigned char*;  // for each module, whether this kernel stands in for it
@@ -17,7 +16,9 @@ KERNEL shade_hits(Modules modules, const uint* order, const Ray* rays, const Pat
                   SubsurfaceEntry* entries) {
   take_rows(counts->pool);
   QueueOutput output = {counts, next_rays, next_paths, shadows, entries};
-  for (const uint place : grid_range(counts->live)) {
+  for (const uint place : items(counts->live)) {
+    if (GENERAL) block_barrier();  // its code is too long for the cache, unless all warps go through it together
+    if (!has_item(place, counts->live)) continue;
     const uint ordered = read_only(order[place]), index = ordered & ((1u << MODULE_SHIFT) - 1);
     if (!serves(modules, ordered >> MODULE_SHIFT)) continue;
     const uint2 owner = read_only(owners[index]);

@@ -7,7 +7,8 @@ KERNEL volume(const Ray* rays, PathState* paths, Hit* hits, uint2* owners, PoolC
   take_rows(counts->pool);
   QueueOutput output = {counts, next_rays, next_paths, shadows, entries};
   TraversalStack stack;
-  for (const uint index : grid_range(counts->live)) {
+  for (const uint index : items(counts->live)) {
+    if (!has_item(index, counts->live)) continue;
     const Ray ray = read_only(rays[index]);
     if (ray.flags & RAY_SUBSURFACE) continue;
     PathState path = load(paths, index);

@@ -4,7 +4,8 @@
 KERNEL volume_shadow(const Shadow* shadows, const PoolCounts* counts) {
   take_rows(counts->pool);
   TraversalStack stack;
-  for (const uint index : grid_range(counts->shadows)) {
+  for (const uint index : items(counts->shadows)) {
+    if (!has_item(index, counts->shadows)) continue;
     const Shadow shadow = load_read_only(shadows, index);
     if (!is_zero(shadow.radiance)) film_accumulate_shadow(shadow, volume_transmittance(shadow, stack));
   }

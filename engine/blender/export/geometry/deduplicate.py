@@ -12,6 +12,7 @@ import numpy as np
 
 from ..util.arrays import read_array
 from .attributes import LAYOUTS, render_uv_name
+from .cage import Cage
 from .subdivision import adaptive_modifier
 
 _SELF_CONTAINED = {"SUBSURF", "MIRROR", "EDGE_SPLIT", "SOLIDIFY"}  # unless they point to another object
@@ -27,9 +28,10 @@ class MeshDeduplicator:
         self._first: dict[Hashable, Any] = {}
 
     def data(self, source: Any) -> Any:
-        """The evaluated object's data, or data that equals it."""
+        """The evaluated object's data or its Cage, or one that equals it."""
         recipe = self._recipe(source)
-        return (source if recipe is None else self._first.setdefault(recipe, source)).data
+        first = source if recipe is None else self._first.setdefault(recipe, source)
+        return Cage.of(first, self._depsgraph) or first.data
 
     def _recipe(self, source: Any) -> Hashable | None:
         """All that the object's mesh is made from, or None where that is more than its own data and modifiers."""

@@ -4,14 +4,14 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
-import bpy
-
 from ....render.geometry.instancing import check_primitives
 from ....render.monitor import Monitor
+from ....render.timeline import Phase
 from ....scene.geometry import AttributeKey, Mesh
 from ....shading.program import compile_material
 from ..shaders.library import MaterialLibrary
 from ..util.cycles_settings import cycles_settings
+from .cage import Cage
 from .curves import HairStyle, export_curves, export_point_cloud
 from .mesh import export_mesh, has_faces, holder_of, readable
 from .particle_hair import export_particle_hair, hair_systems
@@ -45,6 +45,8 @@ class GeometryLibrary:
     def add(self, shown: Any, source: Any, data: Any) -> int | None:
         # Curve objects, text, surfaces and metaballs come a second time, as an instance of their mesh.
         kind, name, layer = shown.type, source.name, self._view_layer
+        if isinstance(data, Cage):
+            return self._add_cage(shown, source, data) if layer.use_solid else None
         own_mesh = kind == "MESH" and (shown is source or data == source.data)
         if kind == "VOLUME" or (own_mesh and smoke_domain(source)):
             return self._add_volume(shown, source) if layer.use_volumes else None
@@ -53,7 +55,8 @@ class GeometryLibrary:
             modifier = self._adaptive_modifier(source) if own_mesh and not data.is_editmode else None
             keys, groups = self._keys(slots), shown.vertex_groups.keys()
             export = partial(_export_mesh, data, source, modifier, self._depsgraph, slots, keys, groups, self._monitor)
-            return self._number(source, data, slots, export, follows_camera=modifier is not None)
+            triangles = len(data.loops) - 2 * len(data.polygons)
+            return self._number(source, data, slots, export, follows_camera=modifier is not None, triangles=triangles)
         if kind == "CURVES" and layer.use_strand and len(data.points):
             slots = self._slots(shown, 1)
             export = partial(export_curves, name, data, slots[0], self._hair_style, self._keys(slots))
@@ -80,6 +83,14 @@ class GeometryLibrary:
             self._monitor.raise_if_cancelled()
             meshes.append(self._read(*exporter))
         return tuple(meshes)
+
+    def _add_cage(self, shown: Any, source: Any, cage: Cage) -> int | None:
+        if not (triangles := cage.triangle_count()):
+            return None
+        slots = self._slots(shown)
+        keys, groups = self._keys(slots), shown.vertex_groups.keys()
+        export = partial(_export_cage, source.name, cage, slots, keys, groups, self._monitor)
+        return self._number(source, cage.source, slots, export, ("cage", cage.levels), triangles=triangles)
 
     def _add_volume(self, shown: Any, source: Any) -> int | None:
         """The first material that has a volume fills it."""
@@ -123,13 +134,13 @@ class GeometryLibrary:
         export: Callable[[], Mesh],
         settings: Hashable = None,
         follows_camera: bool = False,
+        triangles: int = 0,
     ) -> int:
         """`settings` are all else that `export` depends on, beside the data and its object."""
         key = (data, slots, settings)
         if key not in self._indices:
-            if isinstance(data, bpy.types.Mesh):  # refused before any mesh is read
-                self._triangles += len(data.loops) - 2 * len(data.polygons)
-                check_primitives(self._triangles, source.name)
+            self._triangles += triangles
+            check_primitives(self._triangles, source.name)  # before any mesh is read
             self._indices[key] = len(self._exporters)
             self.follow_camera |= follows_camera
             inputs = (data.as_pointer(), slots, tuple(self._keys(slots)), settings)
@@ -156,3 +167,13 @@ def _export_mesh(
         diced(source, modifier, depsgraph, monitor) if modifier else readable(data, holder) as arrays,
     ):
         return export_mesh(source.name, arrays, slots, keys, groups, monitor)
+
+
+def _export_cage(
+    name: str, cage: Cage, slots: tuple[int, ...], keys: list[AttributeKey], groups: list[str], monitor: Monitor
+) -> Mesh:
+    if mesh := cage.export(name, slots, keys, groups, monitor):
+        return mesh
+    with monitor.phase(Phase.EVALUATION):
+        data = cage.source.data
+    return export_mesh(name, data, slots, keys, groups, monitor)

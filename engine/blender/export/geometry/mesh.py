@@ -46,7 +46,19 @@ def export_mesh(
     name: str, data: Any, slots: tuple[int, ...], keys: list[AttributeKey], groups: list[str], monitor: Monitor
 ) -> Mesh:
     """`groups` are the names of its vertex groups."""
-    face_smooth, normals = _shading_normals(data)
+    return export_faces(name, data, slots, keys, groups, *_shading_normals(data), monitor)
+
+
+def export_faces(
+    name: str,
+    data: Any,
+    slots: tuple[int, ...],
+    keys: list[AttributeKey],
+    groups: list[str],
+    face_smooth: Bools,
+    normals: Attribute | None,
+    monitor: Monitor,
+) -> Mesh:
     mesh = Mesh(
         name=name,
         positions=read_array(data.attributes["position"].data, "vector", np.float32, 3),
@@ -59,9 +71,8 @@ def export_mesh(
         texture_space=texture_space(data) if AttributeKey(AttributeKind.GENERATED) in keys else None,
         tangent_maps=tangent_maps(data, keys),
     )
-    return replace(
-        mesh, attributes=group_weights(data, groups, keys, monitor) | export_attributes(data, mesh, keys, monitor)
-    )
+    attributes = group_weights(data, groups, keys, monitor) | export_attributes(data, mesh, keys, monitor)
+    return replace(mesh, attributes=attributes) if attributes else mesh
 
 
 def _face_materials(data: Any, slots: tuple[int, ...]) -> Ints:
@@ -71,14 +82,19 @@ def _face_materials(data: Any, slots: tuple[int, ...]) -> Ints:
     return np.array(slots, np.int32).take(read_array(layer.data, "value", np.int32), mode="clip")
 
 
+def smooth_faces(data: Any) -> Bools:
+    sharp = data.attributes.get("sharp_face")
+    if sharp is None:
+        return np.full(len(data.polygons), data.normals_domain != "FACE")
+    return ~read_array(sharp.data, "value", np.bool_)
+
+
 def _shading_normals(data: Any) -> tuple[Bools, Attribute | None]:
-    domain, faces = data.normals_domain, len(data.polygons)
-    if domain == "CORNER":
+    if data.normals_domain == "CORNER":
         # Flat faces count as smooth here: their corners hold the normal of the whole polygon.
         normals = read_array(data.corner_normals, "vector", np.float32, 3)
-        return np.ones(faces, np.bool_), Attribute(Domain.CORNER, normals)
-    sharp = data.attributes.get("sharp_face")
-    smooth = np.full(faces, domain != "FACE") if sharp is None else ~read_array(sharp.data, "value", np.bool_)
-    if not smooth.any():
-        return smooth, None
+        return np.ones(len(data.polygons), np.bool_), Attribute(Domain.CORNER, normals)
+    smooth = smooth_faces(data)
+    if not (data.has_custom_normals and smooth.any()):
+        return smooth, None  # the device works them out
     return smooth, Attribute(Domain.POINT, read_array(data.vertex_normals, "vector", np.float32, 3))

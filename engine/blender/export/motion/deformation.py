@@ -10,6 +10,7 @@ from ....render.monitor import Monitor
 from ....scene.arrays import Floats
 from ....scene.geometry import FLOW, Deformation, Domain, Mesh
 from ..geometry.attributes import point_values
+from ..geometry.cage import Cage, before_subdivision
 from ..geometry.mesh import holder_of, readable
 from ..geometry.particle_hair import hair_positions
 from ..geometry.volumes import export_flow, widened
@@ -37,12 +38,16 @@ class ShapeWatcher:
             self._mesh = _flowing(mesh, prototype, cursor, monitor)
         elif self._is_particle_hair:
             self._middle = mesh.positions
+        elif mesh.subdivision:
+            if source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER"):
+                self._middle = mesh.positions
         else:
+            data = data.source.data if isinstance(data, Cage) else data
             with holder_of(data, source, cursor.depsgraph) as holder, readable(data, holder) as arrays:
                 if (velocities := _velocities(arrays)) is not None:
                     self.steps, half = 3, velocities * np.float32(cursor.seconds_open / 2)
                     self._shifts = {0: (-half, None), 2: (half, None)} if half.any() else {}
-                elif data != source.data or source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER"):
+                elif not prototype.is_own_data or source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER"):
                     self._middle = _positions(arrays)
 
     @property
@@ -53,6 +58,9 @@ class ShapeWatcher:
         """As in Cycles, a step with another number of points stays at the middle."""
         if self._is_particle_hair:
             self._compare(step, hair_positions(item.instance_object or item.object, self._monitor), None)
+        elif self._mesh.subdivision:
+            with before_subdivision(item.instance_object or item.object) as data:
+                self._compare(step, _positions(data), None)
         else:
             with readable(item.object.data, item.object) as data:
                 self._compare(step, _positions(data), data)

@@ -47,7 +47,7 @@ def _switches(prototype: Prototype) -> tuple[bool, bool]:
 
 def _box(prototype: Prototype, scene: Scene) -> Floats:
     """Its corners. What nodes have made has no object of its own to ask."""
-    if prototype.mesh is None or prototype.data == prototype.source.data:
+    if prototype.mesh is None or prototype.is_own_data:
         return np.array(prototype.source.bound_box, np.float32)
     positions = scene.meshes[prototype.mesh].positions
     ends = [(column.min(), column.max()) if len(column) else (0, 0) for column in positions.T]

@@ -21,6 +21,11 @@ def has_nodes(holder: Any) -> bool:
     return any(modifier.type == "NODES" for modifier in holder.modifiers)
 
 
+def shows_own_mesh(source: Any) -> bool:
+    """Whether all instances of the object show its own data. To compare the data would have Blender subdivide it."""
+    return source.type == "MESH" and not has_nodes(source)
+
+
 def count_parts(geometry: Any, object_type: str | None = None) -> int:
     """Those that become instances. `object_type` is for an object's own geometry."""
     return sum(object_type not in types and getattr(geometry, part) is not None for part, types in _PARTS.items())

@@ -72,7 +72,7 @@ def _instance_attribute(placed: Placements, key: AttributeKey, monitor: Monitor)
         case AttributeKind.INSTANCER_UV:
             return placed.of_items("uv", np.float32, 2)
         case AttributeKind.OBJECT_PROPERTY:
-            return placed.of_prototypes(lambda it: find_property(key.name, it.source, it.data), np.float32, 4)
+            return placed.of_prototypes(lambda it: find_property(key.name, it.source, it.block), np.float32, 4)
         case AttributeKind.INSTANCER_PROPERTY:
             return _instancer_property(placed, key.name, monitor)
         case AttributeKind.PARTICLE:
@@ -99,7 +99,7 @@ def _instancer_property(placed: Placements, name: str, monitor: Monitor) -> Floa
         found = find_property(name, owner, missing=())
         return (*found, 1) if found else (0,) * 5
 
-    colors = placed.of_prototypes(lambda it: find_property(name, it.source, it.data), np.float32, 4)
+    colors = placed.of_prototypes(lambda it: find_property(name, it.source, it.block), np.float32, 4)
     for outer in (
         placed.of_owners(marked, np.float32, 5),
         placed.of_prototypes(lambda it: marked(it.particles and it.particles.settings), np.float32, 5),

@@ -8,7 +8,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from ....scene.arrays import Bools, Floats, Ints
 from ..util.arrays import read_array
 from ..util.hashing import Words, hash_pairs, name_sum
 from .expansion import Expander, Expansion, NoExpansionError, check_count, composed, instanced_collection
+from .geometry_sets import shows_own_mesh
 
 FEW_ITEMS = 64  # of an instancer, or of all instancers of a collection. Looking at them is quicker than expanding them
 CANCEL_INTERVAL = 1 << 16  # items
@@ -61,11 +62,16 @@ class _Kinds:
     def __init__(self, new_kind: Callable[[Any], None]) -> None:
         self.sources: list[Any] = []
         self._numbers: dict[Hashable, int] = {}
-        self._new_kind = new_kind
+        self._new_kind, self._shows_own_mesh = new_kind, cache(shows_own_mesh)
 
     def of(self, item: Any, instanced: bool) -> int:
         # An instance's `object` is one temporary, reused for them all, so it cannot be the key.
-        key = (item.instance_object, item.object.data, item.particle_system) if instanced else (item.object,)
+        key: tuple[Any, ...]
+        if instanced:
+            source = item.instance_object
+            key = source, None if self._shows_own_mesh(source) else item.object.data, item.particle_system
+        else:
+            key = (item.object,)
         if (kind := self._numbers.get(key)) is None:
             kind = self._numbers[key] = len(self.sources)
             self.sources.append(key[0])

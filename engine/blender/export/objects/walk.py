@@ -16,9 +16,11 @@ from ....render.monitor import Monitor
 from ....render.timeline import Phase
 from ....scene.arrays import Bools, Floats, Ints
 from ....scene.geometry import Visibility
+from ..geometry.cage import Cage
 from ..geometry.deduplicate import MeshDeduplicator
 from ..geometry.library import GeometryLibrary
 from ..util.arrays import read_array
+from .geometry_sets import shows_own_mesh
 from .items import Items, read_items
 
 _SCATTER = 1 << 29  # Volume Scatter visibility, until it is compared with the diffuse one
@@ -31,8 +33,20 @@ class Prototype:
 
     source: Any  # the evaluated object; for geometry that nodes made, the object with the modifier
     particles: Any | None  # the particle system that places it
-    data: Any
+    data: Any  # or the Cage that stands for it
     mesh: int | None  # into Scene.meshes; None for a lamp
+
+    @property
+    def block(self) -> Any:
+        """The data-block with the data's properties."""
+        return (
+            self.source.original.data.evaluated_get(self.data.depsgraph) if isinstance(self.data, Cage) else self.data
+        )
+
+    @property
+    def is_own_data(self) -> bool:
+        """Or else nodes have made it."""
+        return isinstance(self.data, Cage) or self.data == self.source.data
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +173,7 @@ def _read_prototypes(item: Any, meshes: GeometryLibrary, twins: MeshDeduplicator
     if shown.type == "EMPTY":
         return []
     with monitor.phase(Phase.EVALUATION):  # Blender subdivides a mesh when it is first asked for
-        data = shown.data if instanced else twins.data(shown)
+        data = shown.data if instanced and not shows_own_mesh(source) else twins.data(source)
     if shown.type == "LIGHT":
         return [Prototype(source, particles, data, None)] if item.show_self else []
     own = meshes.add(shown, source, data) if item.show_self else None

@@ -1,0 +1,52 @@
+"""What makes a mesh the control cage of a Catmull-Clark surface."""
+
+from dataclasses import dataclass
+from enum import IntFlag
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Bools, Floats, Ints
+
+INFINITELY_SHARP = 10  # any lower sharpness wears off by one with each level
+
+
+class Interpolation(IntFlag):
+    """Where values are not smoothed. The seams of a UV map count as its boundaries."""
+
+    SMOOTH = 0
+    KEEP_CORNERS = 1  # the points that have only one face
+    KEEP_BOUNDARIES = 2
+    LINEAR = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Subdivision:
+    """The topology of a manifold cage, and the rules for it. A corner also stands for the edge that leaves it."""
+
+    levels: int
+    limit_level: int | None  # from which points are moved onto the limit surface, if they are. At least `levels`
+    face_starts: Ints  # (faces + 1,)
+    twins: Ints  # (corners,): the same edge in the other face, or -1
+    numbers: Ints  # (corners, 2): of the point and of the edge, among those that faces have
+    sharpness: Floats  # (corners, 2): of the point and of the edge
+    shaded_sharp: Bools | None  # (corners,): the edges at which normals part. None if points have the normals
+    surface: Interpolation
+    uvs: Interpolation
+
+    @cached_property
+    def depth(self) -> int:
+        """The levels that it takes to find the points. Without creases or open corners, all give the same limit."""
+        open_edges = self.twins < 0
+        has_features = self.sharpness.any() or (open_edges & open_edges[next_corners(self.face_starts)]).any()
+        return self.limit_level if self.limit_level and has_features else self.levels
+
+    @property
+    def quads(self) -> int:
+        return len(self.twins) << 2 * (self.levels - 1)
+
+
+def next_corners(face_starts: Ints) -> Ints:
+    following = np.arange(1, face_starts[-1] + 1, dtype=np.int32)
+    following[face_starts[1:] - 1] = face_starts[:-1]
+    return following

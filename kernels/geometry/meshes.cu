@@ -1,0 +1,3 @@
+// The module that finishes the meshes of an export.
+#include "geometry/normals.cuh"
+#include "subdivision/refine.cuh"
