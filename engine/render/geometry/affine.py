@@ -21,14 +21,10 @@ def adjugate(axes: Doubles) -> tuple[Doubles, Doubles]:
     return result, (result[0] * axes[:, 0]).sum(0)
 
 
-def inverse_and_determinant(transforms: Floats) -> tuple[Floats, Doubles]:
+def invert(transforms: Floats) -> Floats:
     """A flat transform gets a matrix that still carries normals."""
     matrix = components(transforms)
     inverse, (axes, determinant) = np.empty(matrix.shape), adjugate(matrix[:, :3])
     inverse[:, :3] = axes / np.where(np.abs(determinant) > 1e-30, determinant, 1)
     inverse[:, 3] = -(inverse[:, :3] * matrix[:, 3]).sum(1)
-    return np.ascontiguousarray(inverse.transpose(2, 0, 1), np.float32), determinant
-
-
-def invert(transforms: Floats) -> Floats:
-    return inverse_and_determinant(transforms)[0]
+    return np.ascontiguousarray(inverse.transpose(2, 0, 1), np.float32)

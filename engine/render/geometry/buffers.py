@@ -1,7 +1,7 @@
 """Joins the meshes into the device's flat arrays."""
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,21 +12,18 @@ from ...device.base import Buffer, Device, Module
 from ...device.ledger import Category
 from ...scene.arrays import Bools
 from ...scene.geometry import AttributeKey, AttributeKind, Domain
-from ..chunks import in_chunks
 from ..structs.geometry import (
     CURVE_PRIMITIVE,
     CURVE_SET,
     FACE_SMOOTH,
     FACE_STRETCHED,
     INSTANCE,
-    NONE,
     SEGMENT,
     SHAPE_SHIFT,
     TRANSFORM,
     TRIANGLE_SHADING,
     PrimitiveFlag,
 )
-from .affine import inverse_and_determinant
 from .curves import is_hair, subsegment_bits
 from .instancing import SceneInstances, stretched
 
@@ -213,26 +210,31 @@ def upload_segments(
     )
 
 
-def instance_records(placed: SceneInstances, of_meshes: Mapping[str, NDArray[Any]] | None = None) -> NDArray[np.void]:
-    """`of_meshes` has further fields, for each mesh. Its bits are added to those of an instance's visibility."""
-    instances, records = placed.instances, INSTANCE.zeros(len(placed.instanced))
-    in_object_space = np.array([mesh.density_in_object_space for mesh in placed.meshes], bool)
+def upload_instances(
+    device: Device,
+    builder: Module,
+    placed: SceneInstances,
+    of_meshes: NDArray[Any] | None = None,
+    first_emitters: NDArray[np.uint32] | None = None,
+) -> Buffer:
+    """`of_meshes` is (meshes, 2): the root of each, and bits that are added to its instances' visibility."""
+    instances, count = placed.instances, len(placed.instanced)
+    records = device.empty(INSTANCE.dtype, count, Category.GEOMETRY, "instances")
 
-    def fill(chunk: slice) -> None:
-        transforms, meshes, part = instances.transforms[chunk], instances.meshes[chunk], records[chunk]
-        inverses, determinants = inverse_and_determinant(transforms)
-        rows = part.view(np.float32).reshape(-1, INSTANCE.dtype.itemsize // 4)
-        for field, matrices in (("to_world", transforms), ("to_object", inverses)):
-            rows[:, INSTANCE.offsets[field] // 4 :][:, :12] = matrices.reshape(-1, 12)
-        part["mesh"], part["mirrored"], part["first_emitter"] = meshes, determinants < 0, NONE
-        part["terminator_geometry"] = instances.terminator_offsets[chunk, 0]
-        part["terminator_frequency"] = 1 / (1 - 0.5 * instances.terminator_offsets[chunk, 1].clip(0, 1.99))
-        part["visibility"], part["volume_density"] = instances.visibility[chunk], 1
-        scaled = np.flatnonzero(in_object_space[meshes])
-        diagonals = np.linalg.norm(transforms[scaled, :, :3].sum(2), axis=1)
-        part["volume_density"][scaled] = np.sqrt(3) / np.maximum(diagonals, 1e-30)
-        for field, values in (of_meshes or {}).items():
-            part[field] |= values.astype(np.uint32, copy=False)[meshes]
+    def scratch(array: NDArray[Any], dtype: DTypeLike) -> Buffer:
+        return device.upload(array.astype(dtype, copy=False), Category.SCRATCH, "instances")
 
-    in_chunks(fill, len(records))
+    with device.scratch():
+        builder.launch(
+            "pack_instances",
+            count,
+            count,
+            scratch(instances.transforms, np.float32),
+            scratch(instances.meshes, np.int32),
+            scratch(instances.visibility, np.int32),
+            scratch(instances.terminator_offsets, np.float32),
+            records.null() if first_emitters is None else scratch(first_emitters, np.uint32),
+            scratch(np.zeros((len(placed.meshes), 2)) if of_meshes is None else of_meshes, np.uint32),
+            records,
+        )
     return records

@@ -81,7 +81,7 @@ def enclosing_nodes(lights: LightBounds, firsts: Indices, sizes: Indices, childr
 
 
 def intensities(nodes: NDArray[np.void]) -> NDArray[np.float32]:
-    return (nodes["intensity_depth"] & np.uint32(0xFFFF0000)).view(np.float32)
+    return np.asarray(nodes["intensity_depth"] & np.uint32(0xFFFF0000)).view(np.float32)
 
 
 def scale_intensities(nodes: NDArray[np.void], factor: float) -> None:

@@ -56,7 +56,7 @@ class LightBuilder:
         self.meter, self._scene, self._materials, self._features = meter, scene, materials, features
         self._monitor = monitor
 
-    def emitters(self, emitters: Emitters, mirrored: NDArray[np.uint32]) -> UploadedEmitters:
+    def emitters(self, emitters: Emitters) -> UploadedEmitters:
         meter, shaders = self.meter, list(self._scene.materials)
         addresses = {
             "emitters": meter.upload(emitters.records, "emitters").address,
@@ -67,7 +67,7 @@ class LightBuilder:
         for index in self._materials.emitting if Feature.FLAT_LIGHT_CHOICE in self._features else ():
             shaders[index] = as_sampled_by_cycles(shaders[index])
         triangles = run_cancellable(
-            lambda: Triangles(emitter_bounds(emitters.records, sides, mirrored, shaders)), len(sides), self._monitor
+            lambda: Triangles(emitter_bounds(emitters, sides, shaders)), len(sides), self._monitor
         )
         return UploadedEmitters(emitters.records, addresses, triangles, shaders)
 

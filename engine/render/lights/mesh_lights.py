@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...scene.arrays import Floats
+from ...scene.arrays import Bools, Floats
 from ...scene.material import EmissionSampling, Material
+from ..geometry.affine import adjugate, components
 from ..geometry.buffers import MeshOffsets
 from ..geometry.instancing import SceneInstances
 from ..materials.materials import MaterialSet
@@ -28,6 +29,7 @@ class Emitters:
     records: NDArray[np.void]
     ranks: NDArray[np.uint32]  # of each triangle among the emitters of its mesh
     firsts: NDArray[np.uint32]  # each instance's first emitter, or NONE
+    mirrored: Bools  # for each instance that has emitters
 
 
 def find_emitters(placed: SceneInstances, offsets: MeshOffsets, materials: MaterialSet, monitor: Monitor) -> Emitters:
@@ -62,14 +64,14 @@ def find_emitters(placed: SceneInstances, offsets: MeshOffsets, materials: Mater
             )
         )
         total += len(a)
-    return Emitters(np.concatenate(parts), ranks, firsts)
+    mirrored, emitting = np.zeros(len(firsts), bool), firsts != NONE
+    mirrored[emitting] = adjugate(components(instances.transforms[emitting])[:, :3])[1] < 0
+    return Emitters(np.concatenate(parts), ranks, firsts, mirrored)
 
 
-def emitter_bounds(
-    records: NDArray[np.void], radiances: Floats, mirrored: NDArray[np.uint32], materials: Sequence[Material]
-) -> LightBounds:
+def emitter_bounds(emitters: Emitters, radiances: Floats, materials: Sequence[Material]) -> LightBounds:
     """`radiances` is (emitters, 2): the mean of the front and of the back."""
-    material = records["material"]
+    records, material = emitters.records, emitters.records["material"]
     sampling = np.array([each.emission_sampling for each in materials], np.int64)[material]
     users = np.bincount(material, minlength=len(materials)).clip(1)
     means = np.stack([np.bincount(material, side, len(materials)) / users for side in radiances.T], 1)
@@ -85,7 +87,7 @@ def emitter_bounds(
     corners = np.stack([records[corner] for corner in "abc"]).astype(np.float64)
     normal = np.cross(corners[1] - corners[0], corners[2] - corners[0])
     double_area = np.linalg.norm(normal, axis=1)
-    facing = np.where((mirrored[records["instance"]] > 0) != (back > front), -1, 1)
+    facing = np.where(emitters.mirrored[records["instance"]] != (back > front), -1, 1)
     center = corners.mean(0)
     return LightBounds(
         center=center,

@@ -60,7 +60,6 @@ INSTANCE = Struct(
     root=UINT,
     visibility=UINT,
     first_emitter=UINT,
-    volume_density=FLOAT,  # scales the coefficients of the volumes inside it
 )
 TRIANGLE_SHADING = Struct("TriangleShading", 16, normals=UINT[3], face=UINT)  # packed directions; FACE_ bits
 ATTRIBUTE_LAYOUT = Struct("AttributeLayout", 16, offset=UINT, first=UINT, domain=UINT, channels=UINT)

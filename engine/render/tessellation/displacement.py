@@ -13,7 +13,7 @@ from ...device.ledger import Category
 from ...scene.arrays import Bools, Floats, Ints
 from ...scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
 from ..geometry.attributes import upload_attributes
-from ..geometry.buffers import MeshOffsets, instance_records, upload_triangles
+from ..geometry.buffers import MeshOffsets, upload_instances, upload_triangles
 from ..geometry.instancing import SceneInstances
 from ..materials.evaluator import Evaluator
 from ..materials.materials import MaterialSet
@@ -90,7 +90,7 @@ def _evaluate(
     with device.scratch():
         triangles = upload_triangles(device, builder, stage, offsets, materials.primitive_tags())
         buffers = {
-            "instances": device.upload(instance_records(stage), Category.GEOMETRY, "instances"),
+            "instances": upload_instances(device, builder, stage),
             "triangle_shading": triangles.shading,
             "triangle_points": triangles.points,
             "triangle_corners": triangles.corners,

@@ -33,7 +33,7 @@ def volume_inputs(scene: Scene, placed: SceneInstances, materials: MaterialSet, 
 
 def emitter_inputs(scene: Scene, placed: SceneInstances, materials: MaterialSet, emitters: Emitters) -> Any:
     holders = placed.describe(np.flatnonzero(emitters.firsts != NONE))
-    return emitters.records, emitters.ranks, holders, _graphs(scene, materials.emitting)
+    return emitters.records, holders, _graphs(scene, materials.emitting)
 
 
 def world_inputs(scene: Scene, materials: MaterialSet) -> Any:

@@ -10,7 +10,7 @@ from ...device.ledger import Category
 from ..accel.bvh import BvhBuilder
 from ..device_cache import UploadCache
 from ..geometry.attributes import upload_grids, upload_layouts
-from ..geometry.buffers import instance_records
+from ..geometry.buffers import upload_instances
 from ..geometry.instancing import SceneInstances
 from ..geometry.motion import upload_motions
 from ..lights.mesh_lights import Emitters, find_emitters
@@ -22,9 +22,8 @@ from .mesh_store import MeshStore, StoredOffsets, curve_sets
 
 @dataclass(frozen=True)
 class UploadedGeometry:
-    """What the host keeps of the geometry, for the volumes, the lights and the traversal stack."""
+    """What the host keeps of the geometry, for the lights and the traversal stack."""
 
-    instances: NDArray[np.void]
     emitters: Emitters
     stack_depth: int
 
@@ -45,10 +44,10 @@ def upload_geometry(
         offsets, mesh_tags = StoredOffsets(placed.meshes, allocations, store.shading.count), materials.mesh_tags(placed)
         emitters = find_emitters(placed, offsets, materials, monitor)
         boundaries = mesh_tags & np.uint32(PrimitiveFlag.BOUNDARY)
-        records = instance_records(placed, {"root": store.roots(placed, allocations), "visibility": boundaries})
-        if len(emitters.records):
-            records["first_emitter"] = emitters.firsts
-        instances = device.upload(records, Category.GEOMETRY, "instances")
+        of_meshes = np.column_stack([store.roots(placed, allocations), boundaries])
+        instances = upload_instances(
+            device, builder, placed, of_meshes, emitters.firsts if len(emitters.records) else None
+        )
         globals_["instances"], globals_["instance_count"] = instances.address, instances.count
         globals_["boundary_root"], stack_depth = store.build_scene_trees(
             BvhBuilder(device, builder, monitor), placed, allocations, instances, mesh_tags
@@ -59,7 +58,7 @@ def upload_geometry(
         store.values.append(values.joined())
         upload_motions(device, placed, offsets, globals_)
         globals_["curve_sets"] = device.upload(curve_sets(allocations), Category.GEOMETRY, "hair segments").address
-        return UploadedGeometry(records, emitters, stack_depth)
+        return UploadedGeometry(emitters, stack_depth)
 
     allocations = store.hold(builder, placed, materials, monitor)
     monitor.raise_if_cancelled()

@@ -7,18 +7,18 @@ from ..codegen.features import Feature
 from ..device_cache import UploadCache
 from ..geometry.instancing import SceneInstances
 from ..lights.builder import LightBuilder, ShiningLamps
+from ..lights.mesh_lights import Emitters
 from ..lights.meter import LightMeter
 from ..mis import first_flat_bounce
 from ..monitor import Monitor
 from .cache_keys import emitter_inputs, lamp_inputs, world_inputs
-from .geometry import UploadedGeometry
 
 
 def upload_lights(
     meter: LightMeter,
     analysis: Analysis,
     placed: SceneInstances,
-    geometry: UploadedGeometry,
+    found: Emitters,
     cache: UploadCache,
     monitor: Monitor,
 ) -> None:
@@ -27,8 +27,8 @@ def upload_lights(
     lamps = cache.get("lamps", partial(ShiningLamps.of, scene.lamps), lambda: scene.lamps)
     emitters = cache.get(
         "emitters",
-        partial(builder.emitters, geometry.emitters, geometry.instances["mirrored"]),
-        lambda: (Feature.FLAT_LIGHT_CHOICE in features, emitter_inputs(scene, placed, materials, geometry.emitters)),
+        partial(builder.emitters, found),
+        lambda: (Feature.FLAT_LIGHT_CHOICE in features, emitter_inputs(scene, placed, materials, found)),
     )
     has_rivals = bool(emitters.triangles.lit or lamps.records["radiance"].any())
     world_light = cache.get(

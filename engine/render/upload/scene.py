@@ -85,14 +85,12 @@ def upload_scene(
             monitor.stage("Bounding the volumes")
             cache.get(
                 "volumes",
-                lambda: upload_volumes(
-                    device, scene, placed, analysis.volumes, geometry.instances, measure, globals_, monitor
-                ),
+                lambda: upload_volumes(device, scene, placed, analysis.volumes, measure, globals_, monitor),
                 lambda: volume_inputs(scene, placed, materials, analysis.volumes),
                 volumes.GLOBAL_FIELDS,
             )
         monitor.stage("Building the light tree")
-        upload_lights(LightMeter(device, measure, globals_), analysis, placed, geometry, cache, monitor)
+        upload_lights(LightMeter(device, measure, globals_), analysis, placed, geometry.emitters, cache, monitor)
     if Feature.LINKING in analysis.features:
         upload_links(device, placed.instances, globals_)
     cache.end()

@@ -27,7 +27,6 @@ def upload_volumes(
     scene: Scene,
     placed: SceneInstances,
     volumes: VolumeSet,
-    instances: NDArray[np.void],
     measure: Evaluator | None,
     globals_: NDArray[np.void],
     monitor: Monitor,
@@ -36,8 +35,9 @@ def upload_volumes(
     records = VOLUME.columns(
         len(in_mesh), instance=volumes.instances, material=volumes.materials, majorants=NONE, density=1, visibility=NONE
     )
-    owners = instances[volumes.instances[in_mesh]]
-    records["density"][in_mesh], records["visibility"][in_mesh] = owners["volume_density"], owners["visibility"]
+    owners = volumes.instances[in_mesh]
+    records["density"][in_mesh] = _densities(placed, owners)
+    records["visibility"][in_mesh] = placed.instances.visibility[owners]
     table = device.upload(records, Category.VOLUMES, "volumes")
     globals_["volumes"], globals_["volume_count"] = table.address, len(records)
     globals_["world_volume"] = NONE if in_mesh.all() else len(records) - 1
@@ -59,6 +59,13 @@ def upload_volumes(
         count, budget = count + len(nodes[-1]), budget - (len(nodes[-1]) - len(rows) * side**3)
     globals_["majorants"] = device.upload(np.concatenate(nodes), Category.VOLUMES, "majorants").address
     device.write(table, records)
+
+
+def _densities(placed: SceneInstances, rows: NDArray[np.integer]) -> NDArray[np.floating]:
+    """What scales the coefficients of the volumes inside these instances."""
+    in_object_space = np.array([mesh.density_in_object_space for mesh in placed.meshes], bool)
+    diagonals = np.linalg.norm(placed.instances.transforms[rows, :, :3].sum(2), axis=1)
+    return np.where(in_object_space[placed.instances.meshes[rows]], np.sqrt(3) / np.maximum(diagonals, 1e-30), 1)
 
 
 def _groups(placed: SceneInstances, volumes: VolumeSet) -> dict[tuple[int, int, int], NDArray[np.int64]]:
