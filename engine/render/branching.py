@@ -12,7 +12,7 @@ from .mis import samples_follow_bounces
 from .monitor import RenderError
 from .structs.paths import BRANCHES
 
-MIN_SAMPLES_FOR_AUTO = 64  # with fewer, the pilot would be much of the render
+MIN_SAMPLES_FOR_AUTO = 128  # with fewer, the pilot's samples would add too much noise to a branched frame
 MAX_SHADOWS = 1 << 20  # from one hit
 COUNTS = ("diffuse", "glossy", "transmission", "subsurface", "volume", "mesh_light", "chosen_lights")
 

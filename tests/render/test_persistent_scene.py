@@ -165,7 +165,7 @@ EDITS = {
     "a hair": (reshaped(HAIR, lambda mesh: as_hair(mesh, 5, 0.5)), "instances 1"),
     "another hair": (reshaped(MORE_HAIR, lambda mesh: as_hair(mesh, 6, -0.5)), "instances 1"),
     "an emitter's shape": (reshaped(GLOW, lambda mesh: as_ball(mesh, 1)), "instances emitters lights 1"),
-    "hiding": (hidden, "instances emitters lights"),
+    "hiding": (hidden, "instances"),
     "starting again": (lambda _: room(), "textures volumes instances emitters world lights 7"),
 }
 

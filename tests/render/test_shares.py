@@ -56,7 +56,7 @@ def branching_scene():
     """AUTO branches for the frame as a whole. Its corners see only the sky."""
     scene = noisy_by("lamp")
     camera = plain.camera_at((0, 0, 4), half_width=0.6)
-    return replace(scene, camera=camera, branching=Branching("AUTO"), sampling=Sampling(64))
+    return replace(scene, camera=camera, branching=Branching("AUTO"), sampling=Sampling(256))
 
 
 def share(scene, subset=None, border=None):

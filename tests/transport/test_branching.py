@@ -43,7 +43,7 @@ def test_every_integrator_converges_to_one_picture_even_if_clamped(device, clamp
         replace(UNEVEN, all_direct_lights=False, all_indirect_lights=True),
     )
     for branching in (everywhere, chosen, Branching("AUTO")):
-        assert_same(pair(scene, device, branching, 96), plain)
+        assert_same(pair(scene, device, branching, 128), plain)
     assert bool(differing_cells(pair(unclamped, device, everywhere, 48), plain)) == bool(clamp)
 
 
@@ -55,7 +55,7 @@ def test_both_schedulers_branch_alike_even_in_a_small_pool(device, branching):
         gallery.media(),
         film=Film(16, 16),
         branching=branching,
-        sampling=Sampling(64 if branching.integrator == "AUTO" else 2),
+        sampling=Sampling(128 if branching.integrator == "AUTO" else 2),
     )
     megakernel, split = (picture_of(scene, device, each, pool_paths=1000) for each in SCHEDULERS)
     assert megakernel[..., :3].std() > 0.01
@@ -97,7 +97,7 @@ class Choices(Monitor):
 
 
 def test_auto_spends_its_rays_where_the_noise_is(device):
-    def choice(component, samples=64):
+    def choice(component, samples=1024):
         monitor = Choices()
         pair(noisy_by(component), device, Branching("AUTO"), samples, seeds=(1, 1), monitor=monitor)
         assert monitor.made[0] == monitor.made[1]
@@ -109,21 +109,26 @@ def test_auto_spends_its_rays_where_the_noise_is(device):
 
 
 def test_auto_does_not_branch_for_noise_that_only_camera_samples_cure():
-    assert best_counts((10, 1, 1), (1, 1, 1)).integrator == "PATH"
-    assert best_counts((0, 0, 1), (1, 1, 0.5)).diffuse == 4
+    assert best_counts((10, 1, 1), (1, 1, 1), 4096).integrator == "PATH"
+    assert best_counts((0, 0, 1), (1, 1, 0.5), 4096).diffuse == 4
 
 
 def test_auto_branches_only_for_a_clear_gain_and_never_for_much_more_noise():
-    assert best_counts((0.12, 0.11, 0.77), (0.49, 0.11, 0.4)).integrator == "PATH"
-    assert best_counts((0.02, 0.98, 0), (0.8, 0.2, 0)).chosen_lights == 4
-    assert best_counts((0.15, 0.85, 0), (0.99, 0.01, 0)).chosen_lights == 2  # four would be the most efficient
+    assert best_counts((0.12, 0.11, 0.77), (0.49, 0.11, 0.4), 4096).integrator == "PATH"
+    assert best_counts((0.02, 0.98, 0), (0.8, 0.2, 0), 4096).chosen_lights == 4
+    assert best_counts((0.15, 0.85, 0), (0.99, 0.01, 0), 4096).chosen_lights == 2  # four would be the most efficient
+
+
+def test_auto_branches_less_where_the_pilots_samples_would_weigh_much():
+    chosen = [best_counts((0.001, 1, 0), (0.95, 0.05, 0), samples).chosen_lights for samples in (64, 256, 1024)]
+    assert chosen == [1, 2, 4]
 
 
 def test_auto_pays_for_its_branches_out_of_the_samples(device):
     scene, monitor = noisy_by("lamp"), Choices()
     counted = replace(scene, film=replace(scene.film, passes=(Pass(PassKind.SAMPLE_COUNT, "Count"),)))
-    automatic = pair(counted, device, Branching("AUTO"), 64, monitor=monitor)
-    plain, chosen = pair(scene, device, Branching("PATH"), 64), monitor.made[-1]
+    automatic = pair(counted, device, Branching("AUTO"), 1024, monitor=monitor)
+    plain, chosen = pair(scene, device, Branching("PATH"), 1024), monitor.made[-1]
     assert chosen.chosen_lights > 1 and (automatic[-1, ..., 4] * max(chosen.chosen_lights, chosen.diffuse) == 1).all()
     assert_same(automatic[..., :4], plain)
 

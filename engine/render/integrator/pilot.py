@@ -29,6 +29,9 @@ COSTS = {
 # Independent samples overstate what is left after stratification: estimates of 1.2 to 1.4 measured 0.4 to 1.07.
 MIN_GAIN = 1.6
 MAX_VARIANCE = 1.2  # of a frame, against plain paths: about a tenth more noise
+UNSTRATIFIED = (
+    2  # the variance of the pilot's samples, which stand apart from the branches' sequence, over a plain one's
+)
 DARK = 0.01  # added to a squared brightness, so that noise in the shadows does not count without bound
 BLOCK = 4  # watched pixels a side, over which brightness is averaged
 
@@ -62,12 +65,11 @@ class Pilot:
         self.device.free(self.sums, self.work)
 
 
-def choose(measured: NDArray[np.float64]) -> Branching:
+def choose(measured: NDArray[np.float64], samples: int) -> Branching:
     (lights, bounces, both), cost = measured[:3], measured[3:]
     variances = (max(both - lights - bounces, 0.02 * both), 2 * lights, 2 * bounces)
-    return best_counts(
-        variances, (cost[Work.FIRST_RAYS], cost[Work.FIRST_SHADOWS] / 2, cost[Work.LATER_RAYS :].sum() / 2)
-    )
+    costs = (cost[Work.FIRST_RAYS], cost[Work.FIRST_SHADOWS] / 2, cost[Work.LATER_RAYS :].sum() / 2)
+    return best_counts(variances, costs, samples)
 
 
 def _powers_of_two(most: int) -> list[int]:
@@ -75,7 +77,7 @@ def _powers_of_two(most: int) -> list[int]:
     return [1 << bits for bits in range(most.bit_length())]
 
 
-def best_counts(variances: tuple[float, float, float], costs: tuple[float, float, float]) -> Branching:
+def best_counts(variances: tuple[float, float, float], costs: tuple[float, float, float], samples: int) -> Branching:
     """Each triple is for the camera sample, one light sample and one bounce."""
 
     def time(choice: Branching) -> float:
@@ -83,7 +85,10 @@ def best_counts(variances: tuple[float, float, float], costs: tuple[float, float
 
     def variance(choice: Branching) -> float:
         of_one = variances[0] + variances[1] / choice.chosen_lights + variances[2] / choice.diffuse
-        return of_one * samples_per_camera_ray(choice)
+        stride = samples_per_camera_ray(choice)
+        # The pilot's camera rays do not branch, and weigh more among fewer.
+        unbranched = PILOT_SAMPLES * stride / samples if stride > 1 else 0
+        return stride * (of_one * (1 - unbranched) + UNSTRATIFIED * sum(variances) * unbranched)
 
     def inefficiency(choice: Branching) -> float:
         return time(choice) * variance(choice)

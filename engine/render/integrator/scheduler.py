@@ -97,7 +97,7 @@ class Scheduler:
         """Those that a batch must trace for these samples. The first batch past the pilot ends it."""
         if self.pilot and samples.start >= PILOT_SAMPLES:
             pilot, self.pilot = self.pilot, None
-            self._branch(self.frame_choice or choose(pilot.measure()))
+            self._branch(self.frame_choice or choose(pilot.measure(), self.scene.sampling.samples))
             self._stride = samples_per_camera_ray(self.branching)
             self.set_globals()
             pilot.close()
