@@ -75,6 +75,19 @@ def with_node_added(scene: Scene) -> Scene:
     return replace(scene, materials=(*scene.materials[:index], edited, *scene.materials[index + 1 :]))
 
 
+def with_metallic_raised(scene: Scene) -> Scene:
+    """In the first Principled BSDF that has none."""
+    for index, material in enumerate(scene.materials):
+        for place, node in enumerate(nodes := material.graph.nodes):
+            if node.kind == "BsdfPrincipled" and node.inputs["Metallic"] == 0:
+                raised = replace(node, inputs={**node.inputs, "Metallic": 0.5})
+                edited = replace(
+                    material, graph=replace(material.graph, nodes=(*nodes[:place], raised, *nodes[place + 1 :]))
+                )
+                return replace(scene, materials=(*scene.materials[:index], edited, *scene.materials[index + 1 :]))
+    raise SystemExit("The scene has too few Principled BSDFs whose Metallic is 0")
+
+
 def measure(request: Request) -> str:
     session, pauses = ViewportSession(request), random.Random(0)
     try:
@@ -91,18 +104,19 @@ def measure(request: Request) -> str:
             "place": with_object_moved,
             "mesh": with_mesh_edited,
             "node": with_node_added,
+            "Metallic": with_metallic_raised,
         }.items():
             times = [
                 milliseconds(session, request := replace(request, scene=edit(request.scene))) for _ in range(EDITS)
             ]
-            edits[kind] = statistics.median(times)
+            edits[kind] = statistics.median(times), max(times)
     finally:
         session.close()
         session.join()
     return (
         f"a move shows in {statistics.median(moves):.0f} ms (worst {max(moves):.0f}) at {width} x {height} "
         f"and in full after {sharp:.0f} ms; without its export, an edit shows in "
-        + ", ".join(f"{taken:.0f} ms ({kind})" for kind, taken in edits.items())
+        + ", ".join(f"{usual:.0f} ms ({kind}, worst {worst:.0f})" for kind, (usual, worst) in edits.items())
     )
 
 

@@ -69,7 +69,7 @@ class Worker:
                 self._monitor.raise_if_cancelled()
                 runner.run(0)
             measured += [scheduler.pilot.measure()] if scheduler.pilot else []
-        return choose(np.sum(measured, axis=0), self.scene.sampling.samples)
+        return choose(np.sum(measured, axis=0), self.plan.analysis.scene.sampling.samples)
 
     def _pacer(self, scheduler: Scheduler, max_samples: int) -> Pacer:
         paths = FIRST_BATCH_PATHS[self.device.is_gpu] // scheduler.rays_per_path + 1
