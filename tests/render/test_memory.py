@@ -154,7 +154,7 @@ def test_a_full_device_is_treated_like_a_limit(monkeypatch):
 
 def test_auto_chooses_once_for_all_tiles_from_what_the_whole_frame_shows(monkeypatch):
     measured, best_counts = [], pilot.best_counts
-    monkeypatch.setattr(pilot, "best_counts", lambda *figures: measured.append(figures) or best_counts(*figures))
+    monkeypatch.setattr(pilot, "best_counts", lambda *figures: measured.append(figures[:2]) or best_counts(*figures))
     scene = replace(heavy_scene(8, 16), film=Film(32, 128), sampling=Sampling(128), branching=Branching("AUTO"))
     expected, ample = reported(scene, "cpu", scheduler="MEGAKERNEL")
     limit = ample.report.memory.peak - ample.report.memory.categories["film"] // 2

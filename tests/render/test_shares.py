@@ -73,13 +73,13 @@ def test_subsets_and_borders_take_the_branching_of_the_whole_frame(device):
     scene, whole, shared = branching_scene(), Listener(), Listener()
     expected = render(scene, device, whole, OPTIONS)
     corner, beside, above = Region(0, 0, 3, 2), Region(3, 0, 21, 2), Region(0, 2, 24, 22)
-    shares = [(None, corner), (range(64), beside), (range(3), above), (range(3, 21), above), (range(21, 99), above)]
+    shares = [(None, corner), (range(256), beside), (range(3), above), (range(3, 21), above), (range(21, 299), above)]
     sums = RenderBuffers.zeros(scene.film)
     for subset, border in shares:
         sums.add(sample_frame(share(scene, subset, border), device, shared, OPTIONS).download())
     assert whole.choices[0].integrator == "BRANCHED_PATH" and set(shared.choices) == set(whole.choices)
-    assert_same_picture(stacked(sums.resolve(64)), expected)
-    assert (shared.progresses[-1].samples_done, shared.progresses[-1].samples) == (43, 43)
+    assert_same_picture(stacked(sums.resolve(256)), expected)
+    assert (shared.progresses[-1].samples_done, shared.progresses[-1].samples) == (235, 235)
 
 
 def test_mattes_merge_by_id_and_the_last_pair_takes_what_does_not_fit():
