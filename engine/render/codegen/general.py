@@ -33,6 +33,7 @@ from .shaders import shaders_source
 REGISTERS = 128  # with more, too few threads would hide the interpreter's reads
 TRACING_REGISTERS, LEAN_TRACING_REGISTERS = 96, 64
 SHADE_BLOCK = 512  # all the threads of a multiprocessor, which then share each fetch of an instruction
+DEEPER_STACKS = (32, 64)  # that scenes with many instances need
 INTERPRETING = ("shade", "shadow", "volume", "volume_shadow", "measure")
 FEATURE_BITS = {feature: bit for bit, feature in enumerate(Feature)}
 COMMON_FEATURES = {
@@ -107,6 +108,7 @@ def general_stages(analysis: Analysis) -> list[Unit]:
 def prepared_units() -> list[Unit]:
     """All that is built ahead. Those that most scenes need come first."""
     units = [film_unit(), coincidence_unit(DEFAULT_STACK_DEPTH), builder_unit(), meshes_unit()]
+    units += [coincidence_unit(depth) for depth in DEEPER_STACKS]
     units += [general_unit("queue"), general_unit("measure"), general_unit("subsurface")]
     for lean in (True, False):
         units += [general_unit(stage, lean=lean) for stage in ("shade", "trace", "shadow")]
