@@ -1,5 +1,6 @@
 """Decides what geometry is rendered, and which instances share a tree."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
@@ -29,6 +30,10 @@ SHAPE_FEATURES = {
     Shape.LINEAR: ("CURVES", "ROUND_CURVES"),
     Shape.SPHERE: ("POINTS",),
 }
+
+_CORNER_PLACES = np.array(
+    list(itertools.product((0, 3), (1, 4), (2, 5)))
+)  # among a box's lowest and highest coordinates
 
 Value = TypeVar("Value")
 
@@ -298,20 +303,26 @@ def _instanced_meshes(added: NDArray[np.int64], budget: int) -> Bools:
 def _corners(mesh: Mesh) -> Floats:
     if not len(mesh.positions):
         return np.zeros((8, 3), np.float32)
-    # Column by column: NumPy reduces along the long axis of an (n, 3) array ten times slower.
-    ends = [(column.min(), column.max()) for column in mesh.positions.T]
-    if mesh.deformation:
-        reached = mesh.positions[:, None] + mesh.point_sweeps()
-        ends = [(column.min(), column.max()) for column in reached.reshape(-1, 3).T]
+    ends = _ends((mesh.positions[:, None] + mesh.point_sweeps()).reshape(-1, 3)) if mesh.deformation else _box(mesh)
     if mesh.curves:
-        margins = [curve_margin(mesh.curves, high - low) for low, high in ends]
-        ends = [(low - margin, high + margin) for (low, high), margin in zip(ends, margins, strict=True)]
-    return np.array([(x, y, z) for x in ends[0] for y in ends[1] for z in ends[2]], np.float32)
+        ends = ends + np.outer((-1, 1), [curve_margin(mesh.curves, high - low) for low, high in ends.T])
+    return np.asarray(ends.take(_CORNER_PLACES), np.float32)
+
+
+@once_per_mesh
+def _box(mesh: Mesh) -> Floats:
+    return _ends(mesh.positions) if len(mesh.positions) else np.zeros((2, 3), np.float32)
+
+
+def _ends(points: Floats) -> Floats:
+    """The lowest and the highest coordinates. NumPy reduces along the long axis of an (n, 3) array ten times slower."""
+    columns = np.ascontiguousarray(points.T)
+    return np.array([columns.min(1), columns.max(1)])
 
 
 @once_per_mesh
 def _is_in_range(mesh: Mesh) -> bool:
-    sizes = [mesh.positions, mesh.curves.radii] if mesh.curves else [mesh.positions]
+    sizes = [_box(mesh), mesh.curves.radii] if mesh.curves else [_box(mesh)]
     return all(np.abs(each).max(initial=0) <= LARGEST_COORDINATE for each in sizes)
 
 
