@@ -48,30 +48,38 @@ def _output_to_stderr() -> Iterator[None]:
         os.close(saved)
 
 
-def export_file(path: Path, monitor: Monitor, outputs: Sequence[Path] = ()) -> tuple[Scene, Options]:
-    """The first view layer that the file's scene renders, and the options that a render would use.
-
-    `outputs` are what the command will write, and are refused if the file needs them.
-    """
+@contextmanager
+def opened_file(path: Path, outputs: Sequence[Path] = (), run_scripts: bool = False) -> Iterator[Any]:
+    """Yields its scene. `outputs` are what the command will write, and are refused if the file needs them."""
     with _output_to_stderr(), blender_with_addon() as bpy:
+        scene = open_blend(bpy, path, run_scripts)
+        check_outputs(outputs, blend_inputs(bpy))
+        yield scene
+
+
+def export_file(path: Path, monitor: Monitor, outputs: Sequence[Path] = ()) -> tuple[Scene, Options]:
+    """The first view layer that the file's scene renders, and the options that a render would use."""
+    with opened_file(path, outputs) as scene:
         from ..engine.blender.settings import render_options
         from ..engine.blender.snapshot import snapshot
 
-        scene = open_blend(bpy, path)
-        check_outputs(outputs, blend_inputs(bpy))
         layer = next((each for each in scene.view_layers if each.use), scene.view_layers[0])
         return snapshot(scene, layer.name, monitor), render_options(scene)
 
 
-def print_table(rows: Sequence[Sequence[str]]) -> None:
+def print_table(rows: Sequence[Sequence[str]], indent: str = "") -> None:
     """The first column is set to the left, and the others to the right."""
     widths = [max(len(row[column]) for row in rows if column < len(row)) for column in range(len(rows[0]))]
     for name, *cells in rows:
-        print("  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
+        print(indent + "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
 
 
 def write_json(path: Path, value: Any) -> None:
-    data = (json.dumps(value, indent=2) + "\n").encode()
+    write_text(path, json.dumps(value, indent=2) + "\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    data = text.encode()
     with writing(path):
         if path.is_char_device() or path.is_fifo():  # such as /dev/stdout, which is not to be replaced
             path.write_bytes(data)

@@ -2,29 +2,28 @@
 
 import argparse
 import json
-import re
 import sys
 from contextlib import redirect_stdout, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from ..engine.device.cards import typical_card
 from ..engine.device.errors import DeviceError
+from ..engine.device.gpus import own_card
 from ..engine.device.select import open_device
 from ..engine.render.codegen.plan import Target, plan_render
+from ..engine.render.diagnosis.feature_costs import with_costs
 from ..engine.render.options import DEFAULT_ARCHITECTURE
 from ..engine.render.report import KernelReport
+from ..engine.render.reports import text
 from ..engine.render.reports.kernels import compile_report
-from ..engine.render.reports.text import kernel_rows, kernels_text
+from .cards import parse_architecture
 from .comparison import compare, read_baseline
 from .console import ConsoleMonitor, export_file, print_table, write_json
 from .errors import CommandError
 from .inputs import check_outputs
 
-
-def parse_architecture(text: str) -> int:
-    if not (match := re.fullmatch(r"(?:sm_)?([1-9]\d{1,2})", text)):
-        raise argparse.ArgumentTypeError(f"expected an architecture such as sm_90, not {text!r}")
-    return int(match[1])
+MOST_CAUSES = 20  # of a feature; the JSON has all
 
 
 def add_parser(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +38,8 @@ def add_parser(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--nvrtc", metavar="VERSION", help="the compiler, such as 12 or 13.0")
     parser.add_argument("--general", action="store_true", help="show the general kernels, not the specialised ones")
+    parser.add_argument("--all", action="store_true", help="also list the kernels that set up and keep the queues")
+    parser.add_argument("--no-costs", action="store_true", help="do not compile each material and feature apart")
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
     parser.add_argument("--save", type=Path, metavar="F", help="write the JSON to this file")
     parser.add_argument(
@@ -71,11 +72,15 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.nvrtc:
         target = with_compiler(target, arguments.nvrtc)
     scene, options = export_file(arguments.file, monitor, outputs)
-    report = compile_report(plan_render(scene, target, monitor, options), monitor, arguments.general)
+    plan = plan_render(scene, target, monitor, options)
+    report = compile_report(plan, monitor, arguments.general)
+    if not (arguments.no_costs or arguments.general or baseline):
+        card = (None if arguments.arch else own_card()) or typical_card(arguments.arch or DEFAULT_ARCHITECTURE)
+        report = with_costs(report, plan, card, monitor)
     if arguments.json:
         print(json.dumps(asdict(report), indent=2))
     elif not baseline:
-        print_report(report)
+        print_report(report, arguments.all)
     if arguments.save:
         write_json(arguments.save, asdict(report))
     if baseline:
@@ -83,13 +88,21 @@ def run(arguments: argparse.Namespace) -> None:
             compare(baseline, asdict(report))
 
 
-def print_report(report: KernelReport) -> None:
+def print_report(report: KernelReport, with_set_up: bool) -> None:
+    if verdict := text.kernel_verdict(report):
+        print(f"{verdict}\n")
     print(f"{report.architecture}, {report.compiler}, {report.scheduler.lower()} scheduler")
-    print(f"{kernels_text(report)}\n")
-    print_table(kernel_rows(report))
+    print(f"{text.kernels_text(report)}\n")
+    print_table(text.kernel_rows(report, with_set_up))
     print("\nFrames, spills (stores/loads) and shared memory are in bytes.")
     if any(kernel.registers is None for kernel in report.kernels):
         print(f"{report.compiler} is older than {report.architecture}: it makes PTX, which only a driver assembles.")
+    if report.costs and report.costs.materials:
+        print("\nWhat each material needs alone, and (+) adds to a plain diffuse one:")
+        print_table([[*row[:5], row[6]] for row in text.material_rows(report)])
+        if report.costs.unmeasured_materials:
+            print(f"{report.costs.unmeasured_materials:,} simpler materials were not measured.")
     print("\nFeatures:" if report.features else "\nNo features are on.")
-    for feature, reason in report.feature_reasons.items():
-        print(f"  {feature}: {reason}")
+    for feature, causes in report.feature_causes.items():
+        cost = text.feature_cost_text(report, feature)
+        print(f"  {feature}: {text.causes_text(causes, MOST_CAUSES)}" + (f"\n      costs {cost}" if cost else ""))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..engine.device.errors import DeviceError
 from ..engine.render.monitor import RenderError
-from . import doctor, kernels, merge, prepare, render, tune
+from . import check, doctor, kernels, merge, prepare, render, tune
 from .errors import CommandError, warn
 from .signals import interruptible
 from .streams import TolerantStream, tolerant_streams
@@ -22,6 +22,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     render.add_parser(commands.add_parser("render", help="render a .blend file to images"))
     merge.add_parser(commands.add_parser("merge", help="merge the parts of a frame into its picture"))
+    check.add_parser(commands.add_parser("check", help="say whether a file fits on a card, and what to do if not"))
     kernels.add_parser(commands.add_parser("kernels", help="show the registers, frames and spills of a file's kernels"))
     tune.add_parser(commands.add_parser("tune", help="find the fastest kernel settings for a file on this GPU"))
     prepare.add_parser(commands.add_parser("prepare", help="build the general kernels, so that no render waits"))

@@ -5,8 +5,9 @@ import argparse
 from ..engine.render.codegen.plan import compile_status
 from ..engine.render.codegen.prepare import prepare
 from ..engine.render.options import DEFAULT_ARCHITECTURE
+from .cards import parse_architecture
 from .console import ConsoleMonitor
-from .kernels import find_target, parse_architecture
+from .kernels import find_target
 
 
 def add_parser(parser: argparse.ArgumentParser) -> None:

@@ -17,7 +17,7 @@ from .arguments import (
     whole_number,
 )
 from .blender import blender_with_addon, open_blend
-from .console import write_json
+from .console import write_json, write_text
 from .errors import CommandError
 from .frame import render_frame, set_border, set_size, switch_to_warpath
 from .image_file import is_whole_image
@@ -46,7 +46,9 @@ def add_parser(parser: argparse.ArgumentParser) -> None:
     add("--frames", type=inclusive_range(MAX_FRAME), metavar="A-B", help="frames (default: the file's current one)")
     add("--skip-existing", action="store_true", help="leave out frames whose images exist and are whole")
     add("--run-scripts", action="store_true", help="run the scripts and Python drivers in the file")
-    add("--report", type=Path, metavar="F", help="write memory, kernel and time figures as JSON; # is as in OUT")
+    add(
+        "--report", type=Path, metavar="F", help="write the figures as JSON, or as a page if F is .html; # is as in OUT"
+    )
     add("--resume", action="store_true", help="go on from the checkpoint in OUT.checkpoint, if there is one")
     add(
         "--checkpoint",
@@ -141,7 +143,9 @@ def render_with_checkpoints(
 
 
 def write_report(scene: Any, path: Path) -> None:
-    """But for the timeline, it describes the last view layer that was rendered."""
     from ..engine.blender.last_reports import last_reports
 
-    write_json(path, last_reports[scene.name].as_json())
+    if path.suffix.lower() == ".html":
+        write_text(path, last_reports[scene.name].as_page(scene.name))
+    else:
+        write_json(path, last_reports[scene.name].as_json())

@@ -3,6 +3,7 @@
 from . import (
     blender_panels,
     branching,
+    check,
     cycles_panels,
     jobs,
     kernels,
@@ -10,6 +11,8 @@ from . import (
     panels,
     preferences,
     properties,
+    save_report,
+    selection,
     timeline,
     warnings,
 )
@@ -18,6 +21,9 @@ _MODULES = (
     properties,
     preferences,
     jobs,
+    check,
+    save_report,
+    selection,
     panels,
     warnings,
     branching,

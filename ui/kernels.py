@@ -1,30 +1,40 @@
 """The panels that show each kernel's registers, and set its limits."""
 
 import itertools
+from collections.abc import Callable
 from typing import Any
 
 import bpy
 
 from ..engine.blender.last_reports import last_reports
 from ..engine.blender.settings import kernel_options
+from ..engine.device.ledger import size_text
 from ..engine.render.options import DEFAULT_REGISTERS, Options
 from ..engine.render.report import KernelFigures, KernelReport, Timing
-from ..engine.render.reports.text import figure, kernels_text, spills, tuning_summary
+from ..engine.render.reports.text import (
+    causes_text,
+    feature_cost_text,
+    figure,
+    kernel_verdict,
+    kernels_text,
+    spills,
+    title,
+    tuning_summary,
+)
 from .jobs import WARPATH_OT_compile_kernels, WARPATH_OT_tune, draw_job_button
 from .layout import Panel, cells, form, paragraph, table
+from .selection import draw_select_button
 
 ORIGINS = {
     "chosen": "set by you",
-    "general": "of the general kernel",
-    "tuned": "tuned on this GPU",
-    "measured default": "default, measured on {}",
-    "unmeasured default": "default, not measured on {}",
+    "general": "fixed",
+    "tuned": "tuned",
+    "measured default": "default",
+    "unmeasured default": "not tuned",
 }
+MOST_MATERIALS = 10
+MOST_CAUSES = 20
 LIMIT_COLUMNS = (3, 2, 2, 2)
-
-
-def _title(name: str) -> str:
-    return name.replace("_", " ").title()
 
 
 def draw_limits(layout: Any, context: Any, limits: Any, options: Options) -> None:
@@ -35,7 +45,7 @@ def draw_limits(layout: Any, context: Any, limits: Any, options: Options) -> Non
     for kernel in DEFAULT_REGISTERS:
         name, registers, block, inlining = cells(body.row(align=True), LIMIT_COLUMNS)
         bounds = getattr(limits, kernel)
-        name.label(text=_title(kernel))
+        name.label(text=title(kernel))
         registers.alert = bool(options.problem(kernel))
         registers.active = not options.register_limit
         registers.prop(bounds, "registers", text="" if bounds.registers else "Auto")
@@ -45,27 +55,48 @@ def draw_limits(layout: Any, context: Any, limits: Any, options: Options) -> Non
         paragraph(layout, context, problem, "ERROR")
 
 
-def _draw_kernel(layout: Any, kernel: KernelFigures, report: KernelReport) -> None:
+def _draw_kernel(layout: Any, kernel: KernelFigures) -> None:
     box = layout.box().column(align=True)
-    heading, share = cells(box.row(), (3, 2))
-    heading.label(text=_title(kernel.name), translate=False)
+    box.label(text=title(kernel.name), translate=False)
     if kernel.share is not None:
-        share.progress(text=f"{kernel.share:.0%} of the render", factor=kernel.share)
+        box.progress(text=f"{kernel.share:.0%} of the render", factor=kernel.share)
     rows = []
     if kernel.register_limit:
-        origin = ORIGINS[kernel.limit_origin].format(report.architecture)
-        rows.append(["Limit", f"{kernel.register_limit} ({origin})"])
+        rows.append(["Limit", f"{kernel.register_limit}, {ORIGINS[kernel.limit_origin]}"])
     if kernel.registers is not None:
         rows += [
-            ["Registers", f"{kernel.registers} used, in blocks of {kernel.block}"],
-            ["Frame", f"{kernel.stack_bytes} B of stack, {kernel.shared_bytes} B shared"],
-            [
-                "Spills",
-                figure(kernel.spill_store_bytes, "", " B stored, ") + figure(kernel.spill_load_bytes, "", " B loaded"),
-            ],
-            ["Occupancy", f"{kernel.occupancy:.0%}, bound by {kernel.occupancy_bound}"],
+            ["Registers", str(kernel.registers)],
+            ["Block", f"{kernel.block} threads"],
+            ["Frame", f"{kernel.stack_bytes} B"],
+            ["Shared", f"{kernel.shared_bytes} B"],
+            ["Spills", figure(kernel.spill_store_bytes, "", " B out, ") + figure(kernel.spill_load_bytes, "", " B in")],
+            ["Occupancy", f"{kernel.occupancy:.0%}, by {kernel.occupancy_bound}"],
         ]
-    table(box, [*rows, ["Compile", figure(kernel.compile_seconds, ".1f", " s")]], (1, 3), headed=False, align="LEFT")
+    table(box, [*rows, ["Compile", figure(kernel.compile_seconds, ".1f", " s")]], (2, 3), headed=False, align="LEFT")
+
+
+def _draw_materials(layout: Any, context: Any, report: KernelReport) -> None:
+    """By their time if a render has measured that, and else by their frames."""
+    costs, shares = (
+        {each.name: each for each in (report.costs.materials if report.costs else ())},
+        report.shading_shares,
+    )
+    for name in list({**shares, **costs})[:MOST_MATERIALS]:
+        box = layout.box().column(align=True)
+        draw_select_button(box, "material", name)
+        if name in shares:
+            box.progress(text=f"{shares[name]:.0%} of shading time", factor=shares[name])
+        if cost := costs.get(name):
+            rows = [
+                ["Registers", f"{cost.registers} (+{cost.added_registers})"],
+                ["Frame", f"{cost.stack_bytes} B (+{cost.added_stack_bytes})"],
+                ["Stack", f"+{size_text(cost.added_reservation)}"],
+            ]
+            table(box, rows + [["Costly node", cost.node or ""]] * bool(cost.node), (2, 3), headed=False, align="LEFT")
+    if not costs:
+        paragraph(layout, context, "Compile Kernels shows what each adds to the stack")
+    if not shares:
+        paragraph(layout, context, "A render with the Render Time pass shows each one's share of the time")
 
 
 class WARPATH_RENDER_PT_kernels(Panel, bpy.types.Panel):
@@ -77,11 +108,10 @@ class WARPATH_RENDER_PT_kernels(Panel, bpy.types.Panel):
         if not (report := last_reports[context.scene.name].kernels):
             paragraph(self.layout, context, "Render or compile to see each kernel's figures")
             return
-        self.layout.label(text=f"{report.architecture}, {report.compiler}, {report.scheduler.lower()} scheduler")
-        self.layout.label(text=kernels_text(report))
-        for kernel in report.kernels:
-            if kernel.module in DEFAULT_REGISTERS:
-                _draw_kernel(self.layout, kernel, report)
+        if verdict := kernel_verdict(report):
+            paragraph(self.layout, context, verdict)
+        kind = f"{kernels_text(report)}: {report.architecture}, {report.compiler}, {report.scheduler.lower()} scheduler"
+        paragraph(self.layout, context, kind, "SETTINGS")
 
 
 class _KernelsSubpanel(Panel):
@@ -89,26 +119,63 @@ class _KernelsSubpanel(Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
 
-class WARPATH_RENDER_PT_other_kernels(_KernelsSubpanel, bpy.types.Panel):
-    bl_label = "Set-up and Queue Kernels"
-
+class _ReportSubpanel(_KernelsSubpanel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         return super().poll(context) and last_reports[context.scene.name].kernels is not None
 
-    def draw(self, context: Any) -> None:
-        report = last_reports[context.scene.name].kernels
-        rows = [
-            [
-                kernel.entry.replace("_", " "),
-                *map(figure, (kernel.registers, kernel.stack_bytes)),
-                spills(kernel),
-                *(figure(each, ".0%") for each in (kernel.occupancy, kernel.share)),
-            ]
-            for kernel in (report.kernels if report else ())
-            if kernel.module not in DEFAULT_REGISTERS
-        ]
-        table(self.layout, [["Kernel", "Regs", "Frame", "Spills", "Occup.", "Share"], *rows], (5, 2, 2, 2, 2, 2))
+
+def _drawing(draw_report: Callable[[Any, Any, KernelReport], None]) -> Callable[[Any, Any], None]:
+    def draw(panel: Any, context: Any) -> None:
+        if report := last_reports[context.scene.name].kernels:
+            draw_report(panel.layout, context, report)
+
+    return draw
+
+
+def _draw_path_kernels(layout: Any, _context: Any, report: KernelReport) -> None:
+    for kernel in report.kernels:
+        if kernel.module in DEFAULT_REGISTERS:
+            _draw_kernel(layout, kernel)
+
+
+def _draw_other_kernels(layout: Any, _context: Any, report: KernelReport) -> None:
+    rows = [
+        [kernel.entry.replace("_", " "), figure(kernel.registers), figure(kernel.share, ".0%")]
+        for kernel in report.kernels
+        if kernel.module not in DEFAULT_REGISTERS
+    ]
+    table(layout, [["Kernel", "Regs", "Share"], *rows], (3, 1, 1))
+
+
+def _draw_features(layout: Any, context: Any, report: KernelReport) -> None:
+    for feature, causes in report.feature_causes.items():
+        box = layout.box().column(align=True)
+        box.label(text=title(feature), translate=False)
+        paragraph(box, context, f"For {causes_text(causes, MOST_CAUSES)}", "DOT", boxed=True)
+        if cost := feature_cost_text(report, feature):
+            paragraph(box, context, f"Costs {cost}", "DOT", boxed=True)
+
+
+class WARPATH_RENDER_PT_material_costs(_ReportSubpanel, bpy.types.Panel):
+    bl_label = "Materials"
+    bl_options: set[str] = set()
+    draw = _drawing(_draw_materials)
+
+
+class WARPATH_RENDER_PT_features(_ReportSubpanel, bpy.types.Panel):
+    bl_label = "Features"
+    draw = _drawing(_draw_features)
+
+
+class WARPATH_RENDER_PT_path_kernels(_ReportSubpanel, bpy.types.Panel):
+    bl_label = "Path Kernels"
+    draw = _drawing(_draw_path_kernels)
+
+
+class WARPATH_RENDER_PT_other_kernels(_ReportSubpanel, bpy.types.Panel):
+    bl_label = "Set-up and Queue Kernels"
+    draw = _drawing(_draw_other_kernels)
 
 
 class WARPATH_RENDER_PT_kernel_limits(_KernelsSubpanel, bpy.types.Panel):
@@ -121,17 +188,6 @@ class WARPATH_RENDER_PT_kernel_limits(_KernelsSubpanel, bpy.types.Panel):
         caps = layout.column(align=True)
         caps.prop(settings, "closure_limit")
         caps.prop(settings, "volume_stack_limit")
-
-
-class WARPATH_RENDER_PT_features(_KernelsSubpanel, bpy.types.Panel):
-    bl_label = "Features"
-
-    def draw(self, context: Any) -> None:
-        if not (report := last_reports[context.scene.name].kernels):
-            paragraph(self.layout, context, "Render or compile to see what this scene switches on")
-            return
-        rows = [[_title(feature), reason] for feature, reason in report.feature_reasons.items()]
-        table(self.layout, [["Compiled in", "Because of"], *rows], (1, 1), align="LEFT")
 
 
 def _timing_row(timing: Timing) -> list[str]:
@@ -153,7 +209,7 @@ class WARPATH_RENDER_PT_tuner(_KernelsSubpanel, bpy.types.Panel):
         if outcome := last_reports[context.scene.name].tuning:
             paragraph(self.layout, context, f"{tuning_summary(outcome)}. Rows are limit / block / NVRTC; * won")
             for kernel, timings in itertools.groupby(outcome.timings, lambda timing: timing.kernel):
-                rows = [[_title(kernel), "Spills", "Occup.", "Time"], *map(_timing_row, timings)]
+                rows = [[title(kernel), "Spills", "Occup.", "Time"], *map(_timing_row, timings)]
                 table(self.layout.box(), rows, (7, 3, 2, 3))
         else:
             paragraph(
@@ -164,9 +220,11 @@ class WARPATH_RENDER_PT_tuner(_KernelsSubpanel, bpy.types.Panel):
 register, unregister = bpy.utils.register_classes_factory(
     (
         WARPATH_RENDER_PT_kernels,
+        WARPATH_RENDER_PT_material_costs,
+        WARPATH_RENDER_PT_features,
+        WARPATH_RENDER_PT_path_kernels,
         WARPATH_RENDER_PT_other_kernels,
         WARPATH_RENDER_PT_kernel_limits,
-        WARPATH_RENDER_PT_features,
         WARPATH_RENDER_PT_tuner,
     )
 )

@@ -8,6 +8,7 @@ from ..engine.blender.render_engine import ENGINE_ID
 
 CHARACTER_WIDTH = 6.2  # pixels, on average, at an interface scale of 1
 MARGINS = 70  # pixels: a panel's own, and an icon
+BOX_MARGINS = 10
 
 
 class Panel:
@@ -36,10 +37,10 @@ def form(layout: Any) -> Any:
     return layout
 
 
-def paragraph(layout: Any, context: Any, text: str, icon: str = "INFO") -> None:
+def paragraph(layout: Any, context: Any, text: str, icon: str = "INFO", boxed: bool = False) -> None:
     """Blender cuts a label short rather than wrap it."""
     region = getattr(context, "region", None)
-    width = region.width / (context.preferences.system.ui_scale or 1) - MARGINS if region else 400
+    width = region.width / (context.preferences.system.ui_scale or 1) - MARGINS - BOX_MARGINS * boxed if region else 400
     column = layout.column(align=True)
     column.alert = icon == "ERROR"
     for index, line in enumerate(textwrap.wrap(text, max(int(width / CHARACTER_WIDTH), 20))):
@@ -70,10 +71,8 @@ def table(
 
 def bars(layout: Any, amounts: Mapping[str, float], text: Callable[[float], str]) -> None:
     """A row for each name, with a bar in proportion to the largest amount."""
-    body, most = layout.column(align=True), max(amounts.values())
+    body, most = layout.column(align=True), max(amounts.values(), default=0)
     for name, amount in amounts.items():
-        label, bar, figure = cells(body.row(align=True), (5, 5, 3))
-        label.label(text=name)
-        bar.progress(factor=amount and amount / most)
-        figure.alignment = "RIGHT"
-        figure.label(text=text(amount))
+        label, bar = cells(body.row(align=True), (1, 1))
+        label.label(text=name, translate=False)
+        bar.progress(factor=amount and amount / most, text=text(amount), translate=False)

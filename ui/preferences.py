@@ -12,13 +12,14 @@ from ..engine.blender.settings import (
     device_override,
     gpus_override,
 )
+from ..engine.device.cards import CARDS
 from ..engine.device.occupancy import ARCHITECTURES
 from ..engine.device.toolchain.nvrtc import installed_libraries
 from ..engine.render.options import DEFAULT_ARCHITECTURE, Options
 from . import machine
 from .kernels import draw_limits
 from .layout import form
-from .memory import draw_memory
+from .memory import draw_memory_limit
 from .properties import WarpathKernelLimits
 
 
@@ -81,6 +82,11 @@ class WarpathPreferences(bpy.types.AddonPreferences):
         "reservation. 0 allows all that is free. WARPATH_MEMORY_LIMIT_MB overrides this",
         min=0,
     )
+    card: StringProperty(
+        name="Card",
+        description="The GPU that Check Scene is for. A size counts, as in RTX 4060 Ti 16GB",
+        search=lambda _preferences, _context, _text: [card.name for card in CARDS],
+    )
     architecture: _architecture("Without a GPU", "What Compile Kernels builds for on a machine with no CUDA device")
     kernels: PointerProperty(type=WarpathKernelLimits)
     compilers: CollectionProperty(type=WarpathCompilerChoice)
@@ -94,7 +100,7 @@ class WarpathPreferences(bpy.types.AddonPreferences):
         kernels = _section(self.layout, "Kernel Limits, Where a Scene Says Auto")
         draw_limits(kernels, context, self.kernels, Options(chosen=chosen_launch_configs(self.kernels)))
         _draw_compilers(_section(self.layout, "Compilers"), self)
-        draw_memory(_section(self.layout, "Memory"), context)
+        draw_memory_limit(_section(self.layout, "Memory"), context, self)
 
 
 def _section(layout: Any, title: str) -> Any:

@@ -1,4 +1,4 @@
-"""`scene.warpath`, `light.warpath` and `world.warpath`: the settings that Cycles lacks."""
+"""`scene.warpath`, and the same of lights, worlds and images: the settings that Cycles lacks."""
 
 from typing import Any
 
@@ -77,6 +77,18 @@ class WarpathLightSettings(bpy.types.PropertyGroup):
     samples: _count("Samples", "Samples of this light for each camera sample, when a branched path samples all lights")
 
 
+class WarpathImageSettings(bpy.types.PropertyGroup):
+    format_version: _version()
+    size_limit: IntProperty(
+        name="Size Limit",
+        description="The image is halved for rendering until no side has more pixels than this. 0 keeps it whole",
+        min=0,
+        subtype="PIXEL",
+        options=set(),
+        update=_stamp_version,
+    )
+
+
 class WarpathSceneSettings(bpy.types.PropertyGroup):
     format_version: _version()
     # Files store the numbers, so they must never change.
@@ -152,7 +164,7 @@ class WarpathSceneSettings(bpy.types.PropertyGroup):
 
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (WarpathKernelBounds, WarpathKernelLimits, WarpathLightSettings, WarpathSceneSettings)
+    (WarpathKernelBounds, WarpathKernelLimits, WarpathLightSettings, WarpathImageSettings, WarpathSceneSettings)
 )
 
 
@@ -166,10 +178,11 @@ def register() -> None:
     bpy.types.Scene.warpath = PointerProperty(name="Warpath", type=WarpathSceneSettings)
     bpy.types.Light.warpath = PointerProperty(name="Warpath", type=WarpathLightSettings)
     bpy.types.World.warpath = PointerProperty(name="Warpath", type=WarpathLightSettings)
+    bpy.types.Image.warpath = PointerProperty(name="Warpath", type=WarpathImageSettings)
     bpy.app.handlers.load_post.append(_forget_reports)
 
 
 def unregister() -> None:
     bpy.app.handlers.load_post.remove(_forget_reports)
-    del bpy.types.Scene.warpath, bpy.types.Light.warpath, bpy.types.World.warpath
+    del bpy.types.Scene.warpath, bpy.types.Light.warpath, bpy.types.World.warpath, bpy.types.Image.warpath
     _unregister_classes()

@@ -1,49 +1,16 @@
-"""The last render's warnings, each with a button that selects what it is about."""
+"""The warnings of the last render or check, each with a button that selects what it is about."""
 
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
 
 from ..engine.blender.last_reports import last_reports
-from ..engine.blender.subjects import objects_showing, subject_of
+from ..engine.blender.subjects import subject_of
 from .layout import Panel, paragraph, redraw_panels
+from .selection import ICONS, WARPATH_OT_select_subject
 
 MAX_SHOWN = 50
 WATCH_SECONDS = 0.5
-ICONS = {"MATERIAL": "MATERIAL", "IMAGE": "IMAGE_DATA", "LIGHT": "LIGHT", "COLLECTION": "OUTLINER_COLLECTION"}
-
-
-class WARPATH_OT_select_subject(bpy.types.Operator):
-    bl_idname = "warpath.select_subject"
-    bl_label = "Select"
-    bl_description = "Select the object that this warning is about, or the objects that use its material or image"
-    bl_options = {"INTERNAL", "UNDO"}
-    warning: StringProperty()
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        cls.poll_message_set("Only in Object Mode")
-        return bool(context.mode == "OBJECT")
-
-    def execute(self, context: Any) -> set[str]:
-        layer, subject = context.view_layer, subject_of(self.warning)
-        found = objects_showing(subject, layer) if subject else []
-        if not found:
-            self.report({"WARNING"}, "No object of this view layer shows it")
-            return {"CANCELLED"}
-        for each in list(layer.objects.selected):
-            each.select_set(False, view_layer=layer)
-        for each in found:
-            each.select_set(True, view_layer=layer)
-        selected = [each for each in found if each.select_get(view_layer=layer)]
-        active = layer.objects.active = (selected or found)[0]
-        for index, slot in enumerate(active.material_slots):
-            if slot.material == subject:
-                active.active_material_index = index
-        if len(selected) < len(found):
-            self.report({"INFO"}, f"{len(found) - len(selected)} of the objects are hidden or cannot be selected")
-        return {"FINISHED"}
 
 
 class WARPATH_RENDER_PT_warnings(Panel, bpy.types.Panel):
@@ -58,7 +25,7 @@ class WARPATH_RENDER_PT_warnings(Panel, bpy.types.Panel):
         warnings = list(last_reports[context.scene.name].warnings)  # a render may be adding to them
         for warning in warnings[:MAX_SHOWN]:
             box = self.layout.box()
-            paragraph(box, context, warning)
+            paragraph(box, context, warning, boxed=True)
             if subject := subject_of(warning):
                 text = "Select" if subject.id_type in ("OBJECT", "COLLECTION") else "Select the Users of"
                 box.operator(
@@ -93,9 +60,7 @@ class _Watcher:
 
 
 _watcher = _Watcher()
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    (WARPATH_OT_select_subject, WARPATH_RENDER_PT_warnings)
-)
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory((WARPATH_RENDER_PT_warnings,))
 
 
 def register() -> None:

@@ -13,7 +13,7 @@ from ..render.final import partial_frames
 from ..render.final.checkpoints import Checkpoints
 from ..render.final.session import sample_frame
 from ..render.options import Options
-from ..render.timeline import Phase, Timeline
+from ..render.timeline import Phase
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
 from ..scene.scene import Scene
@@ -23,6 +23,7 @@ from .export.settings.passes import NOISY_COPIES, denoising_motion_passes, matte
 from .export.settings.render import export_denoising
 from .export.util.hashing import hash_pair
 from .framing import with_requested_framing
+from .last_reports import FrameRecord
 from .monitor import BlenderMonitor
 from .request import Merged, RenderRequest, request_for
 from .result import add_passes, write_passes
@@ -44,14 +45,12 @@ def pass_sockets(scene: Any, view_layer: Any) -> dict[str, tuple[str, str]]:
 class LayerRender:
     """The render of one view layer."""
 
-    def __init__(self, engine: Any, depsgraph: Any, reported: set[str], timeline: Timeline) -> None:
+    def __init__(self, engine: Any, depsgraph: Any, reported: set[str], frame: FrameRecord) -> None:
         self._engine, self._depsgraph = engine, depsgraph
         self._name, self._view = depsgraph.view_layer.name, ""
         self._request = RenderRequest() if engine.is_preview else request_for(depsgraph.scene.name)
         self._scene: Scene | None = None  # exported for the first view, and kept for the others
-        self.monitor = BlenderMonitor(
-            engine, self._name, reported, self._show_unfinished, depsgraph.scene.name, timeline
-        )
+        self.monitor = BlenderMonitor(engine, self._name, reported, self._show_unfinished, depsgraph.scene.name, frame)
 
     def run(self) -> None:
         engine = self._engine

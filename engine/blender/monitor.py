@@ -11,11 +11,11 @@ import bpy
 
 from ..render.monitor import Monitor, Progress
 from ..render.report import Report
-from ..render.timeline import Phase, Timeline
+from ..render.timeline import Phase
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
 from .export.util.text import printable
-from .last_reports import LastReports, last_reports
+from .last_reports import FrameRecord, LastReports, last_reports
 
 STATUS_INTERVAL = 0.25  # seconds
 BACKGROUND_STATUS_INTERVAL = 1.0  # seconds; there, every status is a line of the log
@@ -46,13 +46,13 @@ class BlenderMonitor(Monitor):
         reported: set[str],
         show: Callable[[Floats], None],
         scene_name: str,
-        timeline: Timeline,
+        frame: FrameRecord,
     ) -> None:
         self._engine = engine
         self._layer_name = layer_name
         self._reported = reported
         self._show = show
-        self._timeline = timeline
+        self._frame = frame
         self.needs: Future[None] | None = None  # work beside the render, whose error is the render's
         self._reports = LastReports() if engine.is_preview else last_reports[scene_name]
         self._next_status = 0.0
@@ -63,10 +63,10 @@ class BlenderMonitor(Monitor):
         self._set_status(f"{self._layer_name} | {description}")
 
     def phase(self, phase: Phase) -> AbstractContextManager[None]:
-        return self._timeline.phase(phase)
+        return self._frame.timeline.phase(phase)
 
     def report_timeline(self) -> None:
-        self._reports.timeline = self._timeline.report()
+        self._reports.timeline = self._frame.timeline.report()
 
     def warn(self, message: str) -> None:
         message = printable(message)
@@ -80,12 +80,16 @@ class BlenderMonitor(Monitor):
         self._reports.branching = branching
 
     def finished(self, report: Callable[[], Report]) -> None:
-        made = report()
-        self._reports.kernels, self._reports.memory = made.kernels, made.memory
+        self._report(report())
 
     def denoised(self, used_bytes: int) -> None:
-        if memory := self._reports.memory:
-            self._reports.memory = replace(memory, denoising=used_bytes, peak=max(memory.peak, used_bytes))
+        if report := self._frame.layers.get(self._layer_name):
+            memory = replace(report.memory, denoising=used_bytes, peak=max(report.memory.peak, used_bytes))
+            self._report(replace(report, memory=memory))
+
+    def _report(self, report: Report) -> None:
+        self._frame.layers[self._layer_name] = report
+        self._reports.show(dict(self._frame.layers))
 
     def cancelled(self) -> bool:
         if self.needs and self.needs.done():

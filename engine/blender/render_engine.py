@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..render.monitor import Cancelled, RenderError, explain
-from ..render.timeline import Timeline
 from ..render.viewport.device_lock import device_lock
 from .export.util.text import printable
+from .last_reports import FrameRecord
 
 if TYPE_CHECKING:
     from .persistent_data import PersistentData
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 ENGINE_ID = "WARPATH"
 
-_begun: dict[str, Timeline] = {}  # of the frames that Blender is evaluating, by the scene's name
+_begun: dict[str, FrameRecord] = {}  # of the frames that Blender is evaluating, by the scene's name
 
 
 class WarpathEngine(bpy.types.RenderEngine):
@@ -39,7 +39,7 @@ class WarpathEngine(bpy.types.RenderEngine):
         super().__init__(*args, **kwargs)
         self._reported: set[str] = set()
         self._failed = False
-        self._timeline: Timeline | None = None  # of the frame in hand
+        self._frame: FrameRecord | None = None  # of the frame in hand
         self._viewport: Viewport | None = None
         self.persistent_data: PersistentData | None = None
 
@@ -75,7 +75,7 @@ class WarpathEngine(bpy.types.RenderEngine):
             self._fail(explain(error))
 
     def render_frame_finish(self) -> None:
-        self._failed, self._timeline = False, None
+        self._failed, self._frame = False, None
 
     def _live(self) -> "Viewport":
         from .viewport import Viewport
@@ -94,8 +94,8 @@ class WarpathEngine(bpy.types.RenderEngine):
             weakref.finalize(self, self.persistent_data.close)
         persistent = depsgraph.scene.render.use_persistent_data and not self.is_preview
         begun = None if self.is_preview else _begun.pop(depsgraph.scene.name, None)
-        self._timeline = begun or self._timeline or Timeline()
-        layer = LayerRender(weakref.proxy(self), depsgraph, self._reported, self._timeline)
+        self._frame = begun or self._frame or FrameRecord()
+        layer = LayerRender(weakref.proxy(self), depsgraph, self._reported, self._frame)
         with (
             self.persistent_data.layer(depsgraph, persistent, len(self.get_result().views)),
             device_lock.exclusive(layer.monitor, small=self.is_preview),
@@ -116,7 +116,7 @@ def _frame_begins(scene: Any, *_: Any) -> None:
     """Blender calls this before it evaluates the scene, and CUDA can start meanwhile."""
     if scene.render.engine != ENGINE_ID:
         return
-    _begun[scene.name] = Timeline()
+    _begun[scene.name] = FrameRecord()
     from ..device.select import start_cuda
     from .settings import device_choice
 

@@ -12,6 +12,7 @@ from ..render.monitor import CancelOnlyMonitor, Monitor, RenderError
 from ..scene.scene import Scene
 from .export.motion.time_cursor import open_cursor
 from .export.scene import export_scene
+from .export.util.text import printable
 from .render_engine import WarpathEngine
 
 SNAPSHOT_ENGINE_ID = "WARPATH_SNAPSHOT"
@@ -28,7 +29,15 @@ class _NamingOriginal(CancelOnlyMonitor):
         self._monitor.stage(description)
 
     def warn(self, message: str) -> None:
-        self._monitor.warn(message.replace(*self._names))
+        self._monitor.warn(printable(message.replace(*self._names)))
+
+    def missing(self, message: str) -> None:
+        self._monitor.missing(printable(message))
+
+
+def rendered_layers(scene: Any, active: Any) -> list[str]:
+    """As the render button chooses them."""
+    return [active.name] if scene.render.use_single_layer else [each.name for each in scene.view_layers if each.use]
 
 
 def snapshot(scene: Any, layer_name: str, monitor: Monitor) -> Scene:

@@ -31,6 +31,8 @@ TEXTURE = Struct(
 )
 FAILED_CHECK = Struct("FailedCheck", line=UINT, text=CHAR[124])  # see kernels/util/check.cuh
 DRIVER_HEADROOM = 32 * MIB  # left on the card for what the driver allocates as kernels run
+DISPLAY_RESERVE = 256 * MIB
+PROBE_THREADS = 512  # on each multiprocessor: as many as it runs at once with 128 registers each
 
 
 @dataclass(frozen=True, eq=False)

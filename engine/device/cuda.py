@@ -15,12 +15,13 @@ from cupy.cuda import driver, runtime, texture
 from numpy.typing import NDArray
 
 from . import nvml
-from .base import Buffer, Device, Module, Pixels
+from .base import DISPLAY_RESERVE, PROBE_THREADS, Buffer, Device, Module, Pixels
 from .cuda_context import primary_context
 from .cuda_module import CudaModule
 from .errors import DeviceError
+from .footprint import FRAME_ALIGNMENT, PAGE, array_footprint, buffer_footprint, stack_reservation
 from .layout import round_up
-from .ledger import MIB, Category
+from .ledger import Category
 from .system_memory import DisplayAdapter, physical_bytes
 from .toolchain.cache import Binary
 from .toolchain.nvrtc import driver_needed, usable_compilers
@@ -28,13 +29,7 @@ from .toolchain.nvrtc import driver_needed, usable_compilers
 CUDA_ERRORS = (runtime.CUDARuntimeError, driver.CUDADriverError)
 OUT_OF_MEMORY = 2  # cudaErrorMemoryAllocation
 INSUFFICIENT_DRIVER = 35  # cudaErrorInsufficientDriver
-PAGE = 2 * MIB  # the driver hands out whole pages, except that allocations of up to half a page share one
-SMALLEST_ALLOCATION = 512
-ARRAY_TILE_BYTES, ARRAY_TILE_ROWS = 64, 128  # a texture array is stored in tiles of up to this size
-FRAME_ALIGNMENT = 16
-DISPLAY_RESERVE = 256 * MIB
 PINNED_SHARE = 0.5  # of the host's memory, for all devices. Windows allows no more, and elsewhere the host would starve
-PROBE_THREADS = 512  # on each multiprocessor: as many as it runs at once with 128 registers each
 ADDRESS_MODES = (
     runtime.cudaAddressModeWrap,
     runtime.cudaAddressModeClamp,
@@ -176,7 +171,7 @@ class CudaDevice(Device):
     def overhead(self) -> dict[Category, int]:
         return {
             Category.CONTEXT: sum(_context_bytes.values()),
-            Category.STACK: round_up(self.largest_frame() * self.resident_threads, PAGE),
+            Category.STACK: stack_reservation(self.largest_frame(), self.resident_threads),
             Category.CODE: round_up(sum(len(module.binary.code) for module in self._modules), PAGE),
         }
 
@@ -202,12 +197,10 @@ class CudaDevice(Device):
             raise
 
     def footprint(self, size: int) -> int:
-        return round_up(size, PAGE if size > PAGE // 2 else SMALLEST_ALLOCATION)
+        return buffer_footprint(size)
 
     def pixels_footprint(self, pixels: NDArray[Any]) -> int:
-        height, width, channels = pixels.shape
-        rows = round_up(height, min(ARRAY_TILE_ROWS, 1 << (height - 1).bit_length()))
-        return self.footprint(round_up(width * channels * pixels.itemsize, ARRAY_TILE_BYTES) * rows)
+        return array_footprint(len(pixels), pixels[0].nbytes)
 
     def _allocate(self, size: int, on_host: bool) -> int:
         # With unified addressing, which all 64-bit systems have, kernels use a mapped address as it is.

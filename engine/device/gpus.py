@@ -1,20 +1,20 @@
 """The GPUs that the driver offers. Listing them takes none of their memory."""
 
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
 
+from .cards import Card
 from .cupy_loader import load_cupy
 from .errors import DeviceError
 from .toolchain.nvrtc import FIRST_DRIVERS, driver_needed
 
 
 @dataclass(frozen=True)
-class Gpu:
+class Gpu(Card):
     """A GPU, as the driver lists it."""
 
-    name: str
-    architecture: int
-    memory: int  # bytes
-    served: int  # the CUDA version that its driver serves: 12040 for 12.4
+    served: int = 0  # the CUDA version that its driver serves: 12040 for 12.4
 
 
 def list_gpus() -> list[Gpu]:
@@ -31,5 +31,20 @@ def list_gpus() -> list[Gpu]:
     except cuda.runtime.CUDARuntimeError as error:
         raise DeviceError(f"The driver offers no GPU ({error}): check nvidia-smi and CUDA_VISIBLE_DEVICES") from error
     return [
-        Gpu(card["name"].decode(), 10 * card["major"] + card["minor"], card["totalGlobalMem"], served) for card in cards
+        Gpu(
+            card["name"].decode(),
+            10 * card["major"] + card["minor"],
+            card["multiProcessorCount"],
+            card["totalGlobalMem"],
+            sys.platform == "win32" or bool(card["kernelExecTimeoutEnabled"]),
+            served,
+        )
+        for card in cards
     ]
+
+
+def own_card() -> Card | None:
+    """The GPU that a render would take first."""
+    with suppress(DeviceError):
+        return next(iter(list_gpus()), None)
+    return None

@@ -66,6 +66,10 @@ def _nearest(architecture: int) -> Architecture:
     return ARCHITECTURES[max((known for known in ARCHITECTURES if known <= architecture), default=min(ARCHITECTURES))]
 
 
+def multiprocessor_threads(architecture: int) -> int:
+    return _nearest(architecture).threads
+
+
 def register_range(architecture: int, block: int) -> range:
     """The limits that the assembler accepts and with which a block of this size can be launched."""
     # A launch is checked as if its warps filled four partitions evenly, whatever the chip has.

@@ -53,6 +53,10 @@ class Monitor:
     def warn(self, message: str) -> None:
         """Something will differ from Cycles' picture. A message may come more than once."""
 
+    def missing(self, message: str) -> None:
+        """A warning that a file is missing or unreadable."""
+        self.warn(message)
+
     def inform(self, message: str) -> None:
         """Something is worth knowing, though the picture is as it should be."""
 

@@ -1,6 +1,7 @@
 """Where the registers, the memory and the time went, as plain data. `dataclasses.asdict` gives the JSON reports."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from ..device.toolchain.resources import FunctionResources
 from .options import LaunchConfig
@@ -34,6 +35,52 @@ class KernelFigures:
 
 
 @dataclass(frozen=True)
+class Cause:
+    """Something that switches a feature on."""
+
+    name: str
+    kind: str = "setting"  # or "material", "object" or "light"
+
+
+@dataclass(frozen=True)
+class MaterialCost:
+    """What the kernel that shades needs for one material alone, and what that adds to a plain diffuse surface."""
+
+    name: str
+    registers: int
+    stack_bytes: int
+    spill_bytes: int  # stored
+    added_registers: int
+    added_stack_bytes: int
+    added_reservation: int
+    node: str | None  # that costs the most
+    node_kind: str | None
+
+
+@dataclass(frozen=True)
+class FeatureCost:
+    """What the kernels would save without a feature: the most that any saves, but for the code and the paths."""
+
+    registers: int
+    stack_bytes: int
+    code_bytes: int
+    path_state_bytes: int
+
+
+@dataclass(frozen=True)
+class CostReport:
+    """What the materials and the features cost the specialised kernels on one card."""
+
+    card: str
+    kernel: str  # with the largest frame
+    stack_bytes: int
+    reservation: int
+    materials: tuple[MaterialCost, ...]  # the costliest first
+    unmeasured_materials: int  # whose graphs are simpler
+    features: dict[str, FeatureCost]
+
+
+@dataclass(frozen=True)
 class KernelReport:
     """The kernels of a render, and the features that chose them."""
 
@@ -41,9 +88,12 @@ class KernelReport:
     compiler: str
     scheduler: str
     features: tuple[str, ...]
-    feature_reasons: dict[str, str]
+    feature_reasons: dict[str, str]  # the name of each one's first cause
     kernels: tuple[KernelFigures, ...]  # of a render, those that it ended on
     began_general: bool = False
+    feature_causes: dict[str, tuple[Cause, ...]] = field(default_factory=dict)
+    costs: CostReport | None = None  # if they were measured
+    shading_shares: dict[str, float] = field(default_factory=dict)  # by the material, with the Render Time pass
     format_version: int = FORMAT_VERSION
 
 
@@ -54,6 +104,12 @@ class Consumer:
     name: str
     kind: str  # "object" or "image"
     bytes: int
+    triangles: int = 0  # or pieces of hair, or points, of one copy
+    copies: int = 0
+    width: int = 0
+    height: int = 0
+    channels: int = 0
+    bits: int = 0  # of a channel
 
 
 @dataclass(frozen=True)
@@ -92,6 +148,41 @@ class Report:
 
     kernels: KernelReport
     memory: MemoryReport
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A change to the scene, with the memory that it saves while samples are taken."""
+
+    kind: str  # "image size", "equal meshes", "costly node" or "register limit"
+    text: str
+    gain: int
+    changes_picture: bool
+    # In the order of the kinds: an image; groups of objects; each material and then its nodes; kernels.
+    subjects: tuple[tuple[str, ...], ...]
+    size: int = 0  # the longest side that an image needs
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """What a frame will need on one card, over all its view layers."""
+
+    card: str
+    card_bytes: int | None  # None for the CPU
+    fits: bool  # with all of the scene on the card
+    verdict: str
+    peak: int
+    layers: dict[str, Report]  # without those that cannot be rendered
+    errors: dict[str, str]  # by the view layer
+    warnings: tuple[str, ...]
+    missing: tuple[str, ...]  # those of the warnings that are about files
+    advice: tuple[Advice, ...]  # the largest gain first
+    format_version: int = FORMAT_VERSION
+
+
+def heaviest(layers: Mapping[str, Report]) -> Report | None:
+    """The view layer that sets the frame's peak."""
+    return max(layers.values(), key=lambda each: (each.memory.peak, each.memory.used), default=None)
 
 
 @dataclass(frozen=True)

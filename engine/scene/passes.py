@@ -52,6 +52,7 @@ class PassKind(IntEnum):
     VOLUME_MAJORANT = auto()
     DENOISING_BACKWARD_MOTION = auto()
     DENOISING_SPECULAR_MOTION = auto()
+    RENDER_TIME = auto()
 
     @property
     def channels(self) -> int:
@@ -70,6 +71,7 @@ _SCALARS = frozenset(
         PassKind.DENOISING_DEPTH,
         PassKind.SAMPLE_COUNT,
         PassKind.VOLUME_MAJORANT,
+        PassKind.RENDER_TIME,
     }
 )
 

@@ -60,6 +60,10 @@ def required_attributes(material: Material) -> frozenset[AttributeKey]:
     return frozenset(resource for resource in resources if isinstance(resource, AttributeKey))
 
 
+def node_outputs(material: Material) -> Sequence[Outputs]:
+    return _lower(material, []).upstream
+
+
 def _compile(material: Material) -> Program:
     warnings: list[str] = []
     output = _lower(material, warnings)

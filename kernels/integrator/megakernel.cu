@@ -1,5 +1,6 @@
 // The megakernel scheduler: each lane carries a path through all stages, and starts another when it ends. A hit that
 // branches is saved, and shaded again for each further branch.
+#include "film/render_time.cuh"
 #include "integrator/shade.cuh"
 #include "integrator/shadow.cuh"
 #include "integrator/start.cuh"
@@ -34,11 +35,17 @@ struct Lane {
   SubsurfaceEntry entered;
   bool alive;
   uint branch, branches;
+  uint shadow_nanoseconds;  // which count for no material
 
   DEVICE bool is_first_branch() const { return !HAS_BRANCHING || branch == 0; }
   DEVICE void set_branch_count(uint count) { branches = count; }
   DEVICE bool runs_branch(uint number) const { return !HAS_BRANCHING || number == branch; }
-  DEVICE void push_shadow_ray(const Shadow& shadow) const { trace_shadow(shadow, stack); }
+
+  DEVICE void push_shadow_ray(const Shadow& shadow) {
+    const Stopwatch stopwatch = Stopwatch::start();
+    trace_shadow(shadow, stack);
+    shadow_nanoseconds += stopwatch.nanoseconds();
+  }
 
   DEVICE void push_ray(const Ray& next_ray, const PathState& next) {
     ray = next_ray;
@@ -77,8 +84,11 @@ struct Lane {
     if (!(segment.ray.flags & RAY_SUBSURFACE))
       integrate_volume(segment.ray, segment.path, segment.hit, segment.material, stack, *this);
 #endif
+    const Stopwatch stopwatch = Stopwatch::start();
+    shadow_nanoseconds = 0;
     if (segment.material != PATH_ENDED)
       shade(segment.ray, segment.path, segment.hit, segment.instance, segment.material, *this);
+    charge_material(segment.material, stopwatch.nanoseconds() - shadow_nanoseconds);
   }
 };
 
@@ -101,10 +111,12 @@ KERNEL megakernel(Batch* batch, uint kilocycles) {
     if (!warp_ballot(lane.alive || replay)) return;
     if (!lane.alive && !replay) continue;
 
+    const Stopwatch stopwatch = Stopwatch::start();
     const PathSegment segment = replay ? root : lane.trace();
     const bool fresh_root = !replay && is_branch_root(segment.ray, segment.path);
     if (fresh_root) root = segment;
     lane.advance(segment, replay ? next_branch++ : 0);
+    stopwatch.charge_pixel(segment.path.pixel);
     if (fresh_root) {
       next_branch = 1;
       branches = lane.branches;

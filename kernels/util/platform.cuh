@@ -31,6 +31,12 @@ DEVICE uint thread_in_block() { return threadIdx.x; }
 DEVICE uint block_size() { return blockDim.x; }
 DEVICE void block_barrier() { __syncthreads(); }
 DEVICE uint clock_kilocycles() { return uint(clock64() >> 10); }
+// It may tick only once a microsecond, which evens out over many readings.
+DEVICE uint clock_nanoseconds() {
+  uint time;
+  asm volatile("mov.u32 %0, %%globaltimer_lo;" : "=r"(time) : : "memory");
+  return time;
+}
 
 // Every lane of the warp must reach these together.
 DEVICE uint warp_ballot(bool vote) { return __ballot_sync(ALL_LANES, vote); }
@@ -50,6 +56,9 @@ DEVICE void reduce_add(float* sum, float value) {
 }
 DEVICE void reduce_add(uint* sum, uint value) {
   asm volatile("red.global.add.u32 [%0], %1;" : : "l"(__cvta_generic_to_global(sum)), "r"(value));
+}
+DEVICE void reduce_add(uint64* sum, uint64 value) {
+  asm volatile("red.global.add.u64 [%0], %1;" : : "l"(__cvta_generic_to_global(sum)), "l"(value));
 }
 
 DEVICE uint as_uint(float x) { return __float_as_uint(x); }
@@ -125,6 +134,15 @@ float sinf(float), cosf(float), tanf(float), asinf(float), acosf(float), atanf(f
 float sinhf(float), coshf(float), tanhf(float), expf(float), exp2f(float), logf(float), log2f(float), erff(float);
 float powf(float, float), sqrtf(float), cbrtf(float), fabsf(float), fmodf(float, float), fmaf(float, float, float);
 float floorf(float), ceilf(float), truncf(float), roundf(float), rintf(float), copysignf(float, float);
+
+struct Timespec {
+  long long seconds;
+  long nanoseconds;
+};
+#ifdef _WIN32
+#define timespec_get _timespec64_get
+#endif
+int timespec_get(Timespec*, int base);
 }
 
 struct alignas(8) float2 {
@@ -174,6 +192,12 @@ DEVICE uint thread_in_block() { return 0; }
 DEVICE uint block_size() { return 1; }
 DEVICE void block_barrier() {}
 DEVICE uint clock_kilocycles() { return 0; }  // no watchdog limits a launch
+DEVICE uint clock_nanoseconds() {
+  constexpr int TIME_UTC = 1;
+  Timespec time;
+  timespec_get(&time, TIME_UTC);
+  return uint(time.seconds * 1000000000 + time.nanoseconds);
+}
 
 DEVICE uint warp_ballot(bool vote) { return vote; }
 DEVICE uint warp_first_lane(uint value) { return value; }
@@ -192,6 +216,7 @@ DEVICE uint atomic_claim(uint* word, uint value) {
   return seen;
 }
 DEVICE void reduce_add(uint* sum, uint value) { atomic_add(sum, value); }
+DEVICE void reduce_add(uint64* sum, uint64 value) { atomic_add(sum, value); }
 DEVICE void reduce_add(float* sum, float value) {
   float seen, wanted;
   __atomic_load(sum, &seen, __ATOMIC_RELAXED);

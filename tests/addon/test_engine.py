@@ -14,11 +14,11 @@ from support import blender, build
 from support.scenes.poster import GREEN, RED, SKY, assert_poster, build_poster, expected_poster
 from warpath.engine.blender import layer
 from warpath.engine.blender import monitor as monitor_module
+from warpath.engine.blender.last_reports import FrameRecord
 from warpath.engine.blender.monitor import BlenderMonitor
 from warpath.engine.blender.settings import addon_preferences, device_choice
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.render.monitor import Progress, RenderError
-from warpath.engine.render.timeline import Timeline
 
 
 @pytest.fixture
@@ -264,7 +264,7 @@ def simulate_progress(monkeypatch, *, background, show_seconds=0.0):
         is_preview=False,
         update_memory_stats=lambda memory_used, memory_peak: None,
     )
-    monitor = BlenderMonitor(engine, "Layer", set(), show, "Scene", Timeline())
+    monitor = BlenderMonitor(engine, "Layer", set(), show, "Scene", FrameRecord())
     for done in range(1, 1001):
         clock[0] += 0.1
         monitor.progress(Progress(done, 1000, (1000 - done) / 10, 3 * 2**20, 2**30), lambda done=done: done)

@@ -72,18 +72,47 @@ def test_an_impossible_limit_is_shown_and_refused(scene, poster):
         blender.render()
 
 
-def test_the_panels_show_the_estimate_and_then_the_render(scene, poster, tmp_path):
-    assert "Render or estimate" in text_of("memory")
+def test_the_panels_show_the_check_and_then_the_render(scene, poster, tmp_path):
+    assert "Render or check" in text_of("memory")
     assert bpy.ops.warpath.estimate_memory() == {"FINISHED"}
-    assert "Estimate for CPU" in text_of("memory") and "Film 16 KiB" in text_of("memory")
+    assert "It fits on the CPU" in text_of("memory") and "Film 16 KiB" in text_of("memory")
     blender.render()
-    assert "Last render on CPU" in text_of("memory") and "Film 16 KiB" in text_of("memory")
-    assert "Megakernel" in text_of("kernels") and "% of the render" in text_of("kernels")
+    assert "It fitted on the CPU" in text_of("memory") and "Film 16 KiB" in text_of("memory")
+    assert "Red" in text_of("largest") and "2 triangles" in text_of("largest") and "Peak" in text_of("memory_details")
+    assert "Megakernel" in text_of("path_kernels") and "% of the render" in text_of("path_kernels")
     assert "Emitters" in text_of("features") and "find partners" in text_of("other_kernels")
     bpy.ops.warpath.save_report(filepath=str(tmp_path / "report.json"))
     assert json.loads((tmp_path / "report.json").read_text())["memory"]["used"] == last_reports[scene.name].memory.used
+    assert "It fitted on the CPU" in (tmp_path / "report.html").read_text()
     blender.empty_scene()
-    assert "Render or estimate" in text_of("memory")
+    assert "Render or check" in text_of("memory")
+
+
+def test_the_page_replaces_only_an_earlier_page(scene, poster, tmp_path):
+    bpy.ops.warpath.estimate_memory()
+    page = tmp_path / "report.html"
+    page.write_text("someone's work")
+    bpy.ops.warpath.save_report(filepath=str(tmp_path / "report.json"))
+    assert page.read_text() == "someone's work"
+    page.unlink()
+    bpy.ops.warpath.save_report(filepath=str(tmp_path / "report.json"))
+    blender.render()
+    bpy.ops.warpath.save_report(filepath=str(tmp_path / "report.json"))
+    assert "Timeline" in page.read_text()
+
+
+def test_a_check_leaves_the_render_result_alone(scene, poster, tmp_path):
+    rendered = blender.render()
+    bpy.data.objects["Red"].hide_render = True
+    bpy.ops.warpath.estimate_memory()
+    bpy.data.images["Render Result"].save_render(str(tmp_path / "kept.exr"))
+    assert (blender.read_picture(tmp_path / "kept.exr") == rendered).all()
+
+
+def test_a_check_is_for_the_chosen_card(scene, poster, preferences):
+    preferences.card = "RTX 3060 Super"
+    with pytest.raises(RuntimeError, match=r"No card is known as .* nearest are .*RTX 3060"):
+        bpy.ops.warpath.estimate_memory()
 
 
 def test_the_panel_shows_what_auto_chose(scene, poster):

@@ -42,7 +42,7 @@ def test_kernels_describes_what_a_render_compiles(scene, save, capfd):
     assert waits.pop("denoising") == 0 and len(waits) == 9 and min(waits.values()) > 0
     capfd.readouterr()
 
-    assert main(["kernels", "scene.blend", "--arch", "sm_90", "--json", "--save", "saved.json"]) == 0
+    assert main(["kernels", "scene.blend", "--arch", "sm_90", "--no-costs", "--json", "--save", "saved.json"]) == 0
     report = json.loads(capfd.readouterr().out)
     assert report == json.loads(Path("saved.json").read_text())
     assert report["features"] == rendered["kernels"]["features"]

@@ -7,7 +7,7 @@ import pytest
 
 from support import build, nodes
 from support.blender import render
-from support.exporting import export, export_warnings, hidden_collection, instance_of
+from support.exporting import export, hidden_collection, instance_of
 from support.nodes import emission, node
 from warpath.engine.blender.export.scene import export_scene
 from warpath.engine.render.monitor import Cancelled, Monitor, RenderError
@@ -175,17 +175,3 @@ def test_cancelling_stops_the_export():
     build.cube()
     with pytest.raises(Cancelled):
         export(Impatient())
-
-
-@pytest.mark.skipif(bpy.app.version < (5, 0), reason="the pass came with Blender 5.0")
-@pytest.mark.parametrize(
-    ("add", "words"),
-    [
-        (lambda scene: setattr(scene.view_layers[0].cycles, "pass_render_time", True), "the Render Time pass"),
-    ],
-)
-def test_unsupported_feature_gets_one_warning(scene, add, words):
-    assert not export_warnings()
-    add(scene)
-    (warning,) = export_warnings()
-    assert words in warning

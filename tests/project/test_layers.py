@@ -27,7 +27,7 @@ MAY_IMPORT = {
 ORDERS = {
     "engine.render": """structs chunks options report timeline source monitor memo mis branching device_cache
         geometry accel textures film materials volumes coincidence tessellation codegen lights upload integrator reports
-        final viewport tuner""",
+        final diagnosis viewport tuner""",
     "engine.blender.export": """util settings images shaders geometry objects motion
         libraries cache changes incremental scene viewport""",
 }

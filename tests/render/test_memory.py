@@ -10,12 +10,13 @@ import pytest
 from support.plain import render
 from support.reports import Reporter, heavy_scene, reported, scene_bytes
 from warpath.engine.device.errors import OutOfMemoryError
+from warpath.engine.device.gpus import own_card
 from warpath.engine.device.ledger import MIB, Category
 from warpath.engine.device.select import open_device
 from warpath.engine.render.codegen.plan import Target, plan_render
+from warpath.engine.render.diagnosis.forecast import forecast
 from warpath.engine.render.integrator import pilot
 from warpath.engine.render.options import Options
-from warpath.engine.render.reports.memory import estimate_memory
 from warpath.engine.render.upload.memory_budget import set_budget
 from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.settings import Adaptive, Film, Region, Sampling
@@ -59,17 +60,33 @@ def test_the_shares_of_the_kernels_make_up_the_render(choice):
     assert min(kernels[name].share for name in ("trace", "shade")) > 0
 
 
-@each_device
-def test_the_estimate_is_near_what_the_render_takes(choice):
-    actual = unlimited(choice)[1].report.memory
+def foretold(choice, **options):
+    card = own_card() if choice == "cuda" else None
     with open_device(choice) as device:
-        plan = plan_render(scene_for(choice), Target.of(device), Reporter(), Options("SPLIT"))
-        estimate = estimate_memory(plan, device, Reporter())
-        assert device.ledger.peak == 0
+        plan = plan_render(scene_for(choice), Target.of(device), Reporter(), Options("SPLIT", **options))
+    return forecast(plan, card, Reporter()).memory
+
+
+@each_device
+def test_the_forecast_is_near_what_the_render_takes(choice):
+    actual, estimate = unlimited(choice)[1].report.memory, foretold(choice)
     for name in ("BVH", "geometry", "textures", "film", "path state", "stack reservation"):
-        assert estimate.categories[name] == pytest.approx(actual.categories[name], rel=0.2), name
-    assert estimate.used == pytest.approx(actual.used, rel=0.1)
-    assert estimate.peak_scratch == pytest.approx(actual.peak_scratch, rel=0.35)
+        assert estimate.categories[name] == pytest.approx(actual.categories[name], rel=0.05), name
+    assert estimate.used == pytest.approx(actual.used, rel=0.05)
+    assert estimate.peak == pytest.approx(actual.peak, rel=0.1)
+    assert estimate.peak_scratch == pytest.approx(actual.peak_scratch, rel=0.1)
+    assert [each.name for each in estimate.largest] == [each.name for each in actual.largest]
+
+
+@each_device
+@pytest.mark.parametrize("part", [3, 1.1, 0.5, 0.2])
+def test_the_forecast_says_what_will_move_to_host_memory(choice, part):
+    limit = int(part * scene_bytes(unlimited(choice)[1].report.memory))
+    actual = reported(scene_for(choice), choice, memory_limit=limit)[1].report.memory.moved_to_host
+    moved = foretold(choice, memory_limit=limit).moved_to_host
+    for name in ("textures", "geometry", "BVH"):
+        assert moved.get(name, 0) == pytest.approx(actual.get(name, 0), abs=0.1 * limit), name
+    assert bool(moved) == bool(actual) == (part < 3)
 
 
 @each_device

@@ -103,7 +103,7 @@ class _Images(ImageLibrary):
         packed = [(each.packed_file.as_pointer(), each.packed_file.size) for each in image.packed_files]
         key = (part, image.name, image.is_dirty, image.colorspace_settings.name, image.alpha_mode, *saved, *packed)
         trusted = not image.is_dirty and image.source in (*_STILL_SOURCES, "SEQUENCE")
-        return self._kept.get(image, (key, self._limit), export, self._recorder, trusted)
+        return self._kept.get(image, (key, self._limit.for_image(image)), export, self._recorder, trusted)
 
 
 class _Flattener(Flattener):

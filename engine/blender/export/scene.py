@@ -19,7 +19,6 @@ from .objects.roles import with_roles
 from .objects.stages import Shapes, arrange
 from .objects.walk import DepsgraphInstances, walk_depsgraph
 from .settings.camera import export_camera
-from .settings.passes import warn_of_passes
 from .settings.render import export_branching, export_film, export_light_paths, export_sampling
 from .shaders.library import MaterialLibrary
 from .shaders.world import export_world
@@ -33,7 +32,6 @@ def export_scene(
     film = export_film(scene, view_layer)
     check_film(film)
     camera = export_camera(scene, film)
-    warn_of_passes(view_layer, monitor)
     return export_contents(depsgraph, film, camera, monitor, libraries or Libraries(), cursor)
 
 

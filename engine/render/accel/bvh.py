@@ -29,8 +29,9 @@ from ..timeline import Phase
 from .sort import sort_keys
 
 CLUSTER = np.dtype((np.void, 8))
-# Two binary nodes, their costs, and 28 bytes of clusters and indices.
-SCRATCH_BYTES_PER_LEAF = 2 * BINARY_NODE.dtype.itemsize + COLLAPSE_COSTS.dtype.itemsize + 28
+# Two binary nodes, their costs, a cluster and an index; and for a time, a spare cluster and a partner.
+SCRATCH_BYTES_PER_LEAF = 2 * BINARY_NODE.dtype.itemsize + COLLAPSE_COSTS.dtype.itemsize + CLUSTER.itemsize + 4
+SCRATCH_BYTES_FOR_MERGING = CLUSTER.itemsize + 4
 MERGE_CHUNK = 16  # clusters whose merges one thread counts
 # An instance is bounded by its mesh's points, within these limits, and else by the corners of the mesh's bounds.
 MAX_BOUNDING_POINTS, MAX_BOUNDING_WORK = 1 << 16, 1 << 26

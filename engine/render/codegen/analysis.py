@@ -12,6 +12,7 @@ from ..geometry.instancing import SceneInstances, place
 from ..materials.materials import MaterialSet
 from ..memo import Memo
 from ..monitor import Monitor
+from ..report import Cause
 from ..volumes.table import VolumeSet
 from .features import Feature, scene_features
 
@@ -24,11 +25,11 @@ class Analysis:
     placed: SceneInstances
     materials: MaterialSet
     volumes: VolumeSet
-    reasons: Mapping[Feature, str]  # what switched each feature on
+    causes: Mapping[Feature, tuple[Cause, ...]]  # what switched each feature on
 
     @property
     def features(self) -> frozenset[Feature]:
-        return frozenset(self.reasons)
+        return frozenset(self.causes)
 
     @staticmethod
     def of(

@@ -1,6 +1,7 @@
 """The feature flags. What a scene does not switch on is not compiled."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from enum import Enum, auto
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..film.requirements import film_features
 from ..geometry.instancing import SceneInstances, geometry_features
 from ..materials.materials import MaterialSet
 from ..mis import first_flat_bounce
+from ..report import Cause
 from ..volumes.table import VolumeSet
 
 
@@ -82,12 +84,13 @@ class Feature(Enum):
     FLAT_LIGHT_CHOICE = auto()
     ARTEFACT_WATCH = auto()
     WORLD_VOLUME = auto()
+    RENDER_TIME = auto()
 
 
 def scene_features(
     scene: Scene, placed: SceneInstances, materials: MaterialSet, volumes: VolumeSet
-) -> dict[Feature, str]:
-    """The features that are on, each with the name of something that needs it."""
+) -> dict[Feature, tuple[Cause, ...]]:
+    """The features that are on, each with all that needs it."""
     programs, world = materials.programs, scene.world
     portals = any(lamp.kind == LampKind.PORTAL for lamp in scene.lamps.models)
     varying_world = (
@@ -110,44 +113,51 @@ def scene_features(
         Feature.DISPLACEMENT: materials.displacing,
         Feature.VOLUMES: materials.with_volume,
         Feature.WORLD_VOLUME: [index for index in materials.on_world if programs[index].volume],
-        Feature.VARYING_VOLUMES: volumes.materials[volumes.varying][:1].tolist(),
+        Feature.VARYING_VOLUMES: np.unique(volumes.materials[volumes.varying]).tolist(),
     }
-    reasons = {feature: scene.materials[users[0]].name for feature, users in by_materials.items() if users}
-    if flowing := [mesh.name for mesh in placed.meshes if FLOW in mesh.grids]:
-        reasons[Feature.VOLUME_FLOW] = flowing[0]
-    if materials.with_volume and _scatter_visibility_differs(scene):
-        reasons[Feature.SCATTER_VISIBILITY] = "Volume Scatter visibility"
-    if LINKS in scene.instances.attributes:
-        reasons[Feature.LINKING] = "light or shadow linking"
-        if has_shadow_linking(scene):
-            reasons[Feature.SHADOW_LINKING] = "shadow linking"
-    if world and varying_world and not world.casts_shadow:
-        reasons[Feature.SHADOWLESS_WORLD] = "the world"
+    causes: dict[Feature, list[Cause]] = defaultdict(list)
+
+    def add(feature: Feature, names: Iterable[str], kind: str = "setting") -> None:
+        for name in names:
+            causes[feature].append(Cause(name, kind))
+
+    for feature, users in by_materials.items():
+        add(feature, (scene.materials[index].name for index in users), "material")
+    for flag, names in geometry_features(placed).items():
+        add(Feature[flag], names, "object")
+    add(Feature.VOLUME_FLOW, (mesh.name for mesh in placed.meshes if FLOW in mesh.grids), "object")
+    for lamp in scene.lamps.models:
+        for feature in (Feature.LIGHTS, Feature.LAMPS, Feature[f"{lamp.kind.name}_LAMPS"]):
+            add(feature, [lamp.name], "light")
+    add(Feature.SKEWED_LAMPS, (lamp.name for lamp in scene.lamps.only(scene.lamps.skewed()).models), "light")
+    add(Feature.ARTEFACT_WATCH, (second.name for _, second in overlapping_lamps(scene.lamps, 1)), "light")
+    for flag, reason in film_features(scene).items():
+        add(Feature[flag], [reason])
+
+    branching, shutter, links = branching_of(scene), scene.shutter, LINKS in scene.instances.attributes
     has_choice = bool(materials.emitting) or len(scene.lamps) + len(varying_world) > 1
-    if has_choice and first_flat_bounce(scene) is not None:
-        reasons[Feature.FLAT_LIGHT_CHOICE] = "Light Tree being off"
-    if overlapping := overlapping_lamps(scene.lamps, 1):
-        reasons[Feature.ARTEFACT_WATCH] = overlapping[0][1].name
-    if _clamps_hard(scene.light_paths) and (materials.with_volume or light_trees_disagree(scene, reasons)):
-        reasons[Feature.ARTEFACT_WATCH] = "a clamp"
-    if scene.shutter and not scene.shutter.blurs:
-        reasons[Feature.VECTOR_PASS] = "the Vector pass"
-    elif scene.shutter and scene.shutter.camera_moves:
-        reasons[Feature.CAMERA_MOTION] = "the camera"
-    for kind, name in {lamp.kind: lamp.name for lamp in scene.lamps.models}.items():
-        reasons |= dict.fromkeys((Feature.LIGHTS, Feature.LAMPS, Feature[f"{kind.name}_LAMPS"]), name)
-    if (skewed := scene.lamps.skewed()).any():
-        reasons[Feature.SKEWED_LAMPS] = scene.lamps.model(int(skewed.argmax())).name
-    branching = branching_of(scene)
+    clamp_shows = materials.with_volume or light_trees_disagree(scene, causes)
     # AUTO gets its kernels even for too few samples to use them, so that a test render compiles for the final one.
-    automatic = scene.branching.integrator == "AUTO"
+    automatic, integrator = scene.branching.integrator == "AUTO", f"the {scene.branching.integrator} integrator"
     by_settings = {
-        Feature.BRANCHING: automatic or branching.integrator != "PATH",
-        Feature.ALL_LIGHTS: branching.all_direct_lights or branching.all_indirect_lights,
-        Feature.PILOT: automatic,
+        Feature.SCATTER_VISIBILITY: (
+            materials.with_volume and _scatter_visibility_differs(scene),
+            "Volume Scatter visibility",
+        ),
+        Feature.LINKING: (links, "light or shadow linking"),
+        Feature.SHADOW_LINKING: (links and has_shadow_linking(scene), "shadow linking"),
+        Feature.SHADOWLESS_WORLD: (world and varying_world and not world.casts_shadow, "the world"),
+        Feature.FLAT_LIGHT_CHOICE: (has_choice and first_flat_bounce(scene) is not None, "Light Tree being off"),
+        Feature.ARTEFACT_WATCH: (_clamps_hard(scene.light_paths) and clamp_shows, "a clamp"),
+        Feature.VECTOR_PASS: (shutter and not shutter.blurs, "the Vector pass"),
+        Feature.CAMERA_MOTION: (shutter and shutter.blurs and shutter.camera_moves, "the camera"),
+        Feature.BRANCHING: (automatic or branching.integrator != "PATH", integrator),
+        Feature.ALL_LIGHTS: (branching.all_direct_lights or branching.all_indirect_lights, integrator),
+        Feature.PILOT: (automatic, integrator),
     }
-    reasons |= {feature: f"the {scene.branching.integrator} integrator" for feature, on in by_settings.items() if on}
-    return reasons | {Feature[flag]: name for flag, name in (geometry_features(placed) | film_features(scene)).items()}
+    for feature, (on, reason) in by_settings.items():
+        add(feature, [reason] if on else [])
+    return {feature: tuple(dict.fromkeys(found)) for feature, found in causes.items()}
 
 
 def light_trees_disagree(scene: Scene, features: Collection[Feature]) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...device.toolchain.compiler import Unit
 from ...shading.closure import Scattering
 from ...shading.function import Function
+from ..materials.shade_modules import surface_numbers
 from ..options import Options
 from ..source import assemble
 from .analysis import Analysis
@@ -50,6 +51,7 @@ MEASURED_FEATURES = {
 PURPOSE_FEATURES = {Feature.OCCLUSION_PASS, Feature.ADDED_OCCLUSION, Feature.SHADOW_CATCHER}
 TRACE_FEATURES = PRIMITIVE_FEATURES | {
     Feature.SHORT_RAYS,
+    Feature.RENDER_TIME,
     Feature.OWN_OCCLUSION_DISTANCE,
     Feature.SHADOW_CATCHER,
     Feature.CAMERA_MOTION,
@@ -71,6 +73,7 @@ SHADOW_FEATURES = PURPOSE_FEATURES | {
     Feature.VOLUME_PASSES,
     Feature.ARTEFACT_WATCH,
     Feature.TRANSPARENT_SHADOWS,
+    Feature.RENDER_TIME,
     Feature.VOLUMES,
     Feature.PILOT,
 }
@@ -140,18 +143,25 @@ class ModuleWriter:
             )
         ]
 
-    def megakernel(self) -> list[Unit]:
+    def megakernel(self, only: Function | None = None) -> list[Unit]:
+        """With `only`, as if that were the scene's one surface."""
         name = "megakernel_branched" if Feature.BRANCHING in self.analysis.features else "megakernel"
-        surfaces = self.analysis.materials.surfaces
+        (surfaces,) = self._numbered([self.analysis.materials.surfaces], only)
         return [self._unit(name, "megakernel", {*Feature}, (*LIGHT_SHADERS, "transparency", "volume"), surfaces)]
 
-    def split(self) -> list[Unit]:
-        features, modules, every = self.analysis.features, self.analysis.materials.modules, {*Feature}
+    def split(self, only: Function | None = None) -> list[Unit]:
+        features, every = self.analysis.features, {*Feature}
+        modules = self._numbered(self.analysis.materials.modules, only)
         plain = every - {Feature.BRANCHING, Feature.PILOT}
         if not self.analysis.scene.branching.all_indirect_lights:
             plain.remove(Feature.ALL_LIGHTS)
-        # A ray's time and length may follow from its path's state, whose layout these set.
-        reads_paths = features & {Feature.MOTION, Feature.CAMERA_MOTION, Feature.OWN_OCCLUSION_DISTANCE}
+        # A ray's time, length and pixel may follow from its path's state, whose layout these set.
+        reads_paths = features & {
+            Feature.MOTION,
+            Feature.CAMERA_MOTION,
+            Feature.OWN_OCCLUSION_DISTANCE,
+            Feature.RENDER_TIME,
+        }
         layout = {Feature.PATH_PASS_WEIGHTS, Feature.VOLUMES} if reads_paths else set()
         units = [
             self._unit("queue", "split/queue", QUEUE_FEATURES),
@@ -165,13 +175,19 @@ class ModuleWriter:
             wanted = (
                 PRIMITIVE_FEATURES
                 | PURPOSE_FEATURES
-                | {Feature.PATH_PASS_WEIGHTS, Feature.SUBSURFACE, Feature.VOLUMES, Feature.PILOT}
+                | {Feature.PATH_PASS_WEIGHTS, Feature.SUBSURFACE, Feature.VOLUMES, Feature.PILOT, Feature.RENDER_TIME}
             )
             units.append(self._unit("subsurface", "split/subsurface", wanted))
         if Feature.VOLUMES in features:
             units.append(self._unit("volume", "split/volume", every, (*LIGHT_SHADERS, "volume")))
             units.append(self._unit("volume_shadow", "split/volume_shadow", every, ("volume",)))
         return units
+
+    def _numbered(self, modules: Sequence[Sequence[Function]], only: Function | None) -> list[dict[Function, int]]:
+        if only:
+            return [surface_numbers([[only]])]
+        numbers = self.analysis.materials.numbers["surface"]
+        return [{function: numbers[function] for function in module} for module in modules]
 
     def _functions(self, shader: str) -> dict[Function, int]:
         materials = self.analysis.materials
@@ -192,16 +208,17 @@ class ModuleWriter:
         file: str,
         relevant: set[Feature],
         shaders: Sequence[str] = (),
-        surfaces: Sequence[Function] = (),
+        surfaces: dict[Function, int] | None = None,
     ) -> Unit:
+        surfaces = surfaces or {}
         features = self.analysis.features & relevant
         constants = traversal_constants(self.options, self.stack_depth) | {
-            "MAX_LOBES": max_lobes(surfaces, self.options),
+            "MAX_LOBES": max_lobes(list(surfaces), self.options),
             "VOLUME_DEPTH": volume_depth(self.analysis, self.options) if Feature.VOLUMES in features else 0,
         }
         scattering = {part for function in surfaces for part in function.scattering}
         functions = {shader: self._functions(shader) for shader in (*shaders, *["aov"] * ("world" in shaders))}
-        functions["surface"] = {function: self.analysis.materials.numbers["surface"][function] for function in surfaces}
+        functions["surface"] = surfaces
         headers = feature_headers({*features, *scattering}, constants)
         return self.options.unit(
             name, stage_source(file, headers, shaders_source(functions), Feature.VOLUMES in features)

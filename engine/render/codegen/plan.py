@@ -8,6 +8,7 @@ from ...device.toolchain.cache import Binary
 from ...device.toolchain.compiler import Compiler, Unit
 from ...device.toolchain.nvrtc import usable_compilers
 from ...scene.scene import Scene
+from ...shading.function import Function
 from ..branching import BranchLimits, branching_of
 from ..film.film import film_unit
 from ..materials.shade_modules import MEGAKERNEL_LINES, added_lines
@@ -73,8 +74,15 @@ class Plan:
         measure = self.writer.measure() if measuring else []
         return [builder_unit(), coincidence_unit(self.writer.stack_depth), *measure, film_unit()]
 
-    def integrator_units(self) -> list[Unit]:
-        return self.writer.megakernel() if self.megakernel else self.writer.split()
+    def integrator_units(self, only: Function | None = None) -> list[Unit]:
+        """With `only`, as if that were the scene's one surface."""
+        return self.writer.megakernel(only) if self.megakernel else self.writer.split(only)
+
+    def for_stack_depth(self, depth: int) -> "Plan":
+        """Itself, if its traversal stack has that many entries."""
+        if depth <= self.writer.stack_depth:
+            return self
+        return replace(self, writer=replace(self.writer, stack_depth=1 << (depth - 1).bit_length()))
 
     def units(self) -> list[Unit]:
         """All that a render compiles, unless its trees turn out deep."""

@@ -109,7 +109,7 @@ def resolved(kind: PassKind, fetch: Callable[[PassKind], Floats], counts: Floats
         sums = np.abs(_blurred(_blurred(sums / counts, axis=1), axis=2))
     elif kind in DIVISORS:
         sums = _without_color(sums, fetch(DIVISORS[kind])[..., :3])
-    elif kind not in _FIRST_SAMPLE_ONLY:
+    elif kind not in _FIRST_SAMPLE_ONLY and kind is not PassKind.RENDER_TIME:
         sums /= counts
     if kind in _EXPOSED:
         sums *= exposure

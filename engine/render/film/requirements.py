@@ -60,6 +60,7 @@ def film_features(scene: Scene) -> dict[str, str]:
             film.occlusion.bounces and OCCLUSION_DISTANCE in scene.instances.attributes,
             "an object's AO Distance",
         ),
+        "RENDER_TIME": (film.has_pass(PassKind.RENDER_TIME), "the Render Time pass"),
         "PANORAMA": (camera.projection is not Projection.FLAT or camera.eye, "the camera"),
     }
     return reasons | {flag: reason for flag, (on, reason) in others.items() if on}

@@ -22,6 +22,14 @@ DARK_CELL = 0.1  # of the mean cell; this is added to each cell's light
 MAX_NAMED = 5  # lamps, for each cause
 
 
+def warn_of_flush_lamps(analysis: Analysis, monitor: Monitor, memo: Memo) -> None:
+    for lamp, mesh in memo.call(flush_lamps, analysis.scene.lamps, analysis.placed, analysis.materials)[:MAX_NAMED]:
+        monitor.warn(
+            f'Light "{lamp.name}" lies exactly in a face of "{mesh.name}". In Cycles, rounding lets that face '
+            "shadow much of its light, so Cycles' picture is darker. Move the light 1 mm off it, and both agree."
+        )
+
+
 class ArtefactWatch:
     """The sums of one render, on one of its devices."""
 
@@ -34,12 +42,7 @@ class ArtefactWatch:
             globals_["artefacts"] = ARTEFACT_WATCH(sums=self._sums.address, pixel_mask=(stride - 1) * 0x10001)
 
     def warn(self, monitor: Monitor, memo: Memo) -> None:
-        analysis = self._analysis
-        for lamp, mesh in memo.call(flush_lamps, analysis.scene.lamps, analysis.placed, analysis.materials)[:MAX_NAMED]:
-            monitor.warn(
-                f'Light "{lamp.name}" lies exactly in a face of "{mesh.name}". In Cycles, rounding lets that face '
-                "shadow much of its light, so Cycles' picture is darker. Move the light 1 mm off it, and both agree."
-            )
+        warn_of_flush_lamps(self._analysis, monitor, memo)
         if self._sums:
             self._warn_of_sums(self._device.download(self._sums).reshape(len(ArtefactSum), -1), monitor)
 

@@ -16,7 +16,7 @@ from ..film.picture import COMBINED
 from ..film.render_buffers import RenderBuffers
 from ..film.tiles import cut_into_tiles, rows_to_share
 from ..monitor import Cancelled, Monitor, Progress
-from ..upload.memory_budget import moves
+from ..upload.memory_budget import measures_taken
 from .checkpoints import Checkpoints
 from .tile_job import TileJob
 from .worker import BATCH_SECONDS, Worker
@@ -59,12 +59,12 @@ class Frame:
 
     def _fit(self) -> int:
         rows = min(worker.fit(self._film) for worker in self._workers)
-        for worker in self._workers:
-            if worker.pool_paths < worker.plan.options.tuning.pool_paths:
-                self.measures.append(f"shrank the pool of paths to {worker.pool_paths:,}")
-        if rows < self._film.region.height:
-            self.measures.append(f"rendering in {len(cut_into_tiles(self._film, rows))} tiles")
-        self.measures += [move for worker in self._workers for move in moves(worker.device.ledger)]
+        self.measures = measures_taken(
+            [worker.device.ledger for worker in self._workers],
+            [worker.pool_paths for worker in self._workers],
+            self._workers[0].plan.options.tuning.pool_paths,
+            len(cut_into_tiles(self._film, rows)),
+        )
         for measure in self.measures:
             self._monitor.warn(f"Memory is short: {measure}")
         return rows

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...device.base import Device
 from ...scene.scene import Scene
@@ -19,6 +19,7 @@ from ..upload.loader import LoadedScene
 from .artefacts import ArtefactWatch
 from .checkpoints import Checkpoints
 from .frame import Frame
+from .shading_times import ShadingTimes
 from .worker import Worker
 
 
@@ -59,6 +60,7 @@ def sample_frame(
     device.activate()
     with monitor.phase(Phase.ANALYSIS), first.loaded_scene.arena:
         artefacts = ArtefactWatch(device, first.plan.analysis, first.loaded_scene.uploaded.globals)
+        times = ShadingTimes(device, first.plan.analysis, first.loaded_scene.uploaded.globals)
     monitor.stage("Sampling")
     with monitor.phase(Phase.UPLOAD):
         frame = Frame([first, *others], monitor, checkpoints)
@@ -67,14 +69,12 @@ def sample_frame(
     device.activate()
     with monitor.phase(Phase.ANALYSIS):
         artefacts.warn(monitor, first.loaded_scene.memo)
-    monitor.finished(
-        lambda: Report(
-            kernel_report(
-                first.plan,
-                first.loaded_scene.helpers + first.loaded_scene.kernels.in_use(),
-                first.loaded_scene.kernels.began_general,
-            ),
-            memory_report(device, first.plan.analysis, options.memory_limit, frame.measures),
-        )
-    )
+
+    def report() -> Report:
+        loaded = first.loaded_scene
+        kernels = kernel_report(first.plan, loaded.helpers + loaded.kernels.in_use(), loaded.kernels.began_general)
+        memory = memory_report(device, first.plan.analysis, options.memory_limit, frame.measures)
+        return Report(replace(kernels, shading_shares=times.shares()), memory)
+
+    monitor.finished(report)
     return SampledFrame(device, first.loaded_scene, sums)

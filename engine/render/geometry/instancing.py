@@ -133,16 +133,19 @@ class SceneInstances:
         )
 
 
-def geometry_features(placed: SceneInstances) -> dict[str, str]:
-    """The names of the feature flags that the geometry needs, each with a mesh that needs it."""
+def geometry_features(placed: SceneInstances) -> dict[str, list[str]]:
+    """The names of the feature flags that the geometry needs, each with the meshes that need it."""
     instances = placed.instances
     users = {"INSTANCING": placed.instanced, "SHADING_OFFSET": instances.terminator_offsets[:, 1] > 0}
     users |= {"MOTION": placed.moving, "DEFORMATION": placed.deforming, "FAR_VERTICES": _with_far_vertices(placed)}
-    flags = {flag: placed.meshes[instances.meshes[uses.argmax()]].name for flag, uses in users.items() if uses.any()}
+    flags = {
+        flag: [placed.meshes[index].name for index in np.flatnonzero(np.bincount(instances.meshes[uses]))]
+        for flag, uses in users.items()
+        if uses.any()
+    }
     for mesh in placed.meshes:
-        flags |= dict.fromkeys(SHAPE_FEATURES[mesh.curves.shape] if mesh.curves else (), mesh.name)
-        if mesh.grids:
-            flags["GRIDS"] = mesh.name
+        for flag in (*(SHAPE_FEATURES[mesh.curves.shape] if mesh.curves else ()), *["GRIDS"] * bool(mesh.grids)):
+            flags.setdefault(flag, []).append(mesh.name)
     return flags
 
 

@@ -20,10 +20,6 @@ from .pilot import PILOT_SAMPLES, Pilot, camera_samples, choose
 from .split import PoolShape, Split
 
 
-def path_state_bytes(analysis: Analysis, options: Options, megakernel: bool, is_gpu: bool) -> int:
-    return 0 if megakernel else PoolShape.of(analysis, options, is_gpu).size
-
-
 class Scheduler:
     """Runs batches on the megakernel or the split kernels. `globals_` has the film in it.
 

@@ -53,7 +53,7 @@ def prepare_world_sampling(
     shares_samples = has_rivals and not len(portals) and is_shared_freely(scene, world)
     # A brighter bounce would meet the clamp where Cycles, which shares that light between two rays, does not.
     most_left_out = (scene.light_paths.clamp_indirect / 2 or math.inf) if shares_samples else 0
-    of_map = _map_world(meter, _map_width(world, materials), most_left_out)
+    of_map = _map_world(meter, map_width(world, materials), most_left_out)
     if of_disc[3] > 0:
         record["disc_share"] = min(of_disc[3] / (of_disc[3] + of_map[3]), MAX_DISC_SHARE) if of_map[3] > 0 else 1
     return of_disc + of_map
@@ -117,7 +117,7 @@ def _map_world(meter: LightMeter, width: int, most_left_out: float) -> Moments:
     return light
 
 
-def _map_width(world: World, materials: MaterialSet) -> int:
+def map_width(world: World, materials: MaterialSet) -> int:
     shader = materials.programs[world.material].emission
     images = [each.image.pixels.shape[1] for each in (shader.resources if shader else ()) if isinstance(each, Texture)]
     return int(np.clip(world.map_resolution or max([DEFAULT_MAP_WIDTH, *images]), 4, LARGEST_MAP_WIDTH))

@@ -30,14 +30,15 @@ def kernel_report(plan: Plan, built: Sequence[Built], began_general: bool) -> Ke
         name = each.unit.name
         seen[name] += 1
         kernels += _figures(plan, each, name if seen[name] == 1 else f"{name} {seen[name]}", times, total)
-    reasons = {feature.name: reason for feature, reason in plan.analysis.reasons.items()}
+    causes = dict(sorted((feature.name, found) for feature, found in plan.analysis.causes.items()))
     architecture = plan.target.architecture
     return KernelReport(
         architecture=f"sm_{architecture}" if architecture else "CPU",
         compiler=plan.compiler.name,
         scheduler="MEGAKERNEL" if any(name.startswith("megakernel") for name in seen) else "SPLIT",
-        features=tuple(sorted(reasons)),
-        feature_reasons=dict(sorted(reasons.items())),
+        features=tuple(causes),
+        feature_reasons={feature: found[0].name for feature, found in causes.items()},
+        feature_causes=causes,
         kernels=tuple(kernels),
         began_general=began_general,
     )

@@ -1,4 +1,4 @@
-"""Says where a render's memory went, or foretells it from the exported scene."""
+"""Says where a render's memory went."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,15 +9,9 @@ from numpy.typing import NDArray
 
 from ...device.base import Device
 from ...device.ledger import Category
-from ...device.toolchain.resources import kernel_resources
 from ..codegen.analysis import Analysis
-from ..codegen.plan import Plan
-from ..film.film import film_bytes_per_pixel
-from ..integrator.scheduler import path_state_bytes
-from ..monitor import Monitor
 from ..report import Consumer, MemoryReport
-from ..upload.memory_budget import grid_bytes, scene_sizes
-from ..upload.mesh_store import primitives_in_bvh
+from ..upload.sizes import grid_bytes, primitives_in_bvh
 
 LARGEST_SHOWN = 10
 
@@ -33,11 +27,13 @@ def largest_consumers(
     for index, size in grid_bytes(analysis).items():
         of_meshes[index] += size
     consumers = [
-        Consumer(placed.meshes[index].name, "object", int(of_meshes[index]))
-        for index in np.argsort(-of_meshes, kind="stable")[:LARGEST_SHOWN]
+        Consumer(placed.meshes[i].name, "object", int(of_meshes[i]), int(stored[i]), int(placed.user_counts[i]))
+        for i in np.argsort(-of_meshes, kind="stable")[:LARGEST_SHOWN]
     ]
-    images = dict.fromkeys(texture.image for texture in analysis.materials.textures)
-    consumers += [Consumer(image.name, "image", image_size(image.pixels)) for image in images]
+    for image in dict.fromkeys(texture.image for texture in analysis.materials.textures):
+        (height, width, channels), size = image.pixels.shape, image_size(image.pixels)
+        bits = 8 * image.pixels.itemsize
+        consumers.append(Consumer(image.name, "image", size, width=width, height=height, channels=channels, bits=bits))
     return tuple(sorted(consumers, key=lambda consumer: -consumer.bytes)[:LARGEST_SHOWN])
 
 
@@ -63,41 +59,4 @@ def memory_report(device: Device, analysis: Analysis, limit: int, measures: Sequ
         moved_to_host=by_name(ledger.on_host, +ledger.on_host),
         measures=tuple(measures),
         largest=largest_consumers(analysis, ledger.on_device + ledger.on_host, device.pixels_footprint),
-    )
-
-
-def estimate_memory(plan: Plan, device: Device, monitor: Monitor) -> MemoryReport:
-    """As if memory were ample, and without lights and tables.
-
-    On a GPU this compiles the kernels, since their frames set the stack reservation.
-    """
-    analysis, options, scene = plan.analysis, plan.options, plan.analysis.scene
-    sizes = scene_sizes(analysis, device)
-    scratch, scene_bytes = sizes.pop(Category.SCRATCH), sizes.total()
-    pixels = scene.film.region.width * scene.film.region.height
-    sizes[Category.FILM] = pixels * film_bytes_per_pixel(scene.film)
-    sizes[Category.PATH_STATE] = path_state_bytes(analysis, options, plan.megakernel, device.is_gpu)
-    allocated = sizes.total()
-    binaries = plan.compile(plan.integrator_units(), monitor) if device.is_gpu else []
-    frame = max((each.stack_bytes for binary in binaries for each in kernel_resources(binary).values()), default=0)
-    sizes[Category.CONTEXT] = context = device.overhead().get(Category.CONTEXT, 0)
-    sizes[Category.STACK] = frame * device.resident_threads
-    sizes[Category.CODE] = sum(len(binary.code) for binary in binaries)
-    used, card = sizes.total(), device.free_and_total()
-    too_much = (options.memory_limit and allocated > options.memory_limit) or (card and used - context > card[0])
-    return MemoryReport(
-        device=device.name,
-        estimated=True,
-        categories=by_name(sizes),
-        used=used,
-        peak=used + max(scene_bytes + scratch - allocated, 0),
-        peak_scratch=scratch,
-        stack_frame=frame,
-        resident_threads=device.resident_threads,
-        other_programs=max(card[1] - card[0] - context, 0) if card else None,
-        free=max(card[0] + context - used, 0) if card else None,
-        limit=options.memory_limit or None,
-        moved_to_host={},
-        measures=("this does not fit, so the render will save memory and be slower",) if too_much else (),
-        largest=largest_consumers(analysis, sizes, device.pixels_footprint),
     )

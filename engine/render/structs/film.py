@@ -10,6 +10,7 @@ from .geometry import POSE, TRANSFORM
 FILTER_TABLE_STEPS = 1024
 SHUTTER_TABLE_STEPS = 256
 ARTEFACT_CELLS = 8  # along each side of the frame
+TIME_SLOTS = 32  # so that the lanes of a warp add to different sums
 STRIP_ROWS = 8  # a batch goes through the picture in strips this high
 
 
@@ -120,6 +121,7 @@ FILM = Struct(
 IDS = Struct(
     "Ids",
     materials=pointer(FLOAT2),  # the pass index and the Cryptomatte id
+    shading_times=pointer(UINT64),  # nanoseconds, in TIME_SLOTS sums for each material, or null
     aovs=pointer(FLOAT),  # the ids of their names, colours first
     color_aovs=UINT,
     value_aovs=UINT,
@@ -145,6 +147,7 @@ CONSTANTS = {
     "FILTER_TABLE_STEPS": FILTER_TABLE_STEPS,
     "SHUTTER_TABLE_STEPS": SHUTTER_TABLE_STEPS,
     "STRIP_ROWS": STRIP_ROWS,
+    "TIME_SLOTS": TIME_SLOTS,
     "ARTEFACT_CELLS": ARTEFACT_CELLS,
     **members("ARTEFACT", ArtefactSum),
     **members("PROJECTION", Projection),

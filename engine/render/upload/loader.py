@@ -114,7 +114,7 @@ class SceneLoader:
     def _deep_enough(self, plan: Plan, depth: int, helpers: list[Built], monitor: Monitor) -> tuple[Plan, Module]:
         """A plan whose stack holds the scene's trees, with its module that finds coincident surfaces."""
         if depth > plan.writer.stack_depth:
-            plan = replace(plan, writer=replace(plan.writer, stack_depth=1 << (depth - 1).bit_length()))
+            plan = plan.for_stack_depth(depth)
             units = [coincidence_unit(plan.writer.stack_depth)]
             with closing(ModuleRequest(self.modules, plan.compiler, units)) as request:
                 helpers = request.wait(monitor)

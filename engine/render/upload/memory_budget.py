@@ -5,7 +5,6 @@ does not fit beside the least of those.
 """
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -14,13 +13,10 @@ from ...device.base import DRIVER_HEADROOM, Arena, Device
 from ...device.errors import OutOfMemoryError
 from ...device.ledger import MIB, MOVABLE, Budget, Category, Ledger, size_text
 from ...scene.settings import Film
-from ..codegen.analysis import Analysis
 from ..codegen.plan import Built, Plan
 from ..film.film import film_bytes_per_pixel
-from ..geometry.motion import motion_bytes
 from ..structs.film import STRIP_ROWS
-from ..structs.geometry import INSTANCE
-from .mesh_store import stored_bytes
+from .sizes import scene_sizes
 
 WORKING_RESERVE = 64 * MIB  # for the film and the paths, and at most a quarter of the budget
 SMALL_POOL = 1 << 16  # paths. Below this a GPU idles so much that tiles cost less
@@ -29,30 +25,6 @@ ASSUMED_FRAME = 1024  # bytes, of kernels that are not compiled yet: twice what 
 NAMES_SHOWN = 3
 
 Uploaded = TypeVar("Uploaded")
-
-
-def scene_sizes(analysis: Analysis, device: Device) -> Counter[Category]:
-    """What the scene will take on the device. Lights and tables, which are usually small, are left out."""
-    placed, images = analysis.placed, {texture.image for texture in analysis.materials.textures}
-    sizes = stored_bytes(placed, analysis.materials.attributes)
-    sizes[Category.GEOMETRY] += len(placed.instanced) * INSTANCE.dtype.itemsize + motion_bytes(placed)
-    sizes[Category.TEXTURES] = sum(device.pixels_footprint(image.pixels) for image in images)
-    sizes[Category.VOLUMES] = sum(grid_bytes(analysis).values())
-    return sizes
-
-
-def grid_bytes(analysis: Analysis) -> dict[int, int]:
-    """For each mesh that has voxel grids, by its index."""
-    keys = set(analysis.materials.attributes)
-    return {
-        index: sum(
-            grid.bricks.nbytes + grid.voxels.nbytes + grid.ranges.nbytes
-            for key, grid in mesh.grids.items()
-            if key in keys
-        )
-        for index, mesh in enumerate(analysis.placed.meshes)
-        if mesh.grids
-    }
 
 
 def fits_easily(plan: Plan, device: Device, frame: int, beside: int = 0) -> bool:
@@ -155,3 +127,9 @@ def _halvings(start: int, least: int) -> Iterator[int]:
         yield start
         start = max(start // 2, least)
     yield start
+
+
+def measures_taken(ledgers: Sequence[Ledger], pools: Sequence[int], whole_pool: int, tiles: int) -> list[str]:
+    """What the devices did to make a frame fit. `pools` are the paths that each has room for."""
+    measures = [f"shrank the pool of paths to {paths:,}" for paths in pools if paths < whole_pool]
+    return measures + [f"rendering in {tiles} tiles"] * (tiles > 1) + [move for each in ledgers for move in moves(each)]

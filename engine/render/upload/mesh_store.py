@@ -6,7 +6,6 @@ again, once they are half holes. Meshes that deform so come back to the same pla
 A transient store holds one batch, and frees whatever only a later build would read.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 from ...device.base import Arena, Buffer, Device, Module
 from ...device.ledger import Category
 from ...scene.geometry import AttributeKey, AttributeSlots, Domain, Mesh
-from ..accel.bvh import SCRATCH_BYTES_PER_LEAF, BvhBuilder, TreeSelection
+from ..accel.bvh import BvhBuilder, TreeSelection
 from ..geometry.attributes import AttributeValues, Layout
 from ..geometry.buffers import MeshOffsets, stretched_alone, upload_segments, upload_triangles
 from ..geometry.instancing import SceneInstances
@@ -28,10 +27,7 @@ from ..structs.geometry import BUILD_INPUT, BVH_NODE, CURVE_SET, NONE, PRIMITIVE
 from .growing_array import GrowingArray
 
 POINT_BYTES = 12
-INDEX_BYTES = 12  # of a triangle's points, or of its corners
-TANGENT_BYTES = 16
 MAX_REFIT_COST = 1.15  # of a tree as it was built. Beyond this it is built again
-LEAVES_PER_NODE = 6  # in a typical 8-wide tree
 
 
 @dataclass(frozen=True)
@@ -133,7 +129,7 @@ class MeshStore:
         keys = _mesh_keys(placed, materials)
         if not self.persistent:  # its trees are built with the scene's, in one go
             allocations, _ = self._append_meshes(builder, placed, keys, materials.primitive_tags())
-            if Domain.CORNER not in _indexed_domains(placed, materials.attributes, of_curves=False):
+            if Domain.CORNER not in indexed_domains(placed, materials.attributes, of_curves=False):
                 self.device.free(self.corners.buffer)
             return allocations
         dropped = self._drop_holes(set(keys))
@@ -178,8 +174,8 @@ class MeshStore:
         if self.persistent:
             return
         unread = [self.positions, self.tags, self.radii, self.curve_tags]
-        unread += [] if Domain.POINT in _indexed_domains(placed, attributes, of_curves=False) else [self.points]
-        unread += [] if _indexed_domains(placed, attributes, of_curves=True) else [self.segments]
+        unread += [] if Domain.POINT in indexed_domains(placed, attributes, of_curves=False) else [self.points]
+        unread += [] if indexed_domains(placed, attributes, of_curves=True) else [self.segments]
         self.device.free(*(array.buffer for array in unread))
 
     def pending_values(self) -> AttributeValues:
@@ -358,33 +354,7 @@ def curve_sets(allocations: Sequence[MeshAllocation]) -> NDArray[np.void]:
     return sets
 
 
-def primitives_in_bvh(placed: SceneInstances) -> NDArray[np.int64]:
-    """For each mesh. One whose instances were flattened is there once for each."""
-    return placed.primitive_counts * (placed.flattened_counts + (placed.trees > 0))
-
-
-def stored_bytes(placed: SceneInstances, attributes: AttributeSlots) -> Counter[Category]:
-    """What a transient store will hold, and the scratch that building its trees will take."""
-    primitives = int(primitives_in_bvh(placed).sum())
-    leaves = primitives + int(placed.instanced.sum())
-    indices = _indexed_domains(placed, attributes, of_curves=False) & {Domain.POINT, Domain.CORNER}
-    segments = sum(len(mesh.curves.segment_points) for mesh in placed.meshes if mesh.curves)
-    values = [each.values for mesh in placed.meshes for key, each in mesh.attributes.items() if key in attributes]
-    values += [column for key, column in placed.instances.attributes.items() if key in attributes]
-    corners = sum(len(mesh.corner_points) for mesh in placed.meshes for key in mesh.tangent_maps if key in attributes)
-    geometry = (
-        int(placed.triangle_counts.sum()) * (TRIANGLE_SHADING.dtype.itemsize + INDEX_BYTES * len(indices))
-        + segments * SEGMENT.dtype.itemsize * bool(_indexed_domains(placed, attributes, of_curves=True))
-        + sum(4 * each.size for each in values)
-        + corners * TANGENT_BYTES
-    )
-    trees = primitives * PRIMITIVE.dtype.itemsize + leaves * BVH_NODE.dtype.itemsize // LEAVES_PER_NODE
-    return Counter(
-        {Category.BVH: trees, Category.GEOMETRY: geometry, Category.SCRATCH: leaves * SCRATCH_BYTES_PER_LEAF}
-    )
-
-
-def _indexed_domains(placed: SceneInstances, attributes: AttributeSlots, of_curves: bool) -> set[Domain]:
+def indexed_domains(placed: SceneInstances, attributes: AttributeSlots, of_curves: bool) -> set[Domain]:
     """The domains on which kernels look something up, for triangles or for curves."""
     meshes = [mesh for mesh in placed.meshes if (mesh.curves is not None) == of_curves]
     found = {attribute.domain for mesh in meshes for key, attribute in mesh.attributes.items() if key in attributes}

@@ -1,4 +1,5 @@
 // Shades the split scheduler's hits on the materials of one module.
+#include "film/render_time.cuh"
 #include "integrator/shade.cuh"
 #include "integrator/split/output.cuh"
 
@@ -22,6 +23,9 @@ KERNEL shade_hits(Modules modules, const uint* order, const Ray* rays, const Pat
     const uint ordered = read_only(order[place]), index = ordered & ((1u << MODULE_SHIFT) - 1);
     if (!serves(modules, ordered >> MODULE_SHIFT)) continue;
     const uint2 owner = read_only(owners[index]);
+    const Stopwatch stopwatch = Stopwatch::start();
     shade(read_only(rays[index]), load_read_only(paths, index), read_only(hits[index]), owner.x, owner.y, output);
+    charge_material(owner.y, stopwatch.nanoseconds());
+    if (HAS_RENDER_TIME) stopwatch.charge_pixel(queued(paths, index).pixel);
   }
 }

@@ -1,12 +1,18 @@
 // Traces the split scheduler's shadow queue.
+#include "film/render_time.cuh"
 #include "integrator/shadow.cuh"
 
 struct ShadowQueue : ShadowFilter {
   Shadow* shadows;
+  Stopwatch stopwatch;
 
-  DEVICE void start(uint index, Traversal& traversal) { ShadowFilter::start(queued(shadows, index), traversal); }
+  DEVICE void start(uint index, Traversal& traversal) {
+    stopwatch = Stopwatch::start();
+    ShadowFilter::start(queued(shadows, index), traversal);
+  }
 
   DEVICE void finish(uint index, const Traversal& traversal) const {
+    if (HAS_RENDER_TIME) stopwatch.charge_pixel(ray->pixel);
     const bool blocked = traversal.hit.primitive != NONE;
     if (!HAS_VOLUMES) {
       if (!blocked) film_accumulate_shadow(load(shadows, index), transmittance);

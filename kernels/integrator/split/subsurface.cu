@@ -1,4 +1,5 @@
 // Walks the split scheduler's paths that are beneath a surface. A lane keeps its walk until it ends.
+#include "film/render_time.cuh"
 #include "integrator/queued.cuh"
 #include "integrator/subsurface.cuh"
 
@@ -8,8 +9,10 @@ struct SubsurfaceQueue : SubsurfaceWalk {
   PathState* paths;
   Hit* hits;
   uint2* owners;
+  Stopwatch stopwatch;
 
   DEVICE void start(uint index, Traversal& traversal) {
+    stopwatch = Stopwatch::start();
     SubsurfaceWalk::start(entries[index], rays[entries[index].path], queued(paths, entries[index].path), traversal);
   }
 
@@ -17,6 +20,7 @@ struct SubsurfaceQueue : SubsurfaceWalk {
     if (advance(traversal)) return;
     const uint place = entries[index].path;
     owners[place] = {entries[index].instance, exit_point(traversal, rays[place], queued(paths, place), hits[place])};
+    if (HAS_RENDER_TIME) stopwatch.charge_pixel(queued(paths, place).pixel);
   }
 };
 

@@ -1,4 +1,5 @@
 // Takes the split scheduler's rays through volumes.
+#include "film/render_time.cuh"
 #include "integrator/split/output.cuh"
 #include "integrator/volume.cuh"
 
@@ -14,7 +15,9 @@ KERNEL volume(const Ray* rays, PathState* paths, Hit* hits, uint2* owners, PoolC
     PathState path = load(paths, index);
     Hit hit = hits[index];
     uint material = owners[index].y;
+    const Stopwatch stopwatch = Stopwatch::start();
     integrate_volume(ray, path, hit, material, stack, output);
+    stopwatch.charge_pixel(path.pixel);
     if constexpr (GENERAL) {
       store(paths, index, path);
     } else {

@@ -1,4 +1,5 @@
 // Takes the split scheduler's shadow rays through volumes. The shadow kernel has blackened those that are blocked.
+#include "film/render_time.cuh"
 #include "integrator/volume_shadow.cuh"
 
 KERNEL volume_shadow(const Shadow* shadows, const PoolCounts* counts) {
@@ -7,6 +8,8 @@ KERNEL volume_shadow(const Shadow* shadows, const PoolCounts* counts) {
   for (const uint index : items(counts->shadows)) {
     if (!has_item(index, counts->shadows)) continue;
     const Shadow shadow = load_read_only(shadows, index);
+    const Stopwatch stopwatch = Stopwatch::start();
     if (!is_zero(shadow.radiance)) film_accumulate_shadow(shadow, volume_transmittance(shadow, stack));
+    stopwatch.charge_pixel(shadow.pixel);
   }
 }

@@ -125,7 +125,7 @@ def _velocity_source(name: str, data: Any, monitor: Monitor) -> GridSource | Non
 def _read_grids(name: str, data: Any, monitor: Monitor) -> list[Any]:
     """Blender gives no access to voxels, but will write them to a file."""
     if not data.grids.load():
-        monitor.warn(f'Volume "{name}" is left out: {read_text(data, "grids.error_message")}')
+        monitor.missing(f'Volume "{name}" is left out: {read_text(data, "grids.error_message")}')
         return []
     if not len(data.grids):
         return []

@@ -24,7 +24,7 @@ from ..util.main_thread import on_main_thread
 from .colorspace import Encoding, find_encoding, linear_to_srgb
 from .files import ImageFile, inspect_file, inspect_pass
 from .sequences import frame_path, shown_frame
-from .texels import Conversion, TextureLimit, white_of
+from .texels import Conversion, TextureLimit, own_size_limit, white_of
 from .tiles import generated_tile, save_tiles, tile_path
 
 LONGEST_SIDE = 1 << 16  # the most that the texture units of any GPU take
@@ -83,7 +83,7 @@ class ImageLibrary:
             try:
                 decoded.result()
             except OSError as error:
-                self._monitor.warn(f'Image "{image.name}" is damaged and is rendered as magenta: {error}.')
+                self._monitor.missing(f'Image "{image.name}" is damaged and is rendered as magenta: {error}.')
                 image.pixels[...] = _MAGENTA[..., : image.pixels.shape[2]].astype(int) * white_of(image.pixels)
 
     def _export(self, image: Any, path: str, layer_pass: tuple[int, int]) -> Image:
@@ -149,7 +149,7 @@ class ImageLibrary:
 
     def _missing(self, image: Any, path: str, reason: str) -> Image:
         where = f" ({path})" if path else ""
-        self._monitor.warn(
+        self._monitor.missing(
             f'Image "{image.name}"{where} is missing or unreadable and is rendered as magenta: {reason}.'
         )
         return Image(image.name, _MAGENTA * np.uint8(255))
@@ -174,7 +174,9 @@ class ImageLibrary:
     def _from_file(self, image: Any, file: ImageFile) -> Image:
         _check_size(image, file.shape[1], file.shape[0])
         encoding = Encoding() if file.layer_pass and not file.layer_pass.is_color else self._encoding(image)
-        conversion = replace(_conversion(image, encoding), divisor=self._limit.divisor(*file.shape[:2]))
+        conversion = replace(
+            _conversion(image, encoding), divisor=self._limit.for_image(image).divisor(*file.shape[:2])
+        )
         exported = conversion.allocate(image.name, file.shape, file.dtype)
 
         self._decoding.append((exported, self._pool.submit(lambda: conversion.apply(file.decode(), exported.pixels))))
@@ -200,7 +202,7 @@ class ImageLibrary:
             pixels = np.rint(pixels, out=pixels).astype(np.uint8)
         if not conversion.encoding.to_linear and _is_opaque_grey(pixels[::16, ::16]) and _is_opaque_grey(pixels):
             pixels = pixels[..., :1]
-        conversion = replace(conversion, divisor=self._limit.divisor(*pixels.shape[:2]))
+        conversion = replace(conversion, divisor=self._limit.for_image(image).divisor(*pixels.shape[:2]))
         exported = conversion.allocate(image.name, pixels.shape, pixels.dtype)
         conversion.apply(pixels, exported.pixels)
         return exported
@@ -227,6 +229,8 @@ def _copy_of(image: Any, source: str, path: str) -> Iterator[Any]:
         if space := image.colorspace_settings.name:  # older Blenders choose a movie's when they first read it
             copy.colorspace_settings.name = space
         copy.alpha_mode, copy.use_deinterlace = image.alpha_mode, image.use_deinterlace
+        if limit := own_size_limit(image):
+            copy.warpath.size_limit = limit
         yield copy
 
 

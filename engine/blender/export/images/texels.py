@@ -94,6 +94,11 @@ def white_of(pixels: NDArray[Any]) -> int:
     return 1 if pixels.dtype == np.float32 else int(np.iinfo(pixels.dtype).max)
 
 
+def own_size_limit(image: Any) -> int:
+    """Or 0. The setting exists only while the add-on is enabled."""
+    return int(image.original.warpath.size_limit) if hasattr(image, "warpath") else 0
+
+
 @dataclass(frozen=True)
 class TextureLimit:
     """The limits that the Simplify panel puts on the size of textures."""
@@ -109,6 +114,9 @@ class TextureLimit:
         suffix = "_render" if depsgraph.mode == "RENDER" else ""
         limit = cycles[f"texture_limit{suffix}"]
         return TextureLimit(cycles[f"texture_resolution{suffix}"], math.inf if limit == "OFF" else int(limit))
+
+    def for_image(self, image: Any) -> "TextureLimit":
+        return replace(self, longest_side=min(self.longest_side, own_size_limit(image) or math.inf))
 
     def divisor(self, height: int, width: int) -> int:
         """The least power of two that makes an image small enough."""

@@ -5,7 +5,6 @@ from typing import Any
 import bpy
 
 from ....render.film.denoise import feature_passes
-from ....render.monitor import Monitor
 from ....scene.cryptomatte import metadata
 from ....scene.passes import CRYPTOMATTES, Pass, PassKind
 from ....scene.scene import Scene
@@ -40,6 +39,7 @@ _SWITCHED = {
     PassKind.OCCLUSION: ("use_pass_ambient_occlusion", "Ambient Occlusion", "AO"),
     PassKind.SHADOW_CATCHER: ("use_pass_shadow_catcher", "Shadow Catcher", "Shadow Catcher"),
     PassKind.SAMPLE_COUNT: ("pass_debug_sample_count", "Debug Sample Count", "Debug Sample Count"),
+    PassKind.RENDER_TIME: ("pass_render_time", "Render Time", "Render Time"),
 }
 _DENOISING_DATA = (PassKind.DENOISING_ALBEDO, PassKind.DENOISING_NORMAL, PassKind.DENOISING_DEPTH)
 _NEWER_DENOISING_DATA = (PassKind.DENOISING_SPECULAR_ALBEDO, PassKind.DENOISING_ROUGHNESS)
@@ -113,11 +113,6 @@ def socket_of(kind: PassKind) -> tuple[str, str]:
     if kind.channels == 1:
         return "Z" if kind in _DEPTHS else "X", "VALUE"
     return "rgba" if kind in CRYPTOMATTES else "RGBA"[: kind.channels], "COLOR"  # lower case is kept from lossy codecs
-
-
-def warn_of_passes(view_layer: Any, monitor: Monitor) -> None:
-    if _is_on(view_layer, "pass_render_time"):
-        monitor.warn(f'View layer "{view_layer.name}": the Render Time pass is not supported yet and is left out.')
 
 
 def _denoising_pass(kind: PassKind) -> Pass:

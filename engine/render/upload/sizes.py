@@ -1,0 +1,168 @@
+"""Works out what a scene will take on a device, without building any of it."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...device.base import Device
+from ...device.ledger import Category
+from ...scene.geometry import AttributeSlots, Domain, Mesh
+from ..accel.bvh import SCRATCH_BYTES_FOR_MERGING, SCRATCH_BYTES_PER_LEAF
+from ..codegen.analysis import Analysis
+from ..codegen.features import Feature
+from ..geometry.instancing import SceneInstances
+from ..geometry.motion import motion_bytes
+from ..lights.mesh_lights import MAX_EMITTERS
+from ..lights.world import map_width
+from ..structs.geometry import ATTRIBUTE_LAYOUT, BVH_NODE, INSTANCE, PRIMITIVE, SEGMENT, TRIANGLE_SHADING
+from ..structs.lights import EMITTER, LAMP, LIGHT_NODE
+from .mesh_store import POINT_BYTES, indexed_domains
+
+INDEX_BYTES = 12  # of a triangle's points, or of its corners
+TANGENT_BYTES = 16
+# Of typical 8-wide trees.
+PRIMITIVES_PER_NODE, INSTANCES_PER_NODE = 10, 6
+DEEPEST_FANOUT = 3  # on the way to their deepest leaf
+LIGHT_TREE_BYTES = 2 * LIGHT_NODE.dtype.itemsize + 12  # for each light
+
+
+class Lifetime(Enum):
+    """The last step that reads a buffer. A persistent store keeps them all."""
+
+    PACKING = auto()
+    BUILDING = auto()
+    SAMPLING = auto()
+
+
+@dataclass(frozen=True)
+class PlannedBuffer:
+    """A buffer that an upload will allocate."""
+
+    category: Category
+    owner: str
+    size: int
+    lifetime: Lifetime = Lifetime.SAMPLING
+
+
+def buffers_before_trees(placed: SceneInstances, attributes: AttributeSlots) -> list[PlannedBuffer]:
+    triangles, geometry = int(placed.triangle_counts.sum()), Category.GEOMETRY
+    curves = [mesh.curves for mesh in placed.meshes if mesh.curves]
+    domains, of_curves = (indexed_domains(placed, attributes, each) for each in (False, True))
+    points = sum(_elements(mesh, Domain.POINT, len(mesh.positions)) for mesh in placed.meshes)
+    segments = sum(len(each.segment_points) for each in curves)
+    indices = triangles * INDEX_BYTES
+    packing, building, sampling = Lifetime
+    return [
+        PlannedBuffer(geometry, "normals", triangles * TRIANGLE_SHADING.dtype.itemsize),
+        PlannedBuffer(geometry, "triangle points", indices, sampling if Domain.POINT in domains else building),
+        PlannedBuffer(geometry, "triangle corners", indices, sampling if Domain.CORNER in domains else packing),
+        PlannedBuffer(Category.SCRATCH, "meshes", points * POINT_BYTES + 4 * triangles, building),
+        PlannedBuffer(
+            geometry, "hair segments", segments * SEGMENT.dtype.itemsize, sampling if of_curves else building
+        ),
+        PlannedBuffer(Category.SCRATCH, "hair", 4 * sum(len(each.radii) for each in curves), building),
+        PlannedBuffer(geometry, "instances", len(placed.instanced) * INSTANCE.dtype.itemsize),
+    ]
+
+
+def build_scratch(placed: SceneInstances) -> int:
+    """The most that the builder holds. It is freed before the trees are allocated."""
+    while_merging, while_collapsing = _leaves(placed) * SCRATCH_BYTES_FOR_MERGING, _node_bytes(placed)
+    return _leaves(placed) * SCRATCH_BYTES_PER_LEAF + max(while_merging, while_collapsing)
+
+
+def tree_buffers(placed: SceneInstances) -> list[PlannedBuffer]:
+    return [
+        PlannedBuffer(Category.BVH, "nodes", _node_bytes(placed)),
+        PlannedBuffer(Category.BVH, "primitives", int(primitives_in_bvh(placed).sum()) * PRIMITIVE.dtype.itemsize),
+    ]
+
+
+def attribute_buffers(placed: SceneInstances, attributes: AttributeSlots) -> list[PlannedBuffer]:
+    values = sum(4 * column.size for key, column in placed.instances.attributes.items() if key in attributes)
+    for mesh in placed.meshes:
+        read = [each for key, each in mesh.attributes.items() if key in attributes]
+        values += sum(4 * each.values.shape[1] * _elements(mesh, each.domain, len(each.values)) for each in read)
+        tangents = sum(key in attributes for key in mesh.tangent_maps)
+        values += tangents * TANGENT_BYTES * _elements(mesh, Domain.CORNER, len(mesh.corner_points))
+    layouts = len(placed.meshes) * (max(attributes.values(), default=-1) + 1) * ATTRIBUTE_LAYOUT.dtype.itemsize
+    sizes = {"attribute layouts": layouts, "attributes": values, "motion": motion_bytes(placed)}
+    return [PlannedBuffer(Category.GEOMETRY, owner, size) for owner, size in sizes.items()]
+
+
+def light_buffers(analysis: Analysis) -> list[PlannedBuffer]:
+    scene, placed, materials = analysis.scene, analysis.placed, analysis.materials
+    emitters = 0
+    for mesh, users in zip(placed.meshes if materials.emitting else (), placed.user_counts.tolist(), strict=False):
+        count = int(users * mesh.triangle_count * np.isin(mesh.face_materials, materials.emitting).mean())
+        emitters += count if emitters + count <= MAX_EMITTERS else 0
+    width = map_width(scene.world, materials) if scene.world and Feature.WORLD_MAP in analysis.features else 0
+    sizes = {
+        "emitters": emitters * EMITTER.dtype.itemsize,
+        "emitter ranks": 4 * int(placed.triangle_counts.sum()) * bool(materials.emitting),
+        "world map": 4 * (width // 2) * (width + 1),
+        "lamps": len(scene.lamps) * LAMP.dtype.itemsize,
+        "light tree": (emitters + len(scene.lamps)) * LIGHT_TREE_BYTES,
+    }
+    return [PlannedBuffer(Category.LIGHTS, owner, size) for owner, size in sizes.items()]
+
+
+def geometry_sizes(placed: SceneInstances, attributes: AttributeSlots) -> Counter[Category]:
+    """What a transient store will hold, and the scratch that building its trees will take."""
+    sizes = Counter({Category.SCRATCH: build_scratch(placed)})
+    for each in buffers_before_trees(placed, attributes) + tree_buffers(placed) + attribute_buffers(placed, attributes):
+        sizes[each.category if each.lifetime is Lifetime.SAMPLING else Category.SCRATCH] += each.size
+    return sizes
+
+
+def scene_sizes(analysis: Analysis, device: Device) -> Counter[Category]:
+    """Lights and tables, which are usually small, are left out."""
+    images = {texture.image for texture in analysis.materials.textures}
+    sizes = geometry_sizes(analysis.placed, analysis.materials.attributes)
+    sizes[Category.TEXTURES] = sum(device.pixels_footprint(image.pixels) for image in images)
+    sizes[Category.VOLUMES] = sum(grid_bytes(analysis).values())
+    return sizes
+
+
+def grid_bytes(analysis: Analysis) -> dict[int, int]:
+    """For each mesh that has voxel grids, by its index."""
+    keys = set(analysis.materials.attributes)
+    return {
+        index: sum(
+            grid.bricks.nbytes + grid.voxels.nbytes + grid.ranges.nbytes
+            for key, grid in mesh.grids.items()
+            if key in keys
+        )
+        for index, mesh in enumerate(analysis.placed.meshes)
+        if mesh.grids
+    }
+
+
+def primitives_in_bvh(placed: SceneInstances) -> NDArray[np.int64]:
+    """For each mesh. One whose instances were flattened is there once for each."""
+    return placed.primitive_counts * (placed.flattened_counts + (placed.trees > 0))
+
+
+def likely_stack_depth(placed: SceneInstances) -> int:
+    return math.ceil(math.log(_leaves(placed) + 1, DEEPEST_FANOUT)) * (1 + bool(placed.instanced.any()))
+
+
+def _node_bytes(placed: SceneInstances) -> int:
+    """An instance is a node itself."""
+    primitives, instances = int(primitives_in_bvh(placed).sum()), int(placed.instanced.sum())
+    return (
+        primitives // PRIMITIVES_PER_NODE + instances + instances // INSTANCES_PER_NODE + 1
+    ) * BVH_NODE.dtype.itemsize
+
+
+def _leaves(placed: SceneInstances) -> int:
+    return int(primitives_in_bvh(placed).sum() + placed.instanced.sum())
+
+
+def _elements(mesh: Mesh, domain: Domain, given: int) -> int:
+    """Of which it has `given` now, once it is subdivided."""
+    return mesh.subdivision.quads * (4 if domain is Domain.CORNER else 1) if mesh.subdivision else given
