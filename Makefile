@@ -39,7 +39,7 @@ help:
 	@echo "make format        format the sources in place"
 	@echo "make extension     build the Blender extension, dist/*.zip; PLATFORM=linux PY=3.13 builds one"
 	@echo "make test-install  install the zips into clean profiles and render; BLENDERS='$(BLENDERS)'"
-	@echo "make test-window   test rendered shading in a window of Debian's Blender"
+	@echo "make test-window   test rendered shading and the panels in a window of Debian's Blender"
 	@echo "make test-windows  install the Windows zip under Wine, compile and render; needs wine, wine64 and micromamba"
 	@echo "make test-slurm    render through a one-node Slurm; needs its daemons, and root"
 	@echo "make stopwatch     time the whole wait beside Cycles on an NVIDIA GPU; SCENES='a.blend ...' adds files"
@@ -98,7 +98,7 @@ $(DEBIAN)/bin/blender:
 
 test-window: dev-environment $(DEBIAN)/bin/blender
 	@command -v xvfb-run >/dev/null || { echo "xvfb-run is missing: apt-get install xvfb xauth" >&2; exit 1; }
-	WARPATH_TEST_BLENDER=$(DEBIAN)/bin/blender $(BIN)/python -m pytest tests/addon/test_viewport_window.py
+	WARPATH_TEST_BLENDER=$(DEBIAN)/bin/blender $(BIN)/python -m pytest tests/addon/test_*_window.py
 
 test-windows: windows-zip-3.13
 	sh tools/test-windows.sh $(BIN)/python

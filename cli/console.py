@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -35,12 +35,13 @@ class ConsoleMonitor(Monitor):
 
 @contextmanager
 def _output_to_stderr() -> Iterator[None]:
-    """Blender's C code prints to standard output."""
+    """Blender prints to standard output, from C and from Python."""
     sys.stdout.flush()
     saved = os.dup(1)
     os.dup2(2, 1)
     try:
-        yield
+        with redirect_stdout(sys.stderr):
+            yield
     finally:
         sys.stdout.flush()
         ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)

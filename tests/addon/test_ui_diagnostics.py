@@ -110,7 +110,7 @@ def test_a_check_leaves_the_render_result_alone(scene, poster, tmp_path):
 
 
 def test_a_check_is_for_the_chosen_card(scene, poster, preferences):
-    preferences.card = "RTX 3060 Super"
+    preferences.card = "RTX 30600"
     with pytest.raises(RuntimeError, match=r"No card is known as .* nearest are .*RTX 3060"):
         bpy.ops.warpath.estimate_memory()
 

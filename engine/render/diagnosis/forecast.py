@@ -32,6 +32,7 @@ from ..structs import GLOBALS
 from ..upload import sizes
 from ..upload.growing_array import SLACK
 from ..upload.memory_budget import divisions, measures_taken, set_budget, upload_within_budget
+from ..upload.sampler_tables import sampler_record
 from .frames import frame_of, launched
 
 FIRST_STACK_LIMIT = 1024  # bytes a thread, with which the driver makes a context
@@ -87,6 +88,7 @@ class _DryRun:
         device, analysis, globals_ = self._device, self._plan.analysis, GLOBALS()
         placed, attributes = analysis.placed, analysis.materials.attributes
         device.ledger.forget_peaks()
+        sampler_record(device, analysis.scene.sampling)
         upload_closure_tables(device, globals_)
         analysis.materials.upload(device, globals_, (), UploadCache(), self._monitor)
         upload_grids(device, placed, attributes, UploadCache())
