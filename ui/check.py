@@ -9,21 +9,13 @@ from bpy.props import IntProperty
 from ..engine.blender.last_reports import last_reports
 from ..engine.blender.remedies import NoRemedy, remedy
 from ..engine.blender.render_engine import ENGINE_ID
-from ..engine.blender.settings import addon_preferences
-from ..engine.device.cards import USUAL_CARD, Card, find_card
+from ..engine.device.cards import USUAL_CARD, find_card
 from ..engine.device.gpus import own_card
 from ..engine.render.monitor import RenderError
 from ..engine.render.report import Advice
 from ..engine.render.reports.text import advice_effect
 from .jobs import Job, JobOperator, Work
 from .layout import form, paragraph
-
-
-def _card_to_check(device: str) -> Card | None:
-    """None stands for the CPU."""
-    if name := getattr(addon_preferences(), "card", "").strip():
-        return find_card(name)
-    return None if device == "cpu" else own_card() or find_card(USUAL_CARD)
 
 
 class WARPATH_OT_estimate_memory(JobOperator, bpy.types.Operator):
@@ -40,7 +32,8 @@ class WARPATH_OT_estimate_memory(JobOperator, bpy.types.Operator):
         job.layers = rendered_layers(context.scene, context.view_layer)
         if not job.layers:
             raise RenderError("No view layer is used for rendering")
-        job.export_monitor = check = SceneCheck(_card_to_check(job.device), job)
+        card = job.card or (None if job.device == "cpu" else own_card() or find_card(USUAL_CARD))
+        job.export_monitor = check = SceneCheck(card, job)
         for warning in missing_files(context.scene):
             check.missing(warning)
 

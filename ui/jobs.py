@@ -12,6 +12,7 @@ import bpy
 from ..engine.blender.last_reports import LastReports, last_reports
 from ..engine.blender.render_engine import ENGINE_ID
 from ..engine.blender.settings import addon_preferences, device_choice, render_options
+from ..engine.device.cards import find_card, typical_card
 from ..engine.device.errors import DeviceError
 from ..engine.render.monitor import Cancelled, Monitor, RenderError
 from ..engine.render.options import DEFAULT_ARCHITECTURE, Options
@@ -42,6 +43,7 @@ class Job(Monitor):
         self.last_reports: LastReports = last_reports[scene.name]
         self.device = device_choice()
         self.architecture = int(preferences.architecture.removeprefix("sm_")) if preferences else DEFAULT_ARCHITECTURE
+        self.card = find_card(name) if (name := getattr(preferences, "card", "").strip()) else None
         self.options: Options = render_options(scene)
         self.persistent: bool = scene.render.use_persistent_data
         self.layers: list[str] = [context.view_layer.name]  # that are still to come
@@ -90,15 +92,16 @@ def stop_running_job() -> None:
 
 
 def _compile(job: Job) -> None:
-    from ..engine.device.cards import typical_card
     from ..engine.device.gpus import own_card
     from ..engine.device.select import open_device
     from ..engine.render.codegen.plan import Target, plan_render
     from ..engine.render.diagnosis.feature_costs import with_costs
     from ..engine.render.reports.kernels import compile_report
 
-    target, card = None, None
-    if job.device != "cpu":
+    target, card = None, job.card
+    if card:
+        target = Target.without_gpu(card.architecture)
+    elif job.device != "cpu":
         with suppress(DeviceError), open_device("cuda") as device:
             target, card = Target.of(device), own_card()
     plan = plan_render(job.scene, target or Target.without_gpu(job.architecture), job, job.options)

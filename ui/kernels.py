@@ -22,7 +22,7 @@ from ..engine.render.reports.text import (
     tuning_summary,
 )
 from .jobs import WARPATH_OT_compile_kernels, WARPATH_OT_tune, draw_job_button
-from .layout import Panel, cells, form, paragraph, table
+from .layout import Panel, cells, paragraph, table
 from .selection import draw_select_button
 
 ORIGINS = {
@@ -34,7 +34,7 @@ ORIGINS = {
 }
 MOST_MATERIALS = 10
 MOST_CAUSES = 20
-LIMIT_COLUMNS = (3, 2, 2, 2)
+LIMIT_COLUMNS = (7, 6, 5, 6)
 
 
 def draw_limits(layout: Any, context: Any, limits: Any, options: Options) -> None:
@@ -45,12 +45,14 @@ def draw_limits(layout: Any, context: Any, limits: Any, options: Options) -> Non
     for kernel in DEFAULT_REGISTERS:
         name, registers, block, inlining = cells(body.row(align=True), LIMIT_COLUMNS)
         bounds = getattr(limits, kernel)
-        name.label(text=title(kernel))
+        stem, _, variant = kernel.partition("_")
+        name.label(text=f"   {title(variant)}" if variant else title(stem))  # it follows its stem's row
         registers.alert = bool(options.problem(kernel))
         registers.active = not options.register_limit
-        registers.prop(bounds, "registers", text="" if bounds.registers else "Auto")
+        registers.prop(bounds, "registers", text="")
         block.prop(bounds, "block", text="")
         inlining.prop(bounds, "inlining", text="")
+    paragraph(layout, context, "0 registers is Auto")
     for problem in options.problems()[:1]:
         paragraph(layout, context, problem, "ERROR")
 
@@ -81,7 +83,7 @@ def _draw_materials(layout: Any, context: Any, report: KernelReport) -> None:
         {each.name: each for each in (report.costs.materials if report.costs else ())},
         report.shading_shares,
     )
-    for name in list({**shares, **costs})[:MOST_MATERIALS]:
+    for name in list(dict.fromkeys([*shares, *costs]))[:MOST_MATERIALS]:
         box = layout.box().column(align=True)
         draw_select_button(box, "material", name)
         if name in shares:
@@ -182,7 +184,7 @@ class WARPATH_RENDER_PT_kernel_limits(_KernelsSubpanel, bpy.types.Panel):
     bl_label = "Limits"
 
     def draw(self, context: Any) -> None:
-        layout, settings = form(self.layout), context.scene.warpath
+        layout, settings = self.layout, context.scene.warpath
         layout.prop(settings, "register_limit", text="All Kernels' Registers")
         draw_limits(layout, context, settings.kernels, kernel_options(context.scene))
         caps = layout.column(align=True)

@@ -84,7 +84,7 @@ class WarpathPreferences(bpy.types.AddonPreferences):
     )
     card: StringProperty(
         name="Card",
-        description="The GPU that Check Scene is for. A size counts, as in RTX 4060 Ti 16GB",
+        description="The GPU that Check Scene and Compile Kernels are for. A size counts, as in RTX 4060 Ti 16GB",
         search=lambda _preferences, _context, _text: [card.name for card in CARDS],
     )
     architecture: _architecture("Without a GPU", "What Compile Kernels builds for on a machine with no CUDA device")

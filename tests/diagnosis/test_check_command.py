@@ -1,6 +1,8 @@
 """`warpath check`, the costs in `warpath kernels`, and reports of several view layers."""
 
 import json
+import subprocess
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -8,8 +10,16 @@ import bpy
 import pytest
 
 from support import planted
+from support.reports import heavy_scene
 from warpath.cli.main import main
+from warpath.engine.device.toolchain.host_compiler import HostCompiler
 from warpath.engine.device.toolchain.nvrtc import installed_libraries
+from warpath.engine.render.codegen.features import Feature
+from warpath.engine.render.codegen.modules import SHAPING_FEATURES
+from warpath.engine.render.codegen.plan import Target, plan_render
+from warpath.engine.render.diagnosis.feature_costs import DEPENDENTS, without_feature
+from warpath.engine.render.monitor import Monitor
+from warpath.engine.render.options import Options
 from warpath.engine.render.reports.treemap import Rectangle, treemap
 
 pytestmark = pytest.mark.skipif(not installed_libraries(), reason="needs NVRTC")
@@ -166,3 +176,17 @@ def test_kernels_names_the_costly_node_and_every_cause(run):
     assert costs["features"]["TRANSPARENT_SHADOWS"]["code_bytes"] > 0
     verdict = run("kernels", "--arch", "sm_90")[1].splitlines()[0]
     assert '"Costly" adds' in verdict and "Ambient Occlusion" in verdict
+
+
+def test_the_kernels_compile_without_any_one_feature():
+    """Its cost is measured that way. A C++ compiler's front end tells soonest."""
+    plan = plan_render(heavy_scene(2, 4), Target.without_gpu(90), Monitor(), Options("MEGAKERNEL"))
+    analysis = replace(
+        plan.analysis, causes=dict.fromkeys(Feature, ()), volumes=replace(plan.analysis.volumes, overlap=2)
+    )
+    plan = replace(plan, analysis=analysis, writer=replace(plan.writer, analysis=analysis))
+    for feature in (*DEPENDENTS, *(each for each in SHAPING_FEATURES if isinstance(each, Feature))):
+        (unit,) = without_feature(plan, feature).integrator_units()
+        command = [*HostCompiler().program, "-std=c++17", "-fsyntax-only", "-x", "c++", "-"]
+        done = subprocess.run(command, input=unit.source, text=True, capture_output=True, check=False)
+        assert done.returncode == 0, (feature, done.stderr[:500])

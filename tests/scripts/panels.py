@@ -11,8 +11,8 @@ import sys
 import traceback
 from pathlib import Path
 
-import addon_utils
 import bpy
+import addon_utils
 import numpy as np
 
 packages, nvrtc, folder = map(Path, sys.argv[sys.argv.index("--") + 1 :])
@@ -97,7 +97,10 @@ def steps():
     yield from run(bpy.ops.warpath.save_report, filepath=str(folder / "report.json"))
     yield from show_only("memory", "largest", "memory_details")
     yield from run(bpy.ops.warpath.compile_kernels, "INVOKE_DEFAULT")
-    yield from show_only("kernels", "material_costs", "features", "kernel_limits")
+    yield from show_only("kernels", "material_costs")
+    yield from show_only("features", "kernel_limits", "path_kernels", "tuner")
+    scene.warpath.integrator = "BRANCHED_PATH"
+    yield from show_only("engine", "sampling", "branching")
     yield from run(bpy.ops.warpath.apply_advice, "EXEC_DEFAULT", True, index=0)
     results["applied"] = bpy.data.images["sidewall.jpg"].warpath.size_limit
     yield from run(bpy.ops.ed.undo)

@@ -56,7 +56,7 @@ def material_costs(plan: Plan, card: Card, monitor: Monitor) -> CostReport | Non
     plain, chosen = surface_of(PLAIN), _likely_costliest(materials.surfaces)
     needs = measure([plain, *chosen])
     chosen.sort(key=needs.__getitem__, reverse=True)
-    dissected = [each for each in chosen[:MOST_DISSECTED] if needs[each][:2] > needs[plain][:2]]
+    dissected = [each for each in chosen[:MOST_DISSECTED] if reservation(needs[each][0]) > reservation(needs[plain][0])]
     variants = {each: _variants(users[each][0]) for each in dissected}
     needs |= measure([variant for each in variants.values() for variant in each.values()])
 
