@@ -41,7 +41,7 @@ def render(
 
     Each is a float32 array of (height, width, channels), top row first, in scene-linear colour. `view_layer` and `view`
     default to the first that the scene renders. `xp` is the module that makes the arrays: NumPy, or such as `cupy`.
-    A failed render raises RuntimeError.
+    The result also has the attributes `cryptomatte`, `warnings` and `report`. A failed render raises RuntimeError.
     """
     import bpy
     import numpy as np
@@ -56,4 +56,5 @@ def render(
     finally:
         if not enabled:
             _unregister_classes()  # bpy 4.5 hangs at exit while a render engine is registered
-    return {name: (xp or np).asarray(pixels[::-1].copy()) for name, pixels in passes.items()}
+    passes.update({name: (xp or np).asarray(pixels[::-1].copy()) for name, pixels in passes.items()})
+    return passes

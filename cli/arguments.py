@@ -4,14 +4,23 @@ import argparse
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from ..engine.scene.settings import Region
-from .output import FORMATS
+from .output import CONTAINERS, FORMATS
 
 # Blender clamps values beyond these limits without a word.
 MAX_SAMPLES = 2**24
 MIN_SIDE, MAX_SIDE = 4, 2**16
 MAX_FRAME = 1_048_574
+
+
+class FrameRange(NamedTuple):
+    """Frames from the first to the last."""
+
+    first: int
+    last: int
+    step: int  # 0 for the file's
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:
@@ -32,6 +41,16 @@ def inclusive_range(most: int) -> Callable[[str], range]:
         return numbers
 
     return parse
+
+
+def parse_frames(text: str) -> list[FrameRange]:
+    parts = [re.fullmatch(r"(-?\d{1,7})(?:-(-?\d{1,7})(?:x([1-9]\d{0,6}))?)?", part) for part in text.split(",")]
+    ranges = [FrameRange(int(each[1]), int(each[2] or each[1]), int(each[3] or 0)) for each in parts if each]
+    if len(ranges) < len(parts) or not all(-MAX_FRAME <= each.first <= each.last <= MAX_FRAME for each in ranges):
+        raise argparse.ArgumentTypeError(f"expected frames such as 7, 1-250, 1-9x2 or 1,5-8, not {text!r}")
+    if sum(each.last - each.first for each in ranges) > 2 * MAX_FRAME:
+        raise argparse.ArgumentTypeError(f"{text!r} has more frames than Blender does")
+    return ranges
 
 
 def parse_seconds(text: str) -> float:
@@ -57,6 +76,12 @@ def parse_border(text: str) -> Region:
 def parse_output(text: str) -> Path:
     if Path(text).suffix.lower() not in FORMATS:
         raise argparse.ArgumentTypeError(f"{text!r} must end in one of {' '.join(FORMATS)}")
+    return Path(text)
+
+
+def parse_picture_or_video(text: str) -> Path:
+    if Path(text).suffix.lower() not in FORMATS | CONTAINERS:
+        raise argparse.ArgumentTypeError(f"{text!r} must end in one of {' '.join(FORMATS | CONTAINERS)}")
     return Path(text)
 
 

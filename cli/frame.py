@@ -47,7 +47,7 @@ def render_frame(bpy: Any, scene: Any, path: Path, request: "RenderRequest") -> 
     import_oiio()  # if the check of the saved picture lacks it, no render is wasted
     start = time.perf_counter()
     try:
-        with interruptible(), printing_progress(bpy, scene.frame_current), requesting(scene.name, request):
+        with interruptible(), printing_progress(bpy, scene), requesting(scene.name, request):
             if bpy.ops.render.render() != {"FINISHED"}:
                 raise CommandError("the render was cancelled")
     except RuntimeError as error:

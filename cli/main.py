@@ -3,7 +3,9 @@
 import argparse
 import signal
 import sys
+import tomllib
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..engine.device.errors import DeviceError
 from ..engine.render.monitor import RenderError
@@ -16,8 +18,13 @@ EXIT_FAILED = 1  # argparse exits with 2 on a bad command line
 EXIT_INTERRUPTED = 128 + signal.SIGINT
 
 
+def version() -> str:
+    return str(tomllib.loads((Path(__file__).parents[1] / "blender_manifest.toml").read_text("utf-8"))["version"])
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="warpath", description="Render Blender's Cycles scenes with Warpath.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version()}")
     parser.set_defaults(prints_result=False)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     render.add_parser(commands.add_parser("render", help="render a .blend file to images"))

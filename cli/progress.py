@@ -32,11 +32,12 @@ def overwrite_line(text: str) -> None:
 
 
 @contextmanager
-def printing_progress(bpy: Any, frame: int) -> Iterator[None]:
+def printing_progress(bpy: Any, scene: Any) -> Iterator[None]:
     """A terminal gets one line with a bar, which is rewritten, and a log gets a line for each status."""
     from ..engine.blender.monitor import status_listeners
 
     def show(status: str) -> None:
+        frame = scene.frame_current
         if sys.stdout.isatty():
             overwrite_line(terminal_line(frame, status))
         else:

@@ -7,11 +7,11 @@ from typing import Any
 
 from ..engine.render.final.checkpoints import CheckpointFolder
 from .arguments import (
-    MAX_FRAME,
     MAX_SAMPLES,
     inclusive_range,
     parse_border,
-    parse_output,
+    parse_frames,
+    parse_picture_or_video,
     parse_seconds,
     parse_size,
     whole_number,
@@ -22,10 +22,22 @@ from .errors import CommandError
 from .frame import render_frame, set_border, set_size, switch_to_warpath
 from .image_file import is_whole_image
 from .inputs import blend_inputs, check_outputs
-from .output import checkpoint_path, frame_path, numbered, set_format, set_part_format, view_paths
+from .output import (
+    checkpoint_path,
+    frame_path,
+    is_video,
+    numbered,
+    set_format,
+    set_part_format,
+    set_video_format,
+    view_paths,
+)
+from .shot import choose_shot, chosen_frames, own_output
 from .slurm import frames as slurm
+from .video import check_video_arguments, render_video, set_range
 
 CHECKPOINT_SECONDS = 60
+MAX_PERCENTAGE = 32767
 
 
 def add_parser(parser: argparse.ArgumentParser) -> None:
@@ -36,14 +48,21 @@ def add_parser(parser: argparse.ArgumentParser) -> None:
     add(
         "-o",
         "--output",
-        type=parse_output,
-        required=True,
+        type=parse_picture_or_video,
         metavar="OUT",
-        help="the image to write. Its suffix sets the format, and a run of # becomes the frame number",
+        help="the image or video. Its suffix sets the format, and a run of # is the frame (default: the file's)",
     )
     add("--samples", type=whole_number(1, MAX_SAMPLES), metavar="N", help="samples per pixel (default: the file's)")
     add("--size", type=parse_size, metavar="WxH", help="size in pixels (default: the file's)")
-    add("--frames", type=inclusive_range(MAX_FRAME), metavar="A-B", help="frames (default: the file's current one)")
+    add("--percentage", type=whole_number(1, MAX_PERCENTAGE), metavar="N", help="of the size (default: the file's)")
+    which = parser.add_mutually_exclusive_group().add_argument
+    which(
+        "--frames", type=parse_frames, metavar="LIST", help="such as 1-250, 1-9x2 or 1,5-8 (default: the current one)"
+    )
+    which("-a", "--animation", action="store_true", help="the file's range of frames, which a video takes anyway")
+    add("--scene", metavar="NAME", help="the scene (default: the active one)")
+    add("--camera", metavar="NAME", help="the camera object, for all frames")
+    add("--layer", action="append", metavar="NAME", help="only this view layer. It can be given several times")
     add("--skip-existing", action="store_true", help="leave out frames whose images exist and are whole")
     add("--run-scripts", action="store_true", help="run the scripts and Python drivers in the file")
     add(
@@ -68,11 +87,20 @@ def add_parser(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     slurm.check_arguments(arguments)
-    if len(arguments.frames or ()) > 1:
-        arguments.output, arguments.report = numbered(arguments.output), arguments.report and numbered(arguments.report)
     with blender_with_addon() as bpy:
-        scene = open_blend(bpy, arguments.file, arguments.run_scripts)
+        open_blend(bpy, arguments.file, arguments.run_scripts)
+        scene = choose_shot(bpy, arguments)
         switch_to_warpath(bpy, scene)
+        if is_video(arguments.output) if arguments.output else scene.render.is_movie_format:
+            run_for_video(bpy, scene, arguments)
+            return
+        arguments.skip_existing |= not (arguments.output or scene.render.use_overwrite)
+        arguments.frames, arguments.output = chosen_frames(scene, arguments), arguments.output or own_output(scene)
+        if len(arguments.frames) > 1:
+            arguments.output, arguments.report = (
+                numbered(arguments.output),
+                arguments.report and numbered(arguments.report),
+            )
         subset = apply_overrides(scene, arguments)
         check_outputs(all_outputs(scene, arguments), blend_inputs(bpy))
         frames = missing_frames(scene, arguments)
@@ -84,6 +112,20 @@ def run(arguments: argparse.Namespace) -> None:
             render_with_checkpoints(bpy, scene, frame_path(arguments.output, frame), subset, arguments)
             if arguments.report:
                 write_report(scene, frame_path(arguments.report, frame))
+
+
+def run_for_video(bpy: Any, scene: Any, arguments: argparse.Namespace) -> None:
+    """The report is of the last frame."""
+    check_video_arguments(arguments)
+    if frames := chosen_frames(scene, arguments):
+        set_range(scene, frames)
+    set_samples_and_size(scene, arguments)
+    path = arguments.output or own_output(scene)
+    set_video_format(scene, path.suffix)
+    check_outputs([*view_paths(scene, path), *filter(None, [arguments.report])], blend_inputs(bpy))
+    render_video(bpy, scene, path)
+    if arguments.report:
+        write_report(scene, arguments.report)
 
 
 def all_outputs(scene: Any, arguments: argparse.Namespace) -> Iterator[Path]:
@@ -113,14 +155,20 @@ def is_finished(scene: Any, path: Path) -> bool:
         raise CommandError(f"cannot read {error.filename}: {error.strerror}") from error
 
 
-def apply_overrides(scene: Any, arguments: argparse.Namespace) -> range | None:
-    """Returns the sample subset."""
-    from ..engine.blender.subset import stored_subset
-
+def set_samples_and_size(scene: Any, arguments: argparse.Namespace) -> None:
     if arguments.samples:
         scene.cycles.samples, scene.cycles.use_layer_samples = arguments.samples, "IGNORE"
     if arguments.size:
         set_size(scene, *arguments.size)
+    if arguments.percentage:
+        scene.render.resolution_percentage = arguments.percentage
+
+
+def apply_overrides(scene: Any, arguments: argparse.Namespace) -> range | None:
+    """Returns the sample subset."""
+    from ..engine.blender.subset import stored_subset
+
+    set_samples_and_size(scene, arguments)
     subset: range | None = arguments.subset or stored_subset(scene)
     if arguments.border:
         set_border(scene, arguments.border)

@@ -9,7 +9,7 @@ from .blender import operator_message
 from .errors import CommandError
 from .image_file import is_whole_image
 from .output import view_paths
-from .staging import staged, unique_name, writing
+from .staging import rescued_path, staged, writing
 
 PROBE_BYTES = 2**24
 
@@ -25,7 +25,7 @@ def save_picture(bpy: Any, scene: Any, path: Path) -> None:
 
 def _rescue(result: Any, scene: Any, path: Path) -> str:
     """Beside a file that is locked, or else on the disk of the temporary folder. Returns how that went."""
-    spare = path.with_stem(unique_name(f"{path.stem[:40]}-rescued-"))
+    spare = rescued_path(path)
     try:
         try:
             _save(result, scene, spare)

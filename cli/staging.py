@@ -26,6 +26,10 @@ def unique_name(prefix: str) -> str:
     return prefix + secrets.token_hex(4)
 
 
+def rescued_path(path: Path) -> Path:
+    return path.with_stem(unique_name(f"{path.stem[:40]}-rescued-"))
+
+
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
     """A path in a temporary folder on the same disk."""
@@ -47,8 +51,9 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """Yields a temporary path, whose file takes the place of `path` only if all goes well."""
+def staged(path: Path, rescue: bool = False) -> Iterator[Path]:
+    """Yields a temporary path, whose file takes the place of `path` only if all goes well. With `rescue`, one that
+    cannot is kept beside it."""
     with _draft_of(path) as draft:
         yield draft
         files = sorted(draft.parent.iterdir())  # Blender adds each view's suffix to the stem
@@ -57,5 +62,11 @@ def staged(path: Path) -> Iterator[Path]:
                 os.fsync(file.fileno())  # a network disk may say only now that it is full
         for written in files:
             target = path.with_stem(path.stem + written.stem.removeprefix(DRAFT_STEM))
-            with writing(target):
-                written.replace(target)
+            try:
+                with writing(target):
+                    written.replace(target)
+            except CommandError as error:
+                if not rescue:
+                    raise
+                spares = [each.replace(rescued_path(path)) for each in files if each.exists()]
+                raise CommandError(f"{error}. It is kept as {' and '.join(map(str, spares))}") from error

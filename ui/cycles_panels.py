@@ -9,21 +9,42 @@ from typing import Any
 import bpy
 
 from ..engine.blender.render_engine import ENGINE_ID
+from .engine_checks import Overridden, seen_by_cycles
 
 # Parents come before their children. A name that this version of Blender lacks is skipped.
 SHARED_PANELS = (
+    "CYCLES_RENDER_PT_sampling",
+    "CYCLES_RENDER_PT_sampling_viewport",
+    "CYCLES_RENDER_PT_sampling_viewport_denoise",
+    "CYCLES_RENDER_PT_sampling_render",
+    "CYCLES_RENDER_PT_sampling_render_denoise",
+    "CYCLES_RENDER_PT_sampling_lights",
+    "CYCLES_RENDER_PT_sampling_advanced",
+    "CYCLES_RENDER_PT_sampling_advanced_sample_subset",
     "CYCLES_RENDER_PT_light_paths",
     "CYCLES_RENDER_PT_light_paths_max_bounces",
     "CYCLES_RENDER_PT_light_paths_clamping",
     "CYCLES_RENDER_PT_light_paths_caustics",
     "CYCLES_RENDER_PT_light_paths_fast_gi",
+    "CYCLES_RENDER_PT_subdivision",
     "CYCLES_RENDER_PT_curves",
+    "CYCLES_RENDER_PT_curves_viewport_display",
     "CYCLES_RENDER_PT_simplify",
     "CYCLES_RENDER_PT_simplify_viewport",
     "CYCLES_RENDER_PT_simplify_render",
+    "CYCLES_RENDER_PT_simplify_culling",
+    "CYCLES_VIEW3D_PT_simplify_greasepencil",
+    "CYCLES_RENDER_PT_motion_blur",
+    "CYCLES_RENDER_PT_motion_blur_curve",
     "CYCLES_RENDER_PT_film",
     "CYCLES_RENDER_PT_film_pixel_filter",
     "CYCLES_RENDER_PT_film_transparency",
+    "CYCLES_RENDER_PT_performance",
+    "CYCLES_RENDER_PT_performance_compositor",
+    "CYCLES_RENDER_PT_performance_compositor_denoise_settings",
+    "CYCLES_RENDER_PT_performance_threads",
+    "CYCLES_RENDER_PT_performance_viewport",
+    "CYCLES_RENDER_PT_filter",
     "CYCLES_RENDER_PT_override",
     "CYCLES_RENDER_PT_passes",
     "CYCLES_RENDER_PT_passes_data",
@@ -37,8 +58,11 @@ SHARED_PANELS = (
     "CYCLES_PT_context_material",
     "CYCLES_OBJECT_PT_shading_shadow_terminator",
     "CYCLES_OBJECT_PT_lightgroup",
+    "CYCLES_OBJECT_PT_motion_blur",
+    "CYCLES_OBJECT_PT_shading_gi_approximation",
     "CYCLES_OBJECT_PT_visibility",
     "CYCLES_OBJECT_PT_visibility_ray_visibility",
+    "CYCLES_OBJECT_PT_visibility_culling",
     "CYCLES_LIGHT_PT_preview",
     "CYCLES_LIGHT_PT_light",
     "CYCLES_LIGHT_PT_settings",
@@ -58,21 +82,49 @@ SHARED_PANELS = (
     "CYCLES_MATERIAL_PT_displacement",
     "CYCLES_MATERIAL_PT_settings",
     "CYCLES_MATERIAL_PT_settings_surface",
+    "CYCLES_MATERIAL_PT_settings_volume",
 )
+
+# What those panels have that Warpath ignores, and so does not show. Each is listed with its panel.
+IGNORED_SETTINGS = {
+    "CYCLES_RENDER_PT_sampling_viewport": {
+        *("use_preview_adaptive_sampling", "preview_adaptive_threshold", "preview_adaptive_min_samples"),
+    },
+    "CYCLES_RENDER_PT_sampling_viewport_denoise": {
+        *("preview_denoiser", "preview_denoising_input_passes", "preview_denoising_prefilter"),
+        *("preview_denoising_quality", "preview_denoising_upscale_quality", "preview_denoising_start_sample"),
+        "preview_denoising_use_gpu",
+    },
+    "CYCLES_RENDER_PT_sampling_render_denoise": {"denoiser", "denoising_use_gpu"},
+    "CYCLES_RENDER_PT_sampling_lights": {"light_sampling_threshold"},
+    "CYCLES_RENDER_PT_sampling_advanced": {
+        *("sampling_pattern", "use_pixel_jitter"),
+        *("auto_scrambling_distance", "preview_scrambling_distance", "scrambling_distance"),
+    },
+    "CYCLES_MATERIAL_PT_settings_volume": {"volume_sampling", "volume_step_rate", "homogeneous_volume"},
+}
 
 _registered: list[type] = []
 
 
-class _SeenByCycles:
-    """A context in which Cycles is the engine."""
+class _LayoutWithout:
+    """A layout that leaves some properties out, as do its rows and columns."""
 
-    engine = "CYCLES"
+    def __init__(self, layout: Any, ignored: set[str]) -> None:
+        vars(self).update(_layout=layout, _ignored=ignored)
 
-    def __init__(self, context: Any) -> None:
-        self._context = context
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._layout, name, value)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
+        found = getattr(self._layout, name)
+        if name in ("row", "column"):
+            return lambda **options: _LayoutWithout(found(**options), self._ignored)
+        return found
+
+    def prop(self, owner: Any, name: str, **options: Any) -> None:
+        if name not in self._ignored:
+            self._layout.prop(owner, name, **options)
 
 
 def can_edit_shared_settings(context: Any) -> bool:
@@ -86,10 +138,15 @@ def _our_name(name: str) -> str:
 
 def _twin(panel: Any) -> type:
     def poll(_cls: type, context: Any) -> bool:
-        return can_edit_shared_settings(context) and bool(panel.poll(_SeenByCycles(context)))
+        return can_edit_shared_settings(context) and bool(panel.poll(seen_by_cycles(context)))
+
+    def draw(self: Any, context: Any) -> None:
+        panel.draw(Overridden(self, layout=_LayoutWithout(self.layout, IGNORED_SETTINGS[panel.__name__])), context)
 
     members = {name: value for name, value in vars(panel).items() if name not in {"bl_rna", "bl_idname"}}
     members.update(__module__=__name__, COMPAT_ENGINES={ENGINE_ID}, poll=classmethod(poll))
+    if panel.__name__ in IGNORED_SETTINGS:
+        members["draw"] = draw
     if parent := members.get("bl_parent_id"):
         members["bl_parent_id"] = _our_name(parent)
     return type(_our_name(panel.__name__), panel.__bases__, members)

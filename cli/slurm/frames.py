@@ -39,6 +39,8 @@ def check_arguments(arguments: argparse.Namespace) -> None:
     for name in ("subset", "border", "report") if arguments.slurm else ("split", "retries", "sbatch"):
         if getattr(arguments, name) is not None:
             raise CommandError(f"--{name} {'cannot go with' if arguments.slurm else 'needs'} --slurm")
+    if arguments.split and (arguments.scene or arguments.layer):
+        raise CommandError("--split cannot go with --scene or --layer, since the merge takes the file as it is")
     if reserved := sorted(dict(arguments.sbatch or ()).keys() & RESERVED_OPTIONS):
         raise CommandError(f"--sbatch cannot take {reserved[0]}, since the command has to follow its own jobs")
 
@@ -102,4 +104,8 @@ def render_command(arguments: argparse.Namespace, frame: int, path: Path) -> lis
     command += [f"--frames={frame}"] if arguments.frames else []
     command += ["--resume", f"--checkpoint={arguments.checkpoint:f}", *["--run-scripts"] * arguments.run_scripts]
     command += [f"--samples={arguments.samples}"] if arguments.samples else []
+    command += [f"--layer={name}" for name in arguments.layer or ()]
+    command += [
+        f"--{flag}={value}" for flag in ("scene", "camera", "percentage") if (value := getattr(arguments, flag))
+    ]
     return command + (["--size={}x{}".format(*arguments.size)] if arguments.size else [])

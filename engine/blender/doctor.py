@@ -11,13 +11,13 @@ import bpy
 import numpy as np
 
 from ..device import nvml
+from ..device.cores import core_count
 from ..device.cupy_loader import load_cupy
 from ..device.errors import DeviceError
 from ..device.gpus import Gpu, list_gpus
 from ..device.ledger import Category, size_text
 from ..device.select import open_device
 from ..device.toolchain.cache import KernelCache, cache_folder, is_writable
-from ..device.toolchain.compile_queue import core_count
 from ..device.toolchain.compiler import Unit
 from ..device.toolchain.host_compiler import HostCompiler
 from ..device.toolchain.nvrtc import installed_libraries, usable_compilers

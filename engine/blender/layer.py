@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ..device.cores import limit_cores
 from ..device.other_gpus import other_gpus
 from ..device.select import cuda_starting, open_device
 from ..render.film.denoise import Denoiser
@@ -24,7 +25,7 @@ from .export.settings.render import export_denoising
 from .export.util.hashing import hash_pair
 from .framing import with_requested_framing
 from .last_reports import FrameRecord
-from .monitor import BlenderMonitor
+from .monitor import BlenderMonitor, clock_text
 from .request import Merged, RenderRequest, request_for
 from .result import add_passes, write_passes
 from .settings import device_choice, gpus_wanted, render_options
@@ -42,6 +43,10 @@ def pass_sockets(scene: Any, view_layer: Any) -> dict[str, tuple[str, str]]:
     return sockets
 
 
+def _rendering(seconds: Mapping[str, float]) -> float:
+    return sum(seconds[phase.name.lower()] for phase in (Phase.SAMPLING, Phase.DENOISING))
+
+
 class LayerRender:
     """The render of one view layer."""
 
@@ -50,10 +55,15 @@ class LayerRender:
         self._name, self._view = depsgraph.view_layer.name, ""
         self._request = RenderRequest() if engine.is_preview else request_for(depsgraph.scene.name)
         self._scene: Scene | None = None  # exported for the first view, and kept for the others
+        self._timeline, earlier = frame.timeline, frame.timeline.report().seconds
+        self._seconds_before = sum(earlier.values()), _rendering(earlier)
+        reported = reported if self._request.reported is None else self._request.reported
         self.monitor = BlenderMonitor(engine, self._name, reported, self._show_unfinished, depsgraph.scene.name, frame)
 
     def run(self) -> None:
-        engine = self._engine
+        engine, render = self._engine, self._depsgraph.scene.render
+        if not engine.is_preview:
+            limit_cores(render.threads if render.threads_mode == "FIXED" else 0)
         for number, self._view in enumerate([view.name for view in engine.get_result().views]):
             engine.active_view_set(self._view)
             if self._request.merged:
@@ -89,6 +99,7 @@ class LayerRender:
                 else:
                     with frame.pictures(monitor) as (noisy, finished):
                         self._deliver(noisy, finished)
+                    self._stamp_statistics(len(scene.sampling.taken))
 
     def _export(self) -> Scene:
         engine, monitor = self._engine, self.monitor
@@ -125,6 +136,7 @@ class LayerRender:
         add_passes(self._engine, self._name, merged.channels)
         self._deliver(picture, Denoiser().denoised(picture, self.monitor))
         self._stamp(merged.metadata)
+        self._stamp_statistics(merged.samples)
 
     def _deliver(self, noisy: Picture, finished: Picture) -> None:
         copies = NOISY_COPIES.items() if noisy.film.denoising else ()
@@ -135,7 +147,16 @@ class LayerRender:
         else:
             write_passes(self._engine, self._name, self._view, passes.sources)
 
+    def _stamp_statistics(self, samples: int) -> None:
+        """Under Cycles' names, since its tools that merge and denoise files look for them."""
+        seconds = self._timeline.report().seconds
+        total, sampling = sum(seconds.values()) - self._seconds_before[0], _rendering(seconds) - self._seconds_before[1]
+        times = {"total_time": total, "render_time": sampling, "synchronization_time": total - sampling}
+        fields = {"samples": str(samples)} | {name: clock_text(max(each, 0)) for name, each in times.items()}
+        self._stamp({f"cycles.{self._name}.{name}": text for name, text in fields.items()} | {"Engine": "Warpath"})
+
     def _stamp(self, fields: Mapping[str, str]) -> None:
+        self._request.metadata.update(fields)
         for key, text in fields.items():
             self._engine.get_result().stamp_data_add_field(key, text)
 

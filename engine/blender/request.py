@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..render.film.render_buffers import RenderBuffers
 from ..render.final.checkpoints import CheckpointFolder
@@ -28,6 +28,8 @@ class RenderRequest:
     merged: Callable[[str, str], Merged] | None = None  # from the names of the view layer and the view
     only_view: str | None = None
     receiver: Callable[[dict[str, Floats]], None] | None = None  # takes the passes in place of Blender
+    reported: set[str] | None = None  # the messages that are not to be shown again, in place of the render's own
+    metadata: dict[str, str] = field(default_factory=dict)  # which gets the picture's header
 
 
 _requests: dict[str, RenderRequest] = {}

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .base import Argument, Buffer, Device, Module, Pixels
+from .cores import all_cores, core_count
 from .toolchain.cache import Binary
-from .toolchain.compile_queue import core_count
 from .toolchain.host_compiler import HostCompiler
 
 ALIGNMENT = 64  # a cache line
@@ -83,8 +83,8 @@ class CpuDevice(Device):
         self._memory: dict[int, NDArray[Any]] = {}
         self._modules: list[CpuModule] = []
         self._file_numbers = itertools.count()
-        self.row_threads = core_count()
-        self._pool = ThreadPoolExecutor(core_count(), "warpath")
+        self.row_threads = all_cores()
+        self._pool = ThreadPoolExecutor(all_cores(), "warpath")
         self._folder = tempfile.TemporaryDirectory(prefix="warpath-")
 
     def close(self) -> None:

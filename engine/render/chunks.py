@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ..device.toolchain.compile_queue import core_count
+from ..device.cores import core_count
 
 CHUNK_ROWS = 1 << 15
 MAX_THREADS = 8  # more only wait for Python's lock

@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 _WORD = 0xFFFFFFFF
 
@@ -43,3 +43,14 @@ def metadata(layer: str, names: Iterable[str]) -> dict[str, str]:
         "manifest": json.dumps(manifest, ensure_ascii=False, separators=(",", ":")),
     }
     return {f"cryptomatte/{name_hash(layer) >> 4:07x}/{key}": value for key, value in fields.items()}
+
+
+def named_ids(header: Mapping[str, str]) -> dict[str, dict[str, float]]:
+    """From what `metadata` wrote: for each layer, the id of each name."""
+    stems = [
+        key.removesuffix("manifest") for key in header if key.startswith("cryptomatte/") and key.endswith("/manifest")
+    ]
+    return {
+        header[f"{stem}name"]: {name: matte_id(name) for name in json.loads(header[f"{stem}manifest"])}
+        for stem in stems
+    }

@@ -9,7 +9,7 @@ import pytest
 import warpath
 from support import planted
 from warpath.engine.blender.last_reports import last_reports
-from warpath.engine.device.toolchain.compile_queue import core_count
+from warpath.engine.device.cores import core_count
 
 pytestmark = pytest.mark.skipif(bpy.app.version < (5, 0), reason="the pass came with Blender 5.0")
 

@@ -86,6 +86,8 @@ def steps():
         bpy.ops.ed.undo_push(message="Set up")
         with bpy.context.temp_override(area=next(each for each in window.screen.areas if each.type == "OUTLINER")):
             bpy.ops.screen.area_close()
+    yield 0.7
+    save_screen("warpath")
     yield from run(bpy.ops.render.render)
     rendered = result_pixels()
     yield from show_only("timeline", "path_kernels", "other_kernels")
@@ -100,7 +102,7 @@ def steps():
     yield from show_only("kernels", "material_costs")
     yield from show_only("features", "kernel_limits", "path_kernels", "tuner")
     scene.warpath.integrator = "BRANCHED_PATH"
-    yield from show_only("engine", "sampling", "branching")
+    yield from show_only("engine", "advanced", "branching")
     yield from run(bpy.ops.warpath.apply_advice, "EXEC_DEFAULT", True, index=0)
     results["applied"] = bpy.data.images["sidewall.jpg"].warpath.size_limit
     yield from run(bpy.ops.ed.undo)

@@ -108,7 +108,7 @@ def run_all_that_kernels_need_of_the_c_library():
         found, indices = device.download(results), np.unique(device.download(threads))
     expected = [getattr(math, name, round)(*values) for name, values in calls.items()]  # round() serves for rint too
     assert len(calls) > 20 and np.allclose(found, expected, atol=1e-6), dict(zip(calls, found, strict=True))
-    assert list(indices) == list(range(1, ours("engine.device.toolchain.compile_queue").core_count() + 1)), indices
+    assert list(indices) == list(range(1, ours("engine.device.cores").core_count() + 1)), indices
 
 
 def render_on_the_cpu():

@@ -1,8 +1,6 @@
 """The one queue of this process's compiler jobs. It outlives a render, and never holds up the end of the process."""
 
 import atexit
-import os
-import sys
 import tempfile
 import threading
 import time
@@ -13,6 +11,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
+from ..cores import core_count
 from ..errors import DeviceError
 from .cache import Binary, KernelCache
 from .nvrtc_worker import JOB_FILES
@@ -47,10 +46,6 @@ class Order:
     cache: KernelCache
     urgency: Urgency = Urgency.BACKGROUND
     results: dict[str, Binary | Exception] = field(default_factory=dict)
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def most_jobs(urgency: Urgency) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Mapping
 from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
 from typing import Any, NamedTuple
 
+from ...device.cores import all_cores, core_count
 from ..monitor import Cancelled
 
 QUALITIES = {"FAST": 4, "BALANCED": 5, "HIGH": 6}
@@ -18,6 +19,7 @@ _Progress = ctypes.CFUNCTYPE(c_bool, c_void_p, c_double)
 _SIGNATURES: Mapping[str, tuple[Any, ...]] = {  # the result, and then the arguments
     "NewDevice": (c_void_p, c_int),
     "NewCUDADevice": (c_void_p, ctypes.POINTER(c_int), ctypes.POINTER(c_void_p), c_int),
+    "SetDeviceInt": (None, c_void_p, c_char_p, c_int),
     "CommitDevice": (None, c_void_p),
     "GetDeviceError": (c_int, c_void_p, ctypes.POINTER(c_char_p)),
     "ReleaseDevice": (None, c_void_p),
@@ -71,6 +73,8 @@ class Filters:
         if not self._device:
             self._check()
             raise DenoiserError("OpenImageDenoise does not support the device")
+        if cuda_index is None and core_count() < all_cores():
+            self._oidn.oidnSetDeviceInt(self._device, b"numThreads", core_count())
         self._oidn.oidnCommitDevice(self._device)  # an error shows at the next check
 
     def close(self) -> None:

@@ -4,7 +4,6 @@ Files, on disk or packed, are decoded in threads that run beside the rest of the
 supplies generated and painted images, and any file that OpenImageIO cannot.
 """
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
+from ....device.cores import core_count
 from ....render.monitor import Monitor, RenderError
 from ....scene.image import Image
 from ..util.main_thread import on_main_thread
@@ -43,7 +43,7 @@ class ImageLibrary:
             depsgraph.scene_eval.frame_current,
         )
         self._images: dict[tuple[Any, str], Image] = {}
-        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), "warpath-image")
+        self._pool = ThreadPoolExecutor(min(core_count(), _MAX_THREADS), "warpath-image")
         self._decoding: list[tuple[Image, Future[None]]] = []
         self._unpacked = TemporaryDirectory(prefix="warpath-", ignore_cleanup_errors=True)
 
