@@ -97,10 +97,10 @@ def _draw_materials(layout: Any, context: Any, report: KernelReport) -> None:
             table(box, rows + [["Costly node", cost.node or ""]] * bool(cost.node), (2, 3), headed=False, align="LEFT")
     if not costs:
         paragraph(layout, context, "Compile Kernels shows what each adds to the stack")
-    if not shares:
-        paragraph(layout, context, "A render with this pass shows each one's share of the time")
     if hasattr(passes := getattr(context.view_layer, "cycles", None), "pass_render_time"):
         layout.prop(passes, "pass_render_time", text="Render Time Pass")  # which Cycles' panel locks on a GPU
+        if not shares:
+            paragraph(layout, context, "A render with this pass shows each one's share of the time")
 
 
 class WARPATH_RENDER_PT_kernels(Panel, bpy.types.Panel):

@@ -1,10 +1,12 @@
-"""The warnings of the last render or check, each with a button that selects what it is about."""
+"""The warnings of the last render or check and of the rendered views, each with a button that selects what it is about."""
 
+import sys
 from typing import Any
 
 import bpy
 
 from ..engine.blender.last_reports import last_reports
+from ..engine.blender.settings import ADDON_MODULE
 from ..engine.blender.subjects import subject_of
 from .layout import Panel, paragraph, redraw_panels
 from .selection import ICONS, WARPATH_OT_select_subject
@@ -13,16 +15,26 @@ MAX_SHOWN = 50
 WATCH_SECONDS = 0.5
 
 
+def _of_views() -> list[str]:
+    module = sys.modules.get(f"{ADDON_MODULE}.engine.blender.viewport")  # loaded with the first rendered view
+    return [note for view in module.viewports for note in view.notes] if module else []
+
+
+def _shown(context: Any) -> list[str]:
+    """A render may be adding to them."""
+    return list(dict.fromkeys([*last_reports[context.scene.name].warnings, *_of_views()]))
+
+
 class WARPATH_RENDER_PT_warnings(Panel, bpy.types.Panel):
     bl_label = "Warnings"
     bl_parent_id = "WARPATH_RENDER_PT_engine"
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and bool(last_reports[context.scene.name].warnings)
+        return super().poll(context) and bool(_shown(context))
 
     def draw(self, context: Any) -> None:
-        warnings = list(last_reports[context.scene.name].warnings)  # a render may be adding to them
+        warnings = _shown(context)
         for warning in warnings[:MAX_SHOWN]:
             box = self.layout.box()
             paragraph(box, context, warning, boxed=True)
@@ -53,6 +65,7 @@ class _Watcher:
 
     def __call__(self) -> float:
         warnings = [list(each.warnings) for each in list(last_reports.values()) if each.warnings]
+        warnings += filter(None, [_of_views()])
         if warnings != self._seen:
             self._seen = warnings
             redraw_panels(bpy.context)

@@ -47,6 +47,7 @@ class Viewport:
         self._problem = ""  # with the export
         self._paused = False
         self._warnings: dict[str, None] = {}  # of the last export
+        self.notes: list[str] = []  # all warnings, as last drawn
         self._printed: set[str] = set()
         self._texture: tuple[Picture, Any] | None = None
         self._timer = self._poll  # Blender knows a timer by its identity
@@ -120,11 +121,12 @@ class Viewport:
         gpu.state.blend_set("NONE")
 
     def _report(self, status: str, notes: list[str]) -> None:
+        self.notes = list(map(printable, notes))
         for note in notes:
             if note not in self._printed:
                 self._printed.add(note)
                 print(f"Warpath: {printable(note)}")
-        count = f"{len(notes)} warning{'s' * (len(notes) > 1)} in the console" if notes else ""
+        count = f"{len(notes)} warning{'s' * (len(notes) > 1)} under Render > Warpath" if notes else ""
         self._engine.update_stats("", printable(" | ".join(filter(None, [status, count]))))
 
     def _poll(self) -> float | None:

@@ -125,6 +125,6 @@ def test_a_video_that_cannot_take_its_place_is_kept(render, capsys):
 def test_the_files_own_output_obeys_its_overwrite_switch(scene, render):
     scene.render.filepath, scene.render.use_overwrite = "//f#", False
     assert render("--frames=1") == 0
-    first = Path("f1.png").read_bytes()
+    first = Path("f1.exr").read_bytes()
     assert render("--frames=1,2", "--size=8x8") == 0
-    assert Path("f1.png").read_bytes() == first and Path("f2.png").exists()
+    assert Path("f1.exr").read_bytes() == first and Path("f2.exr").exists()
