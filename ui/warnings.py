@@ -1,4 +1,4 @@
-"""The warnings of the last render or check and of the rendered views, each with a button that selects what it is about."""
+"""The warnings of the last render or check and of the rendered views, with buttons that select their subjects."""
 
 import sys
 from typing import Any
