@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..device.cores import limit_cores
 from ..device.other_gpus import other_gpus
 from ..device.select import cuda_starting, open_device
 from ..render.film.denoise import Denoiser
@@ -28,7 +27,7 @@ from .last_reports import FrameRecord
 from .monitor import BlenderMonitor, clock_text
 from .request import Merged, RenderRequest, request_for
 from .result import add_passes, write_passes
-from .settings import device_choice, gpus_wanted, render_options
+from .settings import device_choice, gpus_wanted, obey_thread_count, render_options
 from .subset import stored_subset, with_subset
 
 PREVIEW_SAMPLES = 32
@@ -61,9 +60,9 @@ class LayerRender:
         self.monitor = BlenderMonitor(engine, self._name, reported, self._show_unfinished, depsgraph.scene.name, frame)
 
     def run(self) -> None:
-        engine, render = self._engine, self._depsgraph.scene.render
+        engine = self._engine
         if not engine.is_preview:
-            limit_cores(render.threads if render.threads_mode == "FIXED" else 0)
+            obey_thread_count(self._depsgraph.scene)
         for number, self._view in enumerate([view.name for view in engine.get_result().views]):
             engine.active_view_set(self._view)
             if self._request.merged:

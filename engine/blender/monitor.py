@@ -44,7 +44,7 @@ class BlenderMonitor(Monitor):
         engine: Any,
         layer_name: str,
         reported: set[str],
-        show: Callable[[Floats], None],
+        show: Callable[[Floats], None] | None,
         scene_name: str,
         frame: FrameRecord,
     ) -> None:
@@ -127,7 +127,7 @@ class BlenderMonitor(Monitor):
         start = time.monotonic()
         if self._next_display is None:
             self._next_display = start + DISPLAY_INTERVAL
-        elif start >= self._next_display:
+        elif self._show and start >= self._next_display:
             self._show(picture())
             cost = time.monotonic() - start
             self._next_display = start + max(DISPLAY_INTERVAL, cost / DISPLAY_SHARE)

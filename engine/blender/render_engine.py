@@ -2,7 +2,9 @@
 
 import sys
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -62,20 +64,35 @@ class WarpathEngine(bpy.types.RenderEngine):
             self.register_pass(scene, layer, name, len(channels), channels, socket_type)
 
     def render(self, depsgraph: Any) -> None:
-        # Blender takes an uncaught exception for success and saves the picture, so nothing may get past here.
+        self._guarded(partial(self._render_layer, depsgraph))
+
+    def bake(self, depsgraph: Any, baked: Any, pass_type: str, pass_filter: int, width: int, height: int) -> None:
+        def work() -> None:
+            from .bake import bake, bake_type
+            from .monitor import BlenderMonitor
+
+            frame = self._frame = self._frame or FrameRecord()
+            monitor = BlenderMonitor(self, baked.name, self._reported, None, depsgraph.scene.name, frame)
+            with device_lock.exclusive(monitor):
+                bake(self, depsgraph, baked, bake_type(pass_type, pass_filter), (width, height), monitor)
+
+        self._guarded(work)
+
+    def render_frame_finish(self) -> None:
+        self._failed, self._frame = False, None
+
+    def _guarded(self, work: Callable[[], None]) -> None:
+        """Blender takes an uncaught exception for success and saves the picture, so nothing may get past here."""
         if self._failed:
             return
         try:
-            self._render_layer(depsgraph)
+            work()
         except Cancelled:
             pass
         except KeyboardInterrupt:
             self._fail("interrupted")
         except Exception as error:
             self._fail(explain(error))
-
-    def render_frame_finish(self) -> None:
-        self._failed, self._frame = False, None
 
     def _live(self) -> "Viewport":
         from .viewport import Viewport

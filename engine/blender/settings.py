@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..device.cores import limit_cores
 from ..device.ledger import MIB
 from ..render.monitor import RenderError
 from ..render.options import DEFAULT_REGISTERS, LaunchConfig, Options
@@ -62,6 +63,11 @@ def memory_limit() -> int:
         return int(override) * MIB
     preferences = addon_preferences()
     return int(preferences.memory_limit) * MIB if preferences else 0
+
+
+def obey_thread_count(scene: Any) -> None:
+    """Blender's -t shows in these settings too."""
+    limit_cores(scene.render.threads if scene.render.threads_mode == "FIXED" else 0)
 
 
 def chosen_launch_configs(limits: Any) -> dict[str, LaunchConfig]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from .bake import Bake, BakeOutput
 from .branching import Branching
 from .camera import Camera
 from .geometry import Instances, Mesh
@@ -26,3 +27,8 @@ class Scene:
     world: World | None = None
     branching: Branching = field(default_factory=Branching)
     shutter: Shutter | None = None  # there is one if anything moves
+    bake: Bake | None = None
+
+    @property
+    def wants_uv(self) -> bool:
+        return self.film.wants_uv or bool(self.bake and self.bake.output is BakeOutput.UV)

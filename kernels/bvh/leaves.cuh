@@ -82,3 +82,10 @@ KERNEL make_leaves(uint leaves, uint run_count, const BuildRun* runs, const Buil
 KERNEL finish_primitives(uint count, const BuildInput* input, const uint2* places, Primitive* primitives) {
   for (const uint i : grid_range(count)) primitives[i] = primitive_place(*input, places[i].x, places[i].y);
 }
+
+// Where `count` triangles from `first` on lie among the primitives. `instance` is NONE if they are in a shared tree.
+KERNEL find_primitives(uint total, const Primitive* primitives, uint instance, uint first, uint count, uint* found) {
+  for (const uint i : grid_range(total))
+    if (primitives[i].instance == instance && primitives[i].triangle - first < count)
+      found[primitives[i].triangle - first] = i;
+}

@@ -19,6 +19,7 @@ DEVICE float bounce_share(const Ray& ray, const PathState& path, uint node, floa
 
 DEVICE float3 arriving_light(const Ray& ray, const PathState& path, float3 radiance, uint node, float light_pdf) {
   if (is_zero(radiance)) return radiance;
+  if (HAS_BAKING && bounce_total(path.bounces) == 1 && !(globals.bake.kept & BAKE_KEEPS_DIRECT)) return splat(0);
   radiance *= bounce_share(ray, path, node, light_pdf);
   return clamp_weighted(path.throughput * radiance, path.relative_weight, bounce_total(path.bounces) > 1);
 }

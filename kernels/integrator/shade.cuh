@@ -2,6 +2,7 @@
 #pragma once
 
 #include "integrator/emission_hit.cuh"
+#include "bake/surface.cuh"
 #include "integrator/bounce.cuh"
 #include "integrator/occlusion.cuh"
 #include "integrator/write_passes.cuh"
@@ -46,6 +47,8 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   show_wavelength(path, surface);
   surface_shader(material.surface, point, surface);
   point.normal = surface.normal;
+  if (HAS_BAKING && !bake_keeps(BAKE_KEEPS_EMIT)) surface.emission = splat(0);  // at every hit, as in Cycles
+  if (is_bake_ray(ray) && !bake_surface(path, point, surface)) return;
   if (exiting) {
     leave_subsurface(surface);
   } else {
@@ -59,6 +62,7 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   if (ray.flags & RAY_LAST_SURFACE) return;
   if (ray.flags & RAY_LAST_BOUNCE) surface.drop_lobes();
   if (!exiting) record_surface(ray, path, point, surface, material_index);
+  if (is_bake_ray(ray) && globals.bake.output == BAKE_NOTHING && !tracing_for_occlusion()) return;
   set_pass_flag(path, PASS_FLAG_REPLAYED, false);
   if (!exiting) narrow_to_wavelength(path, surface);
 

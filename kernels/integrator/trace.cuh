@@ -1,6 +1,7 @@
 // The trace stage: the nearest surface along a path's ray.
 #pragma once
 
+#include "bake/texel.cuh"
 #include "bvh/traverse.cuh"
 #include "film/roles.cuh"
 #include "film/pass_weights.cuh"
@@ -15,6 +16,14 @@ struct PathFilter {
     only_catchers = tracing_for(PURPOSE_UNSHADOWED_CATCHER) && !(ray.flags & RAY_SEES_FILM);
     set_time(traversal, time);
     traversal.start(ray.origin, ray.direction, ray.t_min, ray_t_max(ray, path, time), ray_kind(ray.flags));
+    if (is_bake_ray(ray)) supply_hit(ray, path, traversal);
+  }
+
+  DEVICE static void supply_hit(const Ray& ray, const Path& path, Traversal& traversal) {
+    traversal.start(ray.origin, ray.direction, FLOAT_MAX, 0, 0);  // which meets nothing
+    traversal.hit = bake_hit(bake_texel(path.pixel), path.pixel, path.sample);
+    traversal.hit_instance = globals.bake.instance;
+    traversal.hit_material = read_only(globals.primitives[traversal.hit.primitive].tag) >> MATERIAL_SHIFT;
   }
 
   DEVICE bool accepts(const Primitive&, const Hit&, uint instance) const {

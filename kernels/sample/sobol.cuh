@@ -28,6 +28,10 @@ struct SampleStream {
   uint first_index, tile_seed;
 
   DEVICE SampleStream(uint pixel, uint sample) {
+#if HAS_BAKING
+    if (globals.bake.seeds)
+      pixel = globals.bake.seeds[(pixel >> 16 & globals.film.row_mask) * globals.film.width + (pixel & 0xffff)];
+#endif
     uint morton = pixel & 0x000f000fu;
     morton = (morton | morton << 2) & 0x00330033u;
     morton = (morton | morton << 1) & 0x00550055u;

@@ -14,7 +14,7 @@ from warpath.ui.cycles_panels import IGNORED_SETTINGS, SHARED_PANELS
 
 # Cycles' panels of what Warpath does not do, or does in a panel of its own.
 NOT_SHOWN = (
-    *("presets", "debug", "bake", "path_guiding", "shading_caustics", "lens_custom", "PT_volumes", "VIEW3D_PT_shading"),
+    *("presets", "debug", "path_guiding", "shading_caustics", "lens_custom", "PT_volumes", "VIEW3D_PT_shading"),
     *("performance_memory", "texture_cache", "acceleration_structure", "final_render", "WORLD_PT_settings_volume"),
 )
 

@@ -29,7 +29,7 @@ ORDERS = {
         geometry accel textures film materials volumes coincidence tessellation codegen lights upload integrator reports
         final diagnosis viewport tuner""",
     "engine.blender.export": """util settings images shaders geometry objects motion
-        libraries cache changes incremental scene viewport""",
+        libraries cache changes incremental scene viewport bake""",
 }
 MAX_FILES_IN_A_FOLDER = 25
 

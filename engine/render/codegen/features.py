@@ -85,6 +85,7 @@ class Feature(Enum):
     ARTEFACT_WATCH = auto()
     WORLD_VOLUME = auto()
     RENDER_TIME = auto()
+    BAKING = auto()
 
 
 def scene_features(
@@ -154,6 +155,7 @@ def scene_features(
         Feature.BRANCHING: (automatic or branching.integrator != "PATH", integrator),
         Feature.ALL_LIGHTS: (branching.all_direct_lights or branching.all_indirect_lights, integrator),
         Feature.PILOT: (automatic, integrator),
+        Feature.BAKING: (scene.bake, "baking"),
     }
     for feature, (on, reason) in by_settings.items():
         add(feature, [reason] if on else [])

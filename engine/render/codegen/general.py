@@ -55,7 +55,7 @@ def general_unit(stage: str, interprets: bool = True, lean: bool = False) -> Uni
     """Without `interprets`, the shadow kernel is for scenes that have no transparent shadows."""
     interprets &= stage in INTERPRETING
     possible = MEASURED_FEATURES | GRAPH_FEATURES if stage == "measure" else {*(COMMON_FEATURES if lean else Feature)}
-    possible.discard(Feature.RENDER_TIME)
+    possible -= {Feature.RENDER_TIME, Feature.BAKING}
     if stage == "shadow" and not interprets:
         possible.remove(Feature.TRANSPARENT_SHADOWS)
     macros = {

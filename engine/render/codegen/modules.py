@@ -51,6 +51,7 @@ MEASURED_FEATURES = {
 PURPOSE_FEATURES = {Feature.OCCLUSION_PASS, Feature.ADDED_OCCLUSION, Feature.SHADOW_CATCHER}
 TRACE_FEATURES = PRIMITIVE_FEATURES | {
     Feature.SHORT_RAYS,
+    Feature.BAKING,
     Feature.RENDER_TIME,
     Feature.OWN_OCCLUSION_DISTANCE,
     Feature.SHADOW_CATCHER,
@@ -59,6 +60,7 @@ TRACE_FEATURES = PRIMITIVE_FEATURES | {
 QUEUE_FEATURES = {
     Feature.CAMERA_MOTION,
     Feature.PANORAMA,
+    Feature.BAKING,
     Feature.PATH_PASS_WEIGHTS,
     Feature.DATA_PASSES,
     Feature.DENOISING_PASSES,
@@ -155,6 +157,7 @@ class ModuleWriter:
         plain = every - {Feature.BRANCHING, Feature.PILOT}
         if not self.analysis.scene.branching.all_indirect_lights:
             plain.remove(Feature.ALL_LIGHTS)
+        bakes = Feature.BAKING in features
         # A ray's time, length and pixel may follow from its path's state, whose layout these set.
         reads_paths = features & {
             Feature.MOTION,
@@ -162,9 +165,9 @@ class ModuleWriter:
             Feature.OWN_OCCLUSION_DISTANCE,
             Feature.RENDER_TIME,
         }
-        layout = {Feature.PATH_PASS_WEIGHTS, Feature.VOLUMES} if reads_paths else set()
+        layout = {Feature.PATH_PASS_WEIGHTS, Feature.VOLUMES} if reads_paths or bakes else set()
         units = [
-            self._unit("queue", "split/queue", QUEUE_FEATURES),
+            self._unit("queue", "split/queue", QUEUE_FEATURES | (PRIMITIVE_FEATURES if bakes else set())),
             self._unit("trace", "split/trace", TRACE_FEATURES | layout),
             self._unit("shadow", "split/shadow", PRIMITIVE_FEATURES | SHADOW_FEATURES, ("transparency",)),
             *(self._unit("shade", "split/shade", plain, LIGHT_SHADERS, surfaces) for surfaces in modules),

@@ -68,7 +68,7 @@ def film_features(scene: Scene) -> dict[str, str]:
 
 def film_attributes(scene: Scene) -> list[AttributeKey]:
     of_instances = [ROLES, OCCLUSION_DISTANCE] + [OBJECT_INDEX] * scene.film.has_pass(PassKind.OBJECT_INDEX)
-    of_meshes = [UV] * scene.film.wants_uv + [FLOW] * any(FLOW in mesh.grids for mesh in scene.meshes)
+    of_meshes = [UV] * scene.wants_uv + [FLOW] * any(FLOW in mesh.grids for mesh in scene.meshes)
     return [key for key in of_instances if key in scene.instances.attributes] + of_meshes
 
 

@@ -20,7 +20,7 @@ def warn_of_coincident_surfaces(
     device: Device, module: Module, analysis: Analysis, globals_: NDArray[np.void], monitor: Monitor
 ) -> None:
     film, materials, placed = analysis.scene.film, analysis.materials, analysis.placed
-    if not placed.triangle_counts.any():
+    if analysis.scene.bake or not placed.triangle_counts.any():
         return
     region = film.region
     window = (region.x / film.width, region.y / film.height, region.width / film.width, region.height / film.height)

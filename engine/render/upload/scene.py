@@ -23,6 +23,7 @@ from ..tessellation.displacement import displace
 from ..tessellation.tangents import with_tangents
 from ..timeline import Phase
 from ..volumes.upload import upload_volumes
+from .bake import upload_bake
 from .cache_keys import displacement_inputs, volume_inputs
 from .camera import camera_and_shutter
 from .geometry import upload_geometry
@@ -93,6 +94,8 @@ def upload_scene(
         upload_lights(LightMeter(device, measure, globals_), analysis, placed, geometry.emitters, cache, monitor)
     if Feature.LINKING in analysis.features:
         upload_links(device, placed.instances, globals_)
+    if scene.bake:
+        upload_bake(device, builder, scene.bake, placed, globals_)
     cache.end()
     device.release_stacks()
     return DeviceScene(globals_, geometry.stack_depth)

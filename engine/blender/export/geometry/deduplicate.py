@@ -23,12 +23,14 @@ _LAYOUTS = LAYOUTS | {"INT32_2D": ("value", np.int32, 2)}
 class MeshDeduplicator:
     """Finds objects that subdivide to the same mesh, so that only one is subdivided."""
 
-    def __init__(self, depsgraph: Any) -> None:
-        self._depsgraph = depsgraph
+    def __init__(self, depsgraph: Any, baked: Any = None) -> None:
+        self._depsgraph, self._baked = depsgraph, baked
         self._first: dict[Hashable, Any] = {}
 
     def data(self, source: Any) -> Any:
         """The evaluated object's data or its Cage, or one that equals it."""
+        if source == self._baked:
+            return source.data
         recipe = self._recipe(source)
         first = source if recipe is None else self._first.setdefault(recipe, source)
         return Cage.of(first, self._depsgraph) or first.data

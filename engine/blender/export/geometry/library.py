@@ -29,6 +29,8 @@ class GeometryLibrary:
     `shown` may be the depsgraph's temporary for an instance; `source` is the object that lasts.
     """
 
+    baked: Any = None  # the object that must keep Blender's own triangles, if any
+
     def __init__(
         self, depsgraph: Any, materials: MaterialLibrary, always: list[AttributeKey], monitor: Monitor
     ) -> None:
@@ -111,7 +113,7 @@ class GeometryLibrary:
         return None
 
     def _adaptive_modifier(self, source: Any) -> Any | None:
-        return adaptive_modifier(source, self._scene)
+        return None if source == self.baked else adaptive_modifier(source, self._scene)
 
     def _assigned(self, shown: Any) -> list[Any | None]:
         """An evaluated object fills an empty slot of its own from its data. Cycles leaves it empty."""

@@ -151,7 +151,7 @@ def _spread(
 
 
 def walk_depsgraph(depsgraph: Any, meshes: GeometryLibrary, monitor: Monitor) -> DepsgraphInstances:
-    twins = MeshDeduplicator(depsgraph)
+    twins = MeshDeduplicator(depsgraph, meshes.baked)
     prototypes: list[Prototype] = []
     of_kinds: list[list[int]] = []
     parts: list[tuple[bool, bool]] = []

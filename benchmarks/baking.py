@@ -1,0 +1,84 @@
+"""Times two bakes beside Cycles: 2K Combined in a scene, and a 4K normal map from 2 M triangles.
+
+python -m benchmarks.baking SCENE.blend [--device CUDA] [--scale 1]
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+import warpath
+
+
+def with_target(baked: Any, side: int, *others: Any) -> None:
+    image = bpy.data.images.new("Baked", side, side, float_buffer=True)
+    if not baked.data.materials:
+        baked.data.materials.append(bpy.data.materials.new("Baked"))
+    for material in filter(None, baked.data.materials):
+        nodes = material.node_tree.nodes
+        nodes.active = nodes.new("ShaderNodeTexImage")
+        nodes.active.image, nodes.active.select = image, True
+    for each in bpy.context.view_layer.objects:
+        each.select_set(each in (baked, *others))
+    bpy.context.view_layer.objects.active = baked
+
+
+def combined(path: Path, scale: float) -> dict[str, Any]:
+    """A sheet across the middle of the scene's camera view, which every texel lies on."""
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    scene = bpy.context.scene
+    scene.cycles.samples, scene.cycles.use_adaptive_sampling, scene.cycles.use_denoising = 128, False, False
+    bpy.ops.mesh.primitive_plane_add(size=2)
+    bpy.context.object.parent, bpy.context.object.location = scene.camera, (0, 0, -3)
+    with_target(bpy.context.object, round(2048 * scale))
+    return {"type": "COMBINED"}
+
+
+def normals(_path: Path, scale: float) -> dict[str, Any]:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.cycles.samples = 16
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=round(1000 * scale), y_subdivisions=round(1000 * scale))
+    detailed = bpy.context.object
+    displace = detailed.modifiers.new("Displace", "DISPLACE")
+    displace.texture, displace.strength = bpy.data.textures.new("Clouds", "CLOUDS"), 0.1
+    bpy.ops.mesh.primitive_plane_add()
+    with_target(bpy.context.object, round(4096 * scale), detailed)
+    return {"type": "NORMAL", "use_selected_to_active": True, "cage_extrusion": 0.2}
+
+
+def seconds(engine: str, device: str, settings: dict[str, Any]) -> float:
+    """Of a second bake, when the kernels are cached."""
+    scene = bpy.context.scene
+    scene.render.engine, scene.cycles.device = engine, "CPU" if device == "CPU" else "GPU"
+    if device != "CPU":
+        preferences = bpy.context.preferences.addons["cycles"].preferences
+        preferences.compute_device_type = device
+        for each in preferences.get_devices_for_type(device):
+            each.use = each.type == device
+    bpy.ops.object.bake(**settings)
+    start = time.perf_counter()
+    bpy.ops.object.bake(**settings)
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scene", type=Path)
+    parser.add_argument("--device", default="CUDA", choices=("CUDA", "OPTIX", "CPU"), help="of Cycles")
+    parser.add_argument("--scale", type=float, default=1, help="of the images' and the mesh's sides")
+    arguments = parser.parse_args()
+    warpath.register()
+    cases: tuple[Callable[[Path, float], dict[str, Any]], ...] = combined, normals
+    for case in cases:
+        settings = case(arguments.scene.resolve(), arguments.scale)
+        cycles, ours = (seconds(engine, arguments.device, settings) for engine in ("CYCLES", "WARPATH"))
+        print(f"{case.__name__}: Cycles {cycles:.2f} s, Warpath {ours:.2f} s, {cycles / ours:.2f}x", flush=True)
+    warpath.unregister()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""Bakes one object into one target. Blender finds the points, also from the selected objects to the active one, and
+afterwards converts the normals and fills the margin."""
+
+import itertools
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+from ..device.other_gpus import other_gpus
+from ..device.select import open_device
+from ..render.film.bake_types import BakeType
+from ..render.final.session import sample_frame
+from ..render.monitor import Monitor
+from ..scene.arrays import Floats
+from ..scene.bake import Bake, BakeFilter
+from .export.bake import export_bake
+from .settings import device_choice, gpus_wanted, obey_thread_count, render_options
+
+ROW_OF_CORNERS = 1024  # a colour attribute comes as one row, which may be longer than a film can be
+
+_targets = itertools.count()  # Blender tells a bake's images apart by a name
+
+
+def bake(engine: Any, depsgraph: Any, baked: Any, kind: BakeType, size: tuple[int, int], monitor: Monitor) -> None:
+    name, scene = f"bake {next(_targets)}", depsgraph.scene
+    obey_thread_count(scene)
+    result = engine.begin_result(0, 0, *size, layer=name)
+    try:
+        passes = result.layers[0].passes
+        points = _points(passes, size, kind, scene.render.bake.view_from == "ACTIVE_CAMERA")
+        if (points.triangles >= 0).any():
+            image = _sampled(depsgraph, baked, kind, points, monitor).reshape(-1, 4)[: size[0] * size[1]]
+            monitor.raise_if_cancelled()
+            passes["Combined"].rect.foreach_set(image[:, : passes["Combined"].channels].ravel())
+    except BaseException:
+        engine.end_result(result, cancel=True)
+        raise
+    engine.end_result(result)
+
+
+def bake_type(name: str, pass_filter: int) -> BakeType:
+    bits = bpy.types.BakeSettings.bl_rna.properties["pass_filter"].enum_items
+    return BakeType(name, BakeFilter(sum(each for each in BakeFilter if pass_filter & bits[each.name].value)))
+
+
+def _points(passes: Any, size: tuple[int, int], kind: BakeType, from_camera: bool) -> Bake:
+    of_corners, (width, height) = "BakeSeed" in passes, size
+
+    def read(name: str) -> NDArray[np.int32]:
+        words = np.empty((width * height, passes[name].channels), np.int32)
+        passes[name].rect.foreach_get(words.view(np.float32).ravel())
+        if not of_corners:
+            return words.reshape(height, width, -1)
+        row = min(len(words), ROW_OF_CORNERS)
+        return np.pad(words, [(0, -len(words) % row), (0, 0)], constant_values=-1).reshape(-1, row, words.shape[1])
+
+    points, slopes = read("BakePrimitive"), read("BakeDifferential")
+    return Bake(
+        triangles=points[..., 2],
+        weights=np.nan_to_num(points.view(np.float32)[..., :2]),
+        slopes=np.nan_to_num(slopes.view(np.float32), copy=False).reshape(*slopes.shape[:2], 2, 2),
+        triangle_count=0,
+        output=kind.output,
+        kept=kind.kept,
+        from_camera=from_camera,
+        seeds=read("BakeSeed")[..., 0] if of_corners else None,
+    )
+
+
+def _sampled(depsgraph: Any, baked: Any, kind: BakeType, points: Bake, monitor: Monitor) -> Floats:
+    film = partial(kind.film, shape=points.triangles.shape, is_image=points.seeds is None)
+    scene, options = export_bake(depsgraph, baked, points, film, monitor), render_options(depsgraph.scene)
+    scene = replace(scene, light_paths=kind.light_paths(scene.light_paths))
+    with open_device(device_choice()) as device, other_gpus(device, gpus_wanted()) as others:
+        if device.note:
+            monitor.inform(device.note)
+        with sample_frame(scene, device, monitor, options, others).pictures(monitor) as (_, finished):
+            return kind.image(finished)
