@@ -15,8 +15,9 @@ from warpath.engine.device.toolchain import nvrtc
 from warpath.engine.device.toolchain.cache import Binary, KernelCache
 from warpath.ui import machine
 
-RTX = {"name": b"RTX 4090", "major": 8, "minor": 9, "totalGlobalMem": 24 << 30}
-GTX = {"name": b"GTX 1080", "major": 6, "minor": 1, "totalGlobalMem": 8 << 30}
+DESKTOP = {"multiProcessorCount": 20, "kernelExecTimeoutEnabled": 1}
+RTX = DESKTOP | {"name": b"RTX 4090", "major": 8, "minor": 9, "totalGlobalMem": 24 << 30}
+GTX = DESKTOP | {"name": b"GTX 1080", "major": 6, "minor": 1, "totalGlobalMem": 8 << 30}
 
 
 class Labels:

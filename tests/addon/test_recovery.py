@@ -84,14 +84,14 @@ def test_a_full_disk_spares_an_earlier_report(scene, tmp_path, monkeypatch):
 
     from support.scenes.poster import build_poster
 
-    def fill(path, text):
-        path.write_bytes(text[:5].encode())
+    def fill(path, data):
+        path.write_text(data[:5].decode())
         raise OSError(errno.ENOSPC, "No space left on device")
 
     build_poster()
     bpy.ops.warpath.estimate_memory()
     (tmp_path / "report.json").write_text("earlier")
-    monkeypatch.setattr(Path, "write_text", fill)
+    monkeypatch.setattr(Path, "write_bytes", fill)
     with pytest.raises(RuntimeError, match="No space left"):
         bpy.ops.warpath.save_report(filepath=str(tmp_path / "report.json"))
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"report.json": "earlier"}

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("shipped_kernels")
 # Beside each are the flags whose code it holds, but has no use for.
 MODULES = {
     "measure": {Feature.MOTION, Feature.DEFORMATION, Feature.VOLUME_FLOW},  # it sees the scene at rest
-    "queue": set(),
+    "queue": {Feature.LAMP_GRAPHS},  # as below
     "trace": set(),
     "shadow": {Feature.LAMP_GRAPHS},  # these two shade no point on a lamp
     "subsurface": {Feature.LAMP_GRAPHS},
@@ -41,17 +41,21 @@ def canonical(ptx):
     return [renumbered(function) for function in ptx.split("\n}\n")]
 
 
-def test_the_flags_that_a_module_is_not_given_leave_its_ptx_alone(monkeypatch):
+@pytest.mark.parametrize("off", [{Feature.BAKING}, set()], ids=["rendering", "baking"])
+def test_the_flags_that_a_module_is_not_given_leave_its_ptx_alone(monkeypatch, off):
+    def with_all(writer):
+        return replace(writer, analysis=replace(writer.analysis, causes=dict.fromkeys({*Feature} - off, ())))
+
     def modules(widened):
         def unit(writer, name, file, relevant, *others):
-            analysis = replace(writer.analysis, reasons=dict.fromkeys(Feature, ""))
             flags = {*Feature} - MODULES.get(name, set()) if widened else relevant
-            return real(replace(writer, analysis=analysis), name, file, flags, *others)
+            return real(with_all(writer), name, file, flags, *others)
 
         monkeypatch.setattr(ModuleWriter, "_unit", unit)
         return [each for each in units_of(gallery.in_motion(gallery.media()), ["SPLIT"]) if each.name in MODULES]
 
-    real = ModuleWriter._unit
+    real, split = ModuleWriter._unit, ModuleWriter.split
+    monkeypatch.setattr(ModuleWriter, "split", lambda writer, *others: split(with_all(writer), *others))
     narrow, wide = modules(False), modules(True)
     assert [unit.name for unit in narrow] == list(MODULES) and not set(narrow) & set(wide)
     assert [name for name, a, b in zip(MODULES, ptx_of(narrow), ptx_of(wide), strict=True) if a != b] == []

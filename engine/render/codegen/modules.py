@@ -76,6 +76,7 @@ SHADOW_FEATURES = PURPOSE_FEATURES | {
     Feature.ARTEFACT_WATCH,
     Feature.TRANSPARENT_SHADOWS,
     Feature.RENDER_TIME,
+    Feature.BAKING,
     Feature.VOLUMES,
     Feature.PILOT,
 }
@@ -178,7 +179,8 @@ class ModuleWriter:
             wanted = (
                 PRIMITIVE_FEATURES
                 | PURPOSE_FEATURES
-                | {Feature.PATH_PASS_WEIGHTS, Feature.SUBSURFACE, Feature.VOLUMES, Feature.PILOT, Feature.RENDER_TIME}
+                | {Feature.PATH_PASS_WEIGHTS, Feature.SUBSURFACE, Feature.VOLUMES, Feature.PILOT}
+                | {Feature.RENDER_TIME, Feature.BAKING}
             )
             units.append(self._unit("subsurface", "split/subsurface", wanted))
         if Feature.VOLUMES in features:

@@ -17,7 +17,12 @@ from warpath.engine.scene.passes import CRYPTOMATTES, PassKind
 
 VOLUME_KINDS = [kind for kind in PassKind if kind.name.startswith("VOLUME")]
 MOTION_KINDS = (PassKind.VECTOR, PassKind.DENOISING_BACKWARD_MOTION, PassKind.DENOISING_SPECULAR_MOTION)
-ELSEWHERE = (*CRYPTOMATTES, *VOLUME_KINDS, *MOTION_KINDS, PassKind.SHADOW_CATCHER, PassKind.SAMPLE_COUNT)
+ELSEWHERE = (
+    *CRYPTOMATTES,
+    *VOLUME_KINDS,
+    *MOTION_KINDS,
+    *(PassKind.SHADOW_CATCHER, PassKind.SAMPLE_COUNT, PassKind.RENDER_TIME),
+)
 
 
 def recolored(pairs, passes):
