@@ -1,7 +1,6 @@
 """Bakes one object into one target. Blender finds the points, also from the selected objects to the active one, and
 afterwards converts the normals and fills the margin."""
 
-import itertools
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -20,13 +19,12 @@ from ..scene.bake import Bake, BakeFilter
 from .export.bake import export_bake
 from .settings import device_choice, gpus_wanted, obey_thread_count, render_options
 
+STEEPEST_SLOPE = 1e12  # Blender gives infinities where a ray grazes the selected object
 ROW_OF_CORNERS = 1024  # a colour attribute comes as one row, which may be longer than a film can be
-
-_targets = itertools.count()  # Blender tells a bake's images apart by a name
 
 
 def bake(engine: Any, depsgraph: Any, baked: Any, kind: BakeType, size: tuple[int, int], monitor: Monitor) -> None:
-    name, scene = f"bake {next(_targets)}", depsgraph.scene
+    name, scene = f"bake {next(engine.bake_targets)}", depsgraph.scene
     obey_thread_count(scene)
     result = engine.begin_result(0, 0, *size, layer=name)
     try:
@@ -58,11 +56,11 @@ def _points(passes: Any, size: tuple[int, int], kind: BakeType, from_camera: boo
         row = min(len(words), ROW_OF_CORNERS)
         return np.pad(words, [(0, -len(words) % row), (0, 0)], constant_values=-1).reshape(-1, row, words.shape[1])
 
-    points, slopes = read("BakePrimitive"), read("BakeDifferential")
+    points, slopes = read("BakePrimitive"), read("BakeDifferential").view(np.float32)
     return Bake(
         triangles=points[..., 2],
         weights=np.nan_to_num(points.view(np.float32)[..., :2]),
-        slopes=np.nan_to_num(slopes.view(np.float32), copy=False).reshape(*slopes.shape[:2], 2, 2),
+        slopes=np.where(np.abs(slopes) < STEEPEST_SLOPE, slopes, np.float32(0)).reshape(*slopes.shape[:2], 2, 2),
         triangle_count=0,
         output=kind.output,
         kept=kind.kept,

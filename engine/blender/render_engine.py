@@ -1,5 +1,6 @@
 """The class through which Blender asks for a picture."""
 
+import itertools
 import sys
 import weakref
 from collections.abc import Callable
@@ -44,6 +45,8 @@ class WarpathEngine(bpy.types.RenderEngine):
         self._frame: FrameRecord | None = None  # of the frame in hand
         self._viewport: Viewport | None = None
         self.persistent_data: PersistentData | None = None
+        # Blender knows a bake's images by the names that the first object's engine gave them.
+        self.bake_targets = itertools.count()
 
     def view_update(self, context: Any, depsgraph: Any) -> None:
         self._live().update(depsgraph)

@@ -27,7 +27,7 @@ class BakeType:
     @property
     def kept(self) -> BakeFilter:
         if self._is_of_lobes:
-            return self.switches & _WAYS | BakeFilter[self.name]
+            return self.switches & _WAYS | BakeFilter[self.name] | BakeFilter.EMIT  # which lights it
         return self.switches if self.name == "COMBINED" else ~BakeFilter(0)
 
     @property

@@ -218,3 +218,24 @@ def test_subsurface_scattering_within_a_volume_on_a_shared_tree(scene, target, m
     monkeypatch.setattr(bake, "render_options", lambda _: shared)
     select(twin)
     assert_like_cycles(type="COMBINED")
+
+
+def test_several_objects_into_one_image(scene, target):
+    other = ball(target.data.materials[0], location=(-3, 0, 0))
+    for side, each in enumerate((target, other)):
+        for corner in each.data.uv_layers[0].data:
+            corner.uv.x = (corner.uv.x + side) / 2
+    select(other, target)
+    left, right = np.split(assert_like_cycles(type="POSITION")[..., 0], 2, 1)
+    assert left.mean() - right.mean() > 2
+
+
+def test_several_selected_objects_through_a_cage(scene, target):
+    target.scale = (1, 1, 1)
+    cage = build.add_object(target.data.copy(), rotation=target.rotation_euler, scale=(2, 2, 2))
+    cage.hide_render = True
+    colors = {-0.6: (1, 0, 0), 0.6: (0, 0, 1)}
+    select(*(ball(nodes.emission(color), location=(0, 0, height)) for height, color in colors.items()), target)
+    settings = {"type": "EMIT", "use_selected_to_active": True}
+    caged = assert_like_cycles(**settings, use_cage=True, cage_object=cage.name)
+    assert caged[..., [0, 2]].mean((0, 1)).min() > 0.3 and not is_like(baked("WARPATH", **settings), caged)
