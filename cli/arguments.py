@@ -2,7 +2,7 @@
 
 import argparse
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,16 +73,14 @@ def parse_border(text: str) -> Region:
     return Region(*map(int, match.groups()))
 
 
-def parse_output(text: str) -> Path:
-    if Path(text).suffix.lower() not in FORMATS:
-        raise argparse.ArgumentTypeError(f"{text!r} must end in one of {' '.join(FORMATS)}")
+def parse_output(text: str, suffixes: Collection[str] = FORMATS) -> Path:
+    if Path(text).suffix.lower() not in suffixes:
+        raise argparse.ArgumentTypeError(f"{text!r} must end in one of {' '.join(suffixes)}")
     return Path(text)
 
 
 def parse_picture_or_video(text: str) -> Path:
-    if Path(text).suffix.lower() not in FORMATS | CONTAINERS:
-        raise argparse.ArgumentTypeError(f"{text!r} must end in one of {' '.join(FORMATS | CONTAINERS)}")
-    return Path(text)
+    return parse_output(text, FORMATS | CONTAINERS)
 
 
 def parse_sbatch_option(text: str) -> tuple[str, str | bool]:

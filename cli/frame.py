@@ -39,6 +39,15 @@ def set_border(scene: Any, region: Region) -> None:
     render.border_min_y, render.border_max_y = ((y + 0.5) / height for y in (region.y, region.y + region.height))
 
 
+def run_render(bpy: Any, scene: Any, animation: bool = False) -> None:
+    try:
+        with interruptible(), printing_progress(bpy, scene):
+            if bpy.ops.render.render(animation=animation) != {"FINISHED"}:
+                raise CommandError("the render was cancelled")
+    except RuntimeError as error:
+        raise CommandError(operator_message(error)) from error
+
+
 def render_frame(bpy: Any, scene: Any, path: Path, request: "RenderRequest") -> None:
     """Render the current frame. If anything fails, `path` stays as it was."""
     from ..engine.blender.request import requesting
@@ -46,11 +55,7 @@ def render_frame(bpy: Any, scene: Any, path: Path, request: "RenderRequest") -> 
     check_writable(path)
     import_oiio()  # if the check of the saved picture lacks it, no render is wasted
     start = time.perf_counter()
-    try:
-        with interruptible(), printing_progress(bpy, scene), requesting(scene.name, request):
-            if bpy.ops.render.render() != {"FINISHED"}:
-                raise CommandError("the render was cancelled")
-    except RuntimeError as error:
-        raise CommandError(operator_message(error)) from error
+    with requesting(scene.name, request):
+        run_render(bpy, scene)
     save_picture(bpy, scene, path)
     print(f"Wrote {path} in {time.perf_counter() - start:.1f} s", flush=True)

@@ -23,8 +23,6 @@ from .console import ConsoleMonitor, export_file, print_table, write_json
 from .errors import CommandError
 from .inputs import check_outputs
 
-MOST_CAUSES = 20  # of a feature; the JSON has all
-
 
 def add_parser(parser: argparse.ArgumentParser) -> None:
     parser.description = "Compile the kernels that a file would render with, and show what they need. Needs no GPU."
@@ -105,4 +103,4 @@ def print_report(report: KernelReport, with_set_up: bool) -> None:
     print("\nFeatures:" if report.features else "\nNo features are on.")
     for feature, causes in report.feature_causes.items():
         cost = text.feature_cost_text(report, feature)
-        print(f"  {feature}: {text.causes_text(causes, MOST_CAUSES)}" + (f"\n      costs {cost}" if cost else ""))
+        print(f"  {feature}: {text.causes_text(causes, text.MOST_CAUSES)}" + (f"\n      costs {cost}" if cost else ""))

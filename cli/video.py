@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .blender import operator_message
 from .errors import CommandError
-from .progress import printing_progress
-from .signals import interruptible
+from .frame import run_render
 from .staging import check_writable, staged
 
 FLAGS_OF_IMAGES = ("slurm", "subset", "border", "resume", "skip_existing")
@@ -35,12 +33,7 @@ def render_video(bpy: Any, scene: Any, path: Path) -> None:
         # From 4.5 on, Blender reads braces as templates.
         name = str(draft).replace("{", "{{").replace("}", "}}") if bpy.app.version >= (4, 5) else str(draft)
         scene.render.filepath, scene.render.use_file_extension = name, False
-        try:
-            with interruptible(), printing_progress(bpy, scene):
-                if bpy.ops.render.render(animation=True) != {"FINISHED"}:
-                    raise CommandError("the render was cancelled")
-        except RuntimeError as error:
-            raise CommandError(operator_message(error)) from error
+        run_render(bpy, scene, animation=True)
         written = list(draft.parent.iterdir())
         if not written or any(_frames_in(bpy, each) < frames - 1 for each in written):
             raise CommandError(f"cannot write {path}: Blender wrote a broken video")

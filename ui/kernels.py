@@ -12,6 +12,7 @@ from ..engine.device.ledger import size_text
 from ..engine.render.options import DEFAULT_REGISTERS, Options
 from ..engine.render.report import KernelFigures, KernelReport, Timing
 from ..engine.render.reports.text import (
+    MOST_CAUSES,
     causes_text,
     feature_cost_text,
     figure,
@@ -33,7 +34,6 @@ ORIGINS = {
     "unmeasured default": "not tuned",
 }
 MOST_MATERIALS = 10
-MOST_CAUSES = 20
 LIMIT_COLUMNS = (7, 6, 5, 6)
 
 

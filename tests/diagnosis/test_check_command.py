@@ -184,7 +184,7 @@ def test_the_kernels_compile_without_any_one_feature():
     analysis = replace(
         plan.analysis, causes=dict.fromkeys(Feature, ()), volumes=replace(plan.analysis.volumes, overlap=2)
     )
-    plan = replace(plan, analysis=analysis, writer=replace(plan.writer, analysis=analysis))
+    plan = plan.with_analysis(analysis)
     for feature in (*DEPENDENTS, *(each for each in SHAPING_FEATURES if isinstance(each, Feature))):
         (unit,) = without_feature(plan, feature).integrator_units()
         command = [*HostCompiler().program, "-std=c++17", "-fsyntax-only", "-x", "c++", "-"]

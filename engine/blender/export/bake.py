@@ -11,7 +11,6 @@ from ...render.film.requirements import ROLES, UV
 from ...render.monitor import Monitor, RenderError
 from ...scene.bake import BAKED, Bake, BakeOutput
 from ...scene.branching import Branching
-from ...scene.camera import Camera
 from ...scene.geometry import AttributeKey
 from ...scene.passes import PassKind, Role
 from ...scene.scene import Scene
@@ -24,8 +23,7 @@ from .scene import export_contents
 from .settings.camera import export_camera
 from .settings.render import export_film
 from .shaders.library import MaterialLibrary
-
-_ANY_CAMERA = Camera(np.eye(3, 4, dtype=np.float32), (-1, -1, 1, 1))
+from .viewport import NO_CAMERA
 
 
 class _BakeLibraries(Libraries):
@@ -70,7 +68,7 @@ def export_bake(depsgraph: Any, baked: Any, bake: Bake, adapted: Callable[[Film]
     """`adapted` makes the bake's film of the scene's. The triangles of `bake` are counted here."""
     settings = depsgraph.scene_eval
     film = export_film(settings, depsgraph.view_layer_eval)
-    camera = export_camera(settings, film) if settings.camera else _ANY_CAMERA
+    camera = export_camera(settings, film) if settings.camera else NO_CAMERA
     check_film(film := adapted(film))
     catches_shadows = film.has_pass(PassKind.SHADOW_CATCHER)
     libraries = _BakeLibraries(baked.evaluated_get(depsgraph), [UV] * (bake.output is BakeOutput.UV), catches_shadows)

@@ -21,7 +21,7 @@ from .util.cycles_settings import cycles_settings
 PREVIEW_DEFAULTS = {"preview_samples": 1024, "use_preview_denoising": False, "ao_bounces": 1}
 PREVIEW_DENOISING = Denoising(prefilter="FAST", quality="BALANCED")
 # Each view brings its own camera and size. Leaving them out lets the scene stay the same while they change.
-_NO_CAMERA = Camera(np.eye(3, 4, dtype=np.float32), (-1, -1, 1, 1))
+NO_CAMERA = Camera(np.eye(3, 4, dtype=np.float32), (-1, -1, 1, 1))
 
 
 class ViewportExport:
@@ -36,7 +36,7 @@ class ViewportExport:
         self._libraries.note_updates(depsgraph)  # before anything can fail
         settings = cycles_settings(depsgraph.scene_eval, PREVIEW_DEFAULTS)
         film = _preview_film(export_film(depsgraph.scene_eval, depsgraph.view_layer_eval), settings)
-        scene = export_contents(depsgraph, film, _NO_CAMERA, monitor, self._libraries)
+        scene = export_contents(depsgraph, film, NO_CAMERA, monitor, self._libraries)
         samples = min(settings["preview_samples"] or MAX_SAMPLES, MAX_SAMPLES)
         scene = replace(scene, sampling=Sampling(samples, scene.sampling.seed))
         if self._scene is None or not same(scene, self._scene):

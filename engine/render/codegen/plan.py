@@ -78,6 +78,9 @@ class Plan:
         """With `only`, as if that were the scene's one surface."""
         return self.writer.megakernel(only) if self.megakernel else self.writer.split(only)
 
+    def with_analysis(self, analysis: Analysis) -> "Plan":
+        return replace(self, analysis=analysis, writer=replace(self.writer, analysis=analysis))
+
     def for_stack_depth(self, depth: int) -> "Plan":
         """Itself, if its traversal stack has that many entries."""
         if depth <= self.writer.stack_depth:

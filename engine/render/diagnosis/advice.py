@@ -142,4 +142,4 @@ def _with_open_limits(options: Options, kernels: Collection[str]) -> Options:
 def _replanned(plan: Plan, scene: Scene, monitor: Monitor) -> Plan:
     tuning = plan.options.tuning
     analysis = Analysis.of(scene, tuning.flatten_triangles, CancelOnlyMonitor(monitor), tuning.flatten_in_all)
-    return replace(plan, analysis=analysis, writer=replace(plan.writer, analysis=analysis))
+    return plan.with_analysis(analysis)

@@ -37,7 +37,7 @@ def without_feature(plan: Plan, feature: Feature) -> Plan:
     gone = {feature, *DEPENDENTS.get(feature, ())}
     causes = {each: found for each, found in plan.analysis.causes.items() if each not in gone}
     analysis = replace(plan.analysis, causes=causes)
-    return replace(plan, analysis=analysis, writer=replace(plan.writer, analysis=analysis))
+    return plan.with_analysis(analysis)
 
 
 def with_costs(report: KernelReport, plan: Plan, card: Card, monitor: Monitor) -> KernelReport:

@@ -31,9 +31,8 @@ SHAPE_FEATURES = {
     Shape.SPHERE: ("POINTS",),
 }
 
-_CORNER_PLACES = np.array(
-    list(itertools.product((0, 3), (1, 4), (2, 5)))
-)  # among a box's lowest and highest coordinates
+# Among a box's lowest and highest coordinates.
+_CORNER_PLACES = np.array(list(itertools.product((0, 3), (1, 4), (2, 5))))
 
 Value = TypeVar("Value")
 

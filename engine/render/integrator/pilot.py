@@ -29,9 +29,8 @@ COSTS = {
 # Independent samples overstate what is left after stratification: estimates of 1.2 to 1.4 measured 0.4 to 1.07.
 MIN_GAIN = 1.6
 MAX_VARIANCE = 1.2  # of a frame, against plain paths: about a tenth more noise
-UNSTRATIFIED = (
-    2  # the variance of the pilot's samples, which stand apart from the branches' sequence, over a plain one's
-)
+# The variance of the pilot's samples, which stand apart from the branches' sequence, over a plain one's.
+UNSTRATIFIED = 2
 DARK = 0.01  # added to a squared brightness, so that noise in the shadows does not count without bound
 BLOCK = 4  # watched pixels a side, over which brightness is averaged
 

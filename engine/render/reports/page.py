@@ -12,7 +12,6 @@ from .treemap import Rectangle, treemap
 OPENING = '<!DOCTYPE html>\n<html lang="en" data-generator="Warpath">'
 MAP_WIDTH, MAP_HEIGHT = 900, 400  # pixels, in a wide window
 LABEL_WIDTH, LABEL_HEIGHT = 64, 36  # of the smallest rectangle that is labelled
-MOST_CAUSES = 20
 OF_OBJECTS = (Category.GEOMETRY.value, Category.BVH.value, Category.VOLUMES.value)
 HUES = {"image": 30, "object": 140, "render": 215, "driver": 275}
 STYLE = """
@@ -146,7 +145,11 @@ def _kernels(body: Element, report: KernelReport) -> None:
     if len(materials := text.material_rows(report)) > 1:
         _table(body, materials)
     features = [
-        [text.title(name), text.causes_text(causes, MOST_CAUSES), text.figure(text.feature_cost_text(report, name))]
+        [
+            text.title(name),
+            text.causes_text(causes, text.MOST_CAUSES),
+            text.figure(text.feature_cost_text(report, name)),
+        ]
         for name, causes in report.feature_causes.items()
     ]
     tables = {

@@ -9,6 +9,7 @@ from ..report import Advice, Cause, Consumer, KernelFigures, KernelReport, Memor
 Rows = list[list[str]]
 UNKNOWN = "-"
 NAMES_SHOWN = 3
+MOST_CAUSES = 20  # in a feature's own entry; the JSON has all
 
 
 def figure(value: object, form: str = "", unit: str = "") -> str:
