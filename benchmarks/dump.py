@@ -31,6 +31,8 @@ def dump(blend: Path, output: Path) -> None:
     bpy.ops.wm.open_mainfile(filepath=str(blend), use_scripts=False, load_ui=False)
     render = bpy.context.scene.render
     render.engine, render.use_compositing, render.use_sequencer = Dumper.bl_idname, False, False
+    if hasattr(render, "use_texture_cache"):  # a dump holds its images whole
+        render.use_texture_cache = False
     bpy.ops.render.render()
     bpy.utils.unregister_class(Dumper)
     print(f"{output}: {output.stat().st_size / 2**20:.1f} MiB")

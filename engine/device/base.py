@@ -17,6 +17,7 @@ from .toolchain.cache import Binary
 from .toolchain.compiler import Compiler, checks_wanted
 from .toolchain.resources import KernelResources
 
+CHANNEL_TYPES = {"BYTE": np.uint8, "SHORT": np.uint16, "HALF": np.float16, "FLOAT": np.float32}
 # `extension` is 0 to repeat, 1 to extend, 2 to clip and 3 to mirror.
 TEXTURE = Struct(
     "Texture",
@@ -25,7 +26,7 @@ TEXTURE = Struct(
     width=UINT,
     height=UINT,
     channels=UINT,
-    channel_bytes=UINT,
+    channel_type=UINT,  # its place in CHANNEL_TYPES
     extension=UINT,
     bilinear=UINT,
 )
@@ -64,6 +65,20 @@ class Pixels:
     storage: Any
     shape: tuple[int, ...]  # height, width, channels
     dtype: np.dtype[Any]
+
+
+def texture_record(
+    handle: int, shape: tuple[int, ...], dtype: np.dtype[Any], extension: int, bilinear: bool
+) -> NDArray[np.void]:
+    return TEXTURE(
+        handle=handle,
+        width=shape[1],
+        height=shape[0],
+        channels=shape[2],
+        channel_type=list(CHANNEL_TYPES.values()).index(dtype.type),
+        extension=extension,
+        bilinear=bilinear,
+    )
 
 
 Argument = Buffer | int | float
@@ -192,6 +207,10 @@ class Device(ABC):
     def arena(self) -> Arena:
         return self._root.child()
 
+    def inner_arena(self) -> Arena:
+        """For what allocates later, and is freed with what is being allocated now."""
+        return self._open_arenas[-1].child()
+
     def empty(self, dtype: DTypeLike, count: int, category: Category, owner: str) -> Buffer:
         size = max(int(count) * np.dtype(dtype).itemsize, 1)
         address, entry = self._book(category, owner, self.footprint(size), lambda host: self._allocate(size, host))
@@ -260,35 +279,27 @@ class Device(ABC):
         self._releases[self._book(category, owner, size, lambda host: None)[1]] = release
 
     def upload_pixels(self, pixels: NDArray[Any], category: Category, owner: str) -> Pixels:
-        """`pixels` is (height, width, 1 or 4), of uint8, uint16 or float32."""
+        """`pixels` is (height, width, 1 or 4), of one of the CHANNEL_TYPES."""
         if max(pixels.shape[:2]) > self.largest_texture:
             raise DeviceError(
                 f'"{owner}" has more than the {self.largest_texture} pixels a side that {self.name} allows'
             )
         pixels = np.ascontiguousarray(pixels)
-        size = self.pixels_footprint(pixels)
+        size = self.pixels_footprint(len(pixels), pixels[0].nbytes)
         storage, entry = self._book(category, owner, size, lambda host: self._store_pixels(pixels, host))
         self._releases[entry] = lambda: self._release_pixels(storage)
         return Pixels(storage, pixels.shape, pixels.dtype)
 
     def texture(self, pixels: Pixels, extension: int, bilinear: bool) -> NDArray[np.void]:
-        height, width, channels = pixels.shape
-        return TEXTURE(
-            handle=self._texture_handle(pixels, extension, bilinear),
-            width=width,
-            height=height,
-            channels=channels,
-            channel_bytes=pixels.dtype.itemsize,
-            extension=extension,
-            bilinear=bilinear,
-        )
+        handle = self._texture_handle(pixels, extension, bilinear)
+        return texture_record(handle, pixels.shape, pixels.dtype, extension, bilinear)
 
     def footprint(self, size: int) -> int:
         """What an allocation of this many bytes takes."""
         return size
 
-    def pixels_footprint(self, pixels: NDArray[Any]) -> int:
-        return pixels.nbytes
+    def pixels_footprint(self, height: int, row_bytes: int) -> int:
+        return height * row_bytes
 
     def largest_frame(self) -> int:
         """The stack that is reserved for each resident thread, in bytes."""

@@ -199,8 +199,8 @@ class CudaDevice(Device):
     def footprint(self, size: int) -> int:
         return buffer_footprint(size)
 
-    def pixels_footprint(self, pixels: NDArray[Any]) -> int:
-        return array_footprint(len(pixels), pixels[0].nbytes)
+    def pixels_footprint(self, height: int, row_bytes: int) -> int:
+        return array_footprint(height, row_bytes)
 
     def _allocate(self, size: int, on_host: bool) -> int:
         # With unified addressing, which all 64-bit systems have, kernels use a mapped address as it is.
@@ -226,7 +226,7 @@ class CudaDevice(Device):
         texel, rows = texture.ChannelFormatDescriptor(*bits, kind), pixels.reshape(height, width * channels)
         if on_host:
             return self._store_rows_on_host(rows.view(np.uint8), texel, width)
-        with self._allocating(self.pixels_footprint(pixels)):
+        with self._allocating(self.pixels_footprint(height, rows[0].nbytes)):
             array = texture.CUDAarray(texel, width, height)
         array.copy_from(rows)
         return _Image(texture.ResourceDescriptor(runtime.cudaResourceTypeArray, cuArr=array))

@@ -31,8 +31,8 @@ class DryRunDevice(Device):
     def footprint(self, size: int) -> int:
         return buffer_footprint(size) if self.card else size
 
-    def pixels_footprint(self, pixels: NDArray[Any]) -> int:
-        return array_footprint(len(pixels), pixels[0].nbytes) if self.card else pixels.nbytes
+    def pixels_footprint(self, height: int, row_bytes: int) -> int:
+        return array_footprint(height, row_bytes) if self.card else height * row_bytes
 
     def largest_frame(self) -> int:
         return round_up(self.frame, FRAME_ALIGNMENT)

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from .image import Mipmap
+
 
 def fingerprint(value: Any) -> str:
     """A hash of plain data. An array that is shared, such as an image's, is read once.
@@ -25,6 +27,8 @@ def fingerprint(value: Any) -> str:
         if is_dataclass(value):
             texts = ((text(getattr(value, field.name)), default_text(field)) for field in fields(value))
             return f"({','.join(f'{at}:{each}' for at, (each, default) in enumerate(texts) if each != default)})"
+        if isinstance(value, Mipmap):
+            return value.digest()
         if isinstance(value, Enum):
             return repr(value.value)
         if isinstance(value, Mapping | Set):

@@ -1,10 +1,11 @@
 """What a node's lowering function is given, and the registry of those functions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..scene.graph import Link, Node
+from ..scene.image import AnyImage
 from ..scene.material import Material
 from .closure import Closure
 from .value import BLACK, ZERO, Value, parameter
@@ -26,6 +27,7 @@ class NodeContext:
     material: Material
     upstream: Sequence[Outputs]
     warnings: list[str]
+    whole_images: Container[AnyImage] = ()  # that must not be paged
 
     def __getitem__(self, name: str) -> Any:
         return self.node.properties[name]

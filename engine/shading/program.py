@@ -1,12 +1,13 @@
 """Compiles one material."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from ..scene.cryptomatte import matte_id
 from ..scene.geometry import AttributeKey
 from ..scene.graph import Graph, Link, Node
+from ..scene.image import AnyImage, Texture
 from ..scene.material import Material
 from . import effects
 from .closure import Closure, Output, Role
@@ -45,7 +46,9 @@ _programs: WeakKeyDictionary[Material, Program] = WeakKeyDictionary()
 
 def compile_material(material: Material) -> Program:
     if material not in _programs:
-        _programs[material] = _compile(material)
+        program = _compile(material, ())
+        whole = _paged_outside_surface(program)
+        _programs[material] = _compile(material, whole) if whole else program
     return _programs[material]
 
 
@@ -64,9 +67,15 @@ def node_outputs(material: Material) -> Sequence[Outputs]:
     return _lower(material, []).upstream
 
 
-def _compile(material: Material) -> Program:
+def _paged_outside_surface(program: Program) -> set[AnyImage]:
+    """Only a surface can be shaded again when a page is missing, so these images have to be whole."""
+    parts = filter(None, (program.transparency, program.emission, program.volume, program.displacement, program.aovs))
+    return {each.image for part in parts for each in part.resources if isinstance(each, Texture) and each.paged}
+
+
+def _compile(material: Material, whole_images: Container[AnyImage]) -> Program:
     warnings: list[str] = []
-    output = _lower(material, warnings)
+    output = _lower(material, warnings, whole_images)
     closure = output.shader("Surface").under(Output.SURFACE)
     method = material.displacement_method if output.linked("Displacement") else None
     normal = displaced_normal(output.vector("Displacement")) if method in ("BUMP", "BOTH") else None
@@ -102,14 +111,14 @@ def _compile(material: Material) -> Program:
     )
 
 
-def _lower(material: Material, warnings: list[str]) -> NodeContext:
+def _lower(material: Material, warnings: list[str], whole_images: Container[AnyImage] = ()) -> NodeContext:
     """Lower every node, and return the context of the graph's output."""
     graph = material.graph
     # Cycles cuts every link from a socket that feeds the Volume output with nothing for a volume.
     cut = graph.volume if graph.volume and not _has_volume_node(graph, graph.volume) else None
     lowered: list[Outputs] = []
     for index, node in enumerate(graph.nodes):
-        context = NodeContext(node, material, lowered, warnings)
+        context = NodeContext(node, material, lowered, warnings, whole_images)
         if node.kind not in LOWERINGS:
             context.unsupported(f"the {node.kind} node")
         is_cut = cut is not None and cut.node == index

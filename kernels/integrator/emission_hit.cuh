@@ -56,13 +56,14 @@ DEVICE void lamps_in_view(const Ray& ray, float t_max, Visit visit) {
   });
 }
 
-// Lamps block nothing, but each that a ray crosses counts as a transparent bounce.
-DEVICE float3 light_from_lamps(Ray& ray, const PathState& path, float t_max) {
+// Lamps block nothing, but each that a ray crosses counts as a transparent bounce, also if its light is not `wanted`.
+DEVICE float3 light_from_lamps(Ray& ray, const PathState& path, float t_max, bool wanted) {
   float3 light = splat(0);
   float last_distance = 0;
   lamps_in_view(ray, t_max, [&](const Lamp& lamp, const LampView& view) {
     if (transparent_depth(ray.flags) <= globals.limits.transparent) ray.flags += ONE_TRANSPARENT_BOUNCE;
-    const float3 found = shown_to_ray(lamp.visibility, ray.flags) ? light_from_lamp(ray, path, lamp, view) : splat(0);
+    const float3 found =
+        wanted && shown_to_ray(lamp.visibility, ray.flags) ? light_from_lamp(ray, path, lamp, view) : splat(0);
     light += found;
     if (fabsf(view.distance - last_distance) <= 0x1p-22f * view.distance)
       tally_artefact(path.pixel, ARTEFACT_SECOND_LAMP, sum(found));

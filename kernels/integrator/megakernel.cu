@@ -41,6 +41,8 @@ struct Lane {
   DEVICE void set_branch_count(uint count) { branches = count; }
   DEVICE bool runs_branch(uint number) const { return !HAS_BRANCHING || number == branch; }
 
+  DEVICE void wait() const {}  // only the split scheduler gets paged textures
+
   DEVICE void push_shadow_ray(const Shadow& shadow) {
     const Stopwatch stopwatch = Stopwatch::start();
     trace_shadow(shadow, stack);

@@ -7,6 +7,7 @@
 #include "integrator/occlusion.cuh"
 #include "integrator/write_passes.cuh"
 #include "integrator/wavelength.cuh"
+#include "texture/claims.cuh"
 
 DEVICE void leave_scene(const Ray& ray, const PathState& path, float3 light) {
   record_miss(ray, path);
@@ -15,14 +16,18 @@ DEVICE void leave_scene(const Ray& ray, const PathState& path, float3 light) {
                   sees_film ? average(path.throughput) : 0);
 }
 
+// If the graph lacks a page of a texture, this only calls output.wait(). The ray is then WAITING when it comes again,
+// and what precedes the graph has been counted.
 template <class Output>
 DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint material_index, Output& output) {
+  const bool waited = HAS_PAGED_TEXTURES && ray.flags & RAY_WAITING;
+  if (waited) ray.flags &= ~RAY_WAITING;
   const uint set = first_sample_set(ray, path);
   const Ray traced = ray;
-  set_pass_flag(path, PASS_FLAG_REPLAYED, !output.is_first_branch());
+  set_pass_flag(path, PASS_FLAG_REPLAYED, waited || !output.is_first_branch());
   const bool exiting = HAS_SUBSURFACE && ray.flags & RAY_SUBSURFACE;
-  const float3 lamplight = exiting ? splat(0) : light_from_lamps(ray, path, hit.t);
-  pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_RAYS : WORK_LATER_RAYS);
+  const float3 lamplight = exiting ? splat(0) : light_from_lamps(ray, path, hit.t, !waited);
+  if (!waited) pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_RAYS : WORK_LATER_RAYS);
   if (material_index == NONE) return leave_scene(ray, path, lamplight);
   if (output.is_first_branch()) film_accumulate(path, ray.flags, lamplight);
   if (ray.flags != traced.flags && transparent_depth(ray.flags) >= globals.limits.transparent) return;
@@ -45,7 +50,10 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   LobeStorage storage;
   Surface surface = {storage.lobes(), safe_sqrt(1 - path.lowest_pdf * globals.limits.inverse_filter_glossy) / 2};
   show_wavelength(path, surface);
+  if (HAS_PAGED_TEXTURES) begin_claims(path.pixel, path.sample);
   surface_shader(material.surface, point, surface);
+  if (HAS_PAGED_TEXTURES && page_was_missing()) return output.wait();
+  if (waited) set_pass_flag(path, PASS_FLAG_REPLAYED, false);
   point.normal = surface.normal;
   if (HAS_BAKING && !bake_keeps(BAKE_KEEPS_EMIT)) surface.emission = splat(0);  // at every hit, as in Cycles
   if (is_bake_ray(ray) && !bake_surface(path, point, surface)) return;

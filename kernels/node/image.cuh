@@ -3,6 +3,7 @@
 
 #include "node/arithmetic.cuh"
 #include "node/value.cuh"
+#include "texture/paged.cuh"
 
 enum ImageOption : uint { IMAGE_CUBIC = 1, IMAGE_UNPREMULTIPLY = 2, IMAGE_SRGB = 4, IMAGE_EXACT = 8 };
 
@@ -61,8 +62,17 @@ DEVICE_CALL float4 cubic_fetch(Texture texture, float2 place) {
 }
 
 template <bool EXACT>
-DEVICE float4 filtered_fetch(bool cubic, const Texture& texture, float2 place) {
+DEVICE float4 whole_fetch(bool cubic, const Texture& texture, float2 place) {
   return cubic ? cubic_fetch<EXACT>(texture, place) : linear_fetch<EXACT>(texture, place.x, place.y);
+}
+
+DEVICE float4 filtered_fetch(uint options, const Texture& texture, float2 place) {
+  return options & IMAGE_EXACT ? whole_fetch<true>(options & IMAGE_CUBIC, texture, place)
+                               : whole_fetch<false>(options & IMAGE_CUBIC, texture, place);
+}
+
+DEVICE float4 filtered_fetch(uint options, const Texture& texture, float2 place, float3 widths) {
+  return paged_fetch(texture, place, {widths.x, widths.y}, options & IMAGE_CUBIC);
 }
 
 // IEC 61966-2-1.
@@ -70,10 +80,10 @@ DEVICE float decode_srgb(float x) {
   return x < 0.04045f ? max(x, 0.0f) * (1 / 12.92f) : quick_pow((x + 0.055f) * (1 / 1.055f), 2.4f);
 }
 
-template <class Options>
-DEVICE float4 image_color(Options options, const Texture& texture, float2 place) {
-  float4 color = options & IMAGE_EXACT ? filtered_fetch<true>(options & IMAGE_CUBIC, texture, place)
-                                       : filtered_fetch<false>(options & IMAGE_CUBIC, texture, place);
+// Here and below, a paged texture also has the `widths` of the ray's footprint in its coordinates.
+template <class Options, class... Widths>
+DEVICE float4 image_color(Options options, const Texture& texture, float2 place, Widths... widths) {
+  float4 color = filtered_fetch(options, texture, place, widths...);
   if (options & IMAGE_UNPREMULTIPLY && color.w != 0) color = with_w(xyz(color) * (1 / color.w), color.w);
   if (options & IMAGE_SRGB) color = {decode_srgb(color.x), decode_srgb(color.y), decode_srgb(color.z), color.w};
   return color;
@@ -94,16 +104,20 @@ DEVICE float3 box_weights(float3 normal, float blend) {
                         : float3{pair.x, 0, pair.z};
 }
 
-template <class Options>
-DEVICE_CALL float4 box_color(Options options, Texture texture, float3 place, float3 normal, float blend) {
+template <class Options, class... Widths>
+DEVICE_CALL float4 box_color(Options options, Texture texture, float3 place, float3 normal, float blend,
+                             Widths... widths) {
   const float3 weights = box_weights(normal, blend);
   float4 color = {};
   if (weights.x > 0)
-    color += weights.x * image_color(options, texture, {normal.x < 0 ? 1 - place.y : place.y, place.z});
+    color += weights.x * image_color(options, texture, {normal.x < 0 ? 1 - place.y : place.y, place.z},
+                                     make_float3(widths.y, widths.z, 0)...);
   if (weights.y > 0)
-    color += weights.y * image_color(options, texture, {normal.y > 0 ? 1 - place.x : place.x, place.z});
+    color += weights.y * image_color(options, texture, {normal.y > 0 ? 1 - place.x : place.x, place.z},
+                                     make_float3(widths.x, widths.z, 0)...);
   if (weights.z > 0)
-    color += weights.z * image_color(options, texture, {normal.z > 0 ? 1 - place.y : place.y, place.x});
+    color += weights.z * image_color(options, texture, {normal.z > 0 ? 1 - place.y : place.y, place.x},
+                                     make_float3(widths.y, widths.x, 0)...);
   return color;
 }
 
@@ -114,8 +128,8 @@ DEVICE float udim_number(float2 place) {
 }
 
 // `slot` is that of the tile's texture, or NONE if there is no such tile.
-template <class Options>
-DEVICE float4 udim_color(Options options, uint slot, float2 place) {
+template <class Options, class... Widths>
+DEVICE float4 udim_color(Options options, uint slot, float2 place, Widths... widths) {
   if (slot == NONE) return {1, 0, 1, 1};
-  return image_color(options, texture_at(slot), {place.x - truncf(place.x), place.y - truncf(place.y)});
+  return image_color(options, texture_at(slot), {place.x - truncf(place.x), place.y - truncf(place.y)}, widths...);
 }

@@ -54,6 +54,9 @@ DEVICE uint atomic_claim(uint* word, uint value) { return atomicCAS(word, 0, val
 DEVICE void reduce_add(float* sum, float value) {
   asm volatile("red.global.add.f32 [%0], %1;" : : "l"(__cvta_generic_to_global(sum)), "f"(value));
 }
+DEVICE void reduce_max(uint* word, uint value) {
+  asm volatile("red.global.max.u32 [%0], %1;" : : "l"(__cvta_generic_to_global(word)), "r"(value));
+}
 DEVICE void reduce_add(uint* sum, uint value) {
   asm volatile("red.global.add.u32 [%0], %1;" : : "l"(__cvta_generic_to_global(sum)), "r"(value));
 }
@@ -215,6 +218,7 @@ DEVICE uint atomic_claim(uint* word, uint value) {
   __atomic_compare_exchange_n(word, &seen, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
   return seen;
 }
+DEVICE void reduce_max(uint* word, uint value) { atomic_max(word, value); }
 DEVICE void reduce_add(uint* sum, uint value) { atomic_add(sum, value); }
 DEVICE void reduce_add(uint64* sum, uint64 value) { atomic_add(sum, value); }
 DEVICE void reduce_add(float* sum, float value) {

@@ -1,8 +1,7 @@
 // Texture lookups: by the texture units on the GPU, and by the same rules in software on the host.
 #pragma once
 
-#include "generated/structs.cuh"
-#include "util/math.cuh"
+#include "util/texel.cuh"
 
 #ifdef __CUDACC__
 
@@ -28,30 +27,11 @@ DEVICE_CALL float4 exact_fetch(Texture texture, float u, float v) {
 
 #else
 
-DEVICE int texel_wrap(int index, int size, uint extension) {
-  if (uint(index) < uint(size)) return index;
-  if (extension == EXTENSION_CLIP) return -1;
-  if (extension == EXTENSION_EXTEND) return clamp(index, 0, size - 1);
-  const int period = extension == EXTENSION_MIRROR ? 2 * size : size;
-  const int phase = (index % period + period) % period;
-  return phase < size ? phase : period - 1 - phase;
-}
-
-template <class T>
-DEVICE float4 texel_read(const Texture& texture, uint64 index, float scale) {
-  const T* texel = reinterpret_cast<const T*>(texture.handle) + index * texture.channels;
-  if (texture.channels == 1) return with_w(splat(texel[0] * scale), 1);
-  return make_float4(texel[0], texel[1], texel[2], texel[3]) * scale;
-}
-
 DEVICE float4 texel_at(const Texture& texture, int x, int y) {
   x = texel_wrap(x, texture.width, texture.extension);
   y = texel_wrap(y, texture.height, texture.extension);
   if (x < 0 || y < 0) return {0, 0, 0, 0};
-  const uint64 index = uint64(y) * texture.width + x;
-  if (texture.channel_bytes == 1) return texel_read<unsigned char>(texture, index, 1.0f / 255);
-  if (texture.channel_bytes == 2) return texel_read<unsigned short>(texture, index, 1.0f / 65535);
-  return texel_read<float>(texture, index, 1);
+  return texel_value(texture, texture.handle, uint64(y) * texture.width + x);
 }
 
 DEVICE_CALL float4 texture_fetch(const Texture& texture, float u, float v) {

@@ -27,18 +27,32 @@ def exported_images(*images, monitor=None, **settings):
 
 
 @pytest.mark.parametrize(("channels", "stored"), [(1, 1), (2, 4), (3, 4), (4, 4)])
-@pytest.mark.parametrize(("name", "storage"), [("a.png", "uint8"), ("a.png", "uint16"), ("a.exr", "float")])
+@pytest.mark.parametrize(
+    ("name", "storage"), [("a.png", "uint8"), ("a.png", "uint16"), ("a.exr", "half"), ("a.exr", "float")]
+)
 def test_image_keeps_its_depth(tmp_path, name, storage, channels, stored):
     (image,) = exported_images(bpy.data.images.load(write_image(tmp_path / name, PATTERN[..., :channels], storage)))
     assert image.pixels.shape == (3, 5, stored)
-    assert image.pixels.dtype == {"float": "float32"}.get(storage, storage)
-    assert (image.srgb, image.premultiplied) == (storage != "float", channels in (2, 4))
+    assert image.pixels.dtype == {"half": "float16", "float": "float32"}.get(storage, storage)
+    assert (image.srgb, image.premultiplied) == (name == "a.png", channels in (2, 4))
 
 
 def test_image_is_exported_once():
     image = bpy.data.images.new("Shared", 2, 2)
     first, second = exported_images(image, image)
     assert first is second
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_images_that_read_one_file_alike_are_one(tmp_path, packed):
+    paths = [write_image(tmp_path / "a.png", PATTERN), f"{tmp_path}/./a.png"]
+    paths += [paths[0], write_image(tmp_path / "b.png", PATTERN[::-1])]
+    images = [bpy.data.images.load(path) for path in paths]
+    images[2].colorspace_settings.name = "Non-Color"
+    for image in images * packed:
+        image.pack()
+    found = exported_images(*images)
+    assert [found.index(each) for each in found] == [0, 0, 2, 3]
 
 
 @pytest.mark.parametrize("channels", [1, 3, 4])
@@ -130,4 +144,4 @@ def test_custom_opencolorio_configuration(tmp_path, variable):
         env={name: value for name, value in os.environ.items() if name != "OCIO"} | {variable: str(config)},
         text=True,
     )
-    assert float(output.split("texel")[1].split()[0]) == pytest.approx(0.36, abs=1e-4)
+    assert float(output.split("texel")[1].split()[0]) == pytest.approx(float(np.float16(0.36)), abs=1e-4)

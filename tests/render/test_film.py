@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from support import plain
+from support.plain import passes
 from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
 from support.sources import units_of
@@ -19,10 +20,6 @@ from warpath.engine.scene.passes import CRYPTOMATTES, Pass, PassKind
 from warpath.engine.scene.settings import Adaptive, Film, Occlusion
 
 BALL = plain.scene_of([plain.Thing(plain.ball())], [plain.lamp("SUN")])
-
-
-def passes(*kinds):
-    return tuple(Pass(PassKind[kind], f"{kind} {number}") for number, kind in enumerate(kinds))
 
 
 def flags_of(scene):
@@ -87,7 +84,8 @@ def test_gpu_makes_the_passes_that_the_cpu_makes(make, scheduler, filled):
     scene = make()
     numbers = np.arange(len(scene.instances.meshes), dtype=np.float32)
     roles = np.column_stack([numbers % 3, numbers % 2, numbers % 2 + 1, numbers % 2 + 3])
-    film = Film(32, 32, passes=passes(*PassKind.__members__), occlusion=Occlusion(1, added=0.2), shadow_catcher=True)
+    kinds = [kind.name for kind in PassKind if kind is not PassKind.RENDER_TIME]  # which reads a clock
+    film = Film(32, 32, passes=passes(*kinds), occlusion=Occlusion(1, added=0.2), shadow_catcher=True)
     scene = replace(
         scene,
         film=film,

@@ -14,6 +14,7 @@ from warpath.engine.scene.geometry import Attribute, AttributeKey, AttributeKind
 from warpath.engine.scene.graph import Graph, Link, Node
 from warpath.engine.scene.light import Lamp, LampKind, Lamps, World
 from warpath.engine.scene.material import Material
+from warpath.engine.scene.passes import Pass, PassKind
 from warpath.engine.scene.scene import Scene
 from warpath.engine.scene.settings import Film, LightPaths, Sampling
 
@@ -201,6 +202,10 @@ def scene_of(things=(), lamps=(), world=None, camera=None, size=(16, 16), sample
         lamps_of([replace(each, material=materials.get(each.material)) for each in lamps]),
         world and World(materials[world], map_resolution=64),
     )
+
+
+def passes(*kinds):
+    return tuple(Pass(PassKind[kind], f"{kind} {number}") for number, kind in enumerate(kinds))
 
 
 def stacked(picture):

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from ...render.monitor import WarningRecorder
 from ...scene.equality import same
 from ...scene.graph import Graph
-from ...scene.image import Image
+from ...scene.image import AnyImage
 
 Item = TypeVar("Item")
 
@@ -65,7 +65,9 @@ class ImageUse:
     """A graph's use of an image: the whole of it, or its tiles."""
 
     uid: int
-    exported: Image | dict[int, Image] | None  # None if it depends on the frame, or on the node's choice of a pass
+    exported: (
+        AnyImage | dict[int, AnyImage] | None
+    )  # None if it depends on the frame, or on the node's choice of a pass
 
 
 @dataclass(frozen=True)

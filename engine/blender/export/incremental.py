@@ -14,7 +14,7 @@ from ...render.monitor import Monitor, WarningRecorder
 from ...scene.equality import same
 from ...scene.geometry import AttributeKey, Instances, Mesh
 from ...scene.graph import Graph, Node
-from ...scene.image import Image
+from ...scene.image import AnyImage
 from ...scene.material import Material
 from .cache import ExportCache, FlatGraph, ImageUse, Stage, uid_of
 from .changes import Change
@@ -53,18 +53,20 @@ class _Geometries(GeometryLibrary):
 class _Images(ImageLibrary):
     """An image library that reuses the images of the last export."""
 
-    def __init__(self, kept: ExportCache[Image], recorder: WarningRecorder, monitor: Monitor, depsgraph: Any) -> None:
+    def __init__(
+        self, kept: ExportCache[AnyImage], recorder: WarningRecorder, monitor: Monitor, depsgraph: Any
+    ) -> None:
         super().__init__(monitor, depsgraph)
         self._kept, self._recorder = kept, recorder
         self._blocks = {uid_of(block): block.evaluated_get(depsgraph) for block in bpy.data.images}
         self.uses: list[ImageUse] = []
 
-    def add(self, image: Any, user: Any) -> Image:
+    def add(self, image: Any, user: Any) -> AnyImage:
         exported, still = super().add(image, user), image.source in _STILL_SOURCES and not any(chosen_pass(user))
         self.uses.append(ImageUse(uid_of(image), exported if still else None))
         return exported
 
-    def add_tiles(self, image: Any) -> dict[int, Image]:
+    def add_tiles(self, image: Any) -> dict[int, AnyImage]:
         tiles = super().add_tiles(image)
         self.uses.append(ImageUse(uid_of(image), tiles))
         return tiles
@@ -83,27 +85,31 @@ class _Images(ImageLibrary):
             for key in [key for key, each in made.items() if each.item in damaged]:
                 del made[key]  # so that it warns again
 
-    def _export(self, image: Any, path: str, layer_pass: tuple[int, int]) -> Image:
+    def _export(self, image: Any, path: str, layer_pass: tuple[int, int]) -> AnyImage:
         export = partial(super()._export, image, path, layer_pass)
         if image.is_dirty:  # its pixels come from Blender, and so are complete at once
             export = partial(self._kept.unless_equal, image, export)
         return self._unless_changed(image, (path, layer_pass), [Path(path)], export)
 
-    def _export_tile(self, image: Any, tile: Any) -> Image:
+    def _export_tile(self, image: Any, tile: Any) -> AnyImage:
         template = Path(bpy.path.abspath(image.filepath, library=image.library))
         pattern = re.sub("<UDIM>|<UVTILE>", "*", glob.escape(template.name))
         paths = sorted(template.parent.glob(pattern)) if pattern else []
         export = partial(super()._export_tile, image, tile)
         return self._unless_changed(image, tile.number, paths, export)
 
-    def _unless_changed(self, image: Any, part: Hashable, paths: list[Path], export: Callable[[], Image]) -> Image:
+    def _unless_changed(
+        self, image: Any, part: Hashable, paths: list[Path], export: Callable[[], AnyImage]
+    ) -> AnyImage:
         """The depsgraph does not list an image that was reloaded, packed or painted."""
         files = [path.stat() for path in paths if path.is_file()]
         saved = [(file.st_mtime_ns, file.st_size) for file in files]
         packed = [(each.packed_file.as_pointer(), each.packed_file.size) for each in image.packed_files]
         key = (part, image.name, image.is_dirty, image.colorspace_settings.name, image.alpha_mode, *saved, *packed)
         trusted = not image.is_dirty and image.source in (*_STILL_SOURCES, "SEQUENCE")
-        return self._kept.get(image, (key, self._limit.for_image(image)), export, self._recorder, trusted)
+        return self._kept.get(
+            image, (key, self._limit.for_image(image), self._cache_settings), export, self._recorder, trusted
+        )
 
 
 class _Flattener(Flattener):
@@ -159,7 +165,11 @@ class IncrementalLibraries(Libraries):
     def __init__(self, dices: bool = True) -> None:
         """Adaptive subdivision follows the camera, so if it `dices`, every export does that again."""
         self._dices = dices
-        self._meshes, self._images, self._graphs = ExportCache[Mesh](), ExportCache[Image](), ExportCache[FlatGraph]()
+        self._meshes, self._images, self._graphs = (
+            ExportCache[Mesh](),
+            ExportCache[AnyImage](),
+            ExportCache[FlatGraph](),
+        )
         self._materials: dict[str, Material] = {}
         self._recorder = WarningRecorder(Monitor())
         self._change = Change.SHAPES  # since the last export that succeeded

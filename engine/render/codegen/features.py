@@ -86,6 +86,7 @@ class Feature(Enum):
     WORLD_VOLUME = auto()
     RENDER_TIME = auto()
     BAKING = auto()
+    PAGED_TEXTURES = auto()
 
 
 def scene_features(
@@ -112,6 +113,7 @@ def scene_features(
         Feature.SUBSURFACE: surfaces_with(Scattering.BSSRDF),
         Feature.PATH_PASS_WEIGHTS: surfaces_with(Scattering.DISPERSION),
         Feature.DISPLACEMENT: materials.displacing,
+        Feature.PAGED_TEXTURES: materials.paging,
         Feature.VOLUMES: materials.with_volume,
         Feature.WORLD_VOLUME: [index for index in materials.on_world if programs[index].volume],
         Feature.VARYING_VOLUMES: np.unique(volumes.materials[volumes.varying]).tolist(),

@@ -42,7 +42,7 @@ COMMON_FEATURES = {
     *(Feature.EMISSION, Feature.LIGHTS, Feature.EMITTERS, Feature.WORLD_MAP, Feature.FLAT_LIGHT_CHOICE),
     *(Feature.LAMPS, Feature.POINT_LAMPS, Feature.SPOT_LAMPS, Feature.AREA_LAMPS, Feature.SUN_LAMPS),
     *(Feature.BRANCHING, Feature.PILOT, Feature.ARTEFACT_WATCH, Feature.PATH_PASS_WEIGHTS, Feature.DATA_PASSES),
-    *(Feature.DENOISING_PASSES, Feature.FIRST_SURFACE_FEATURES, Feature.ALBEDO_BY_LOBE_KIND),
+    *(Feature.DENOISING_PASSES, Feature.FIRST_SURFACE_FEATURES, Feature.ALBEDO_BY_LOBE_KIND, Feature.PAGED_TEXTURES),
 }
 RARE_SCATTERING = {
     *(Scattering.SIMPLE_HAIR, Scattering.CHIANG_HAIR, Scattering.HUANG_HAIR),
@@ -55,7 +55,7 @@ def general_unit(stage: str, interprets: bool = True, lean: bool = False) -> Uni
     """Without `interprets`, the shadow kernel is for scenes that have no transparent shadows."""
     interprets &= stage in INTERPRETING
     possible = MEASURED_FEATURES | GRAPH_FEATURES if stage == "measure" else {*(COMMON_FEATURES if lean else Feature)}
-    possible -= {Feature.RENDER_TIME, Feature.BAKING}
+    possible -= {Feature.RENDER_TIME, Feature.BAKING, *[Feature.PAGED_TEXTURES] * (stage != "shade")}
     if stage == "shadow" and not interprets:
         possible.remove(Feature.TRANSPARENT_SHADOWS)
     macros = {

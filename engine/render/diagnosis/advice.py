@@ -11,7 +11,6 @@ from ...device.base import Device
 from ...device.footprint import stack_reservation
 from ...device.ledger import MIB, Category
 from ...scene.fingerprint import fingerprint
-from ...scene.image import Image
 from ...scene.scene import Scene
 from ...shading.bypass import without_nodes
 from ..codegen.analysis import Analysis
@@ -37,29 +36,24 @@ class ImageNeeds:
 
     def __init__(self) -> None:
         self._spans: dict[str, float] = defaultdict(float)
-        self._texels: dict[str, tuple[int, int, np.dtype[np.void]]] = {}  # the height, the width and the type
+        self._texels: dict[str, tuple[int, int, int]] = {}  # the height, the width, and the bytes of one
 
     def add(self, analysis: Analysis) -> None:
         for image, span in spans(analysis, LEAST_GAIN):
             self._spans[image.name] = max(self._spans[image.name], span)
-            self._texels[image.name] = image.pixels.shape[0], image.pixels.shape[1], _texel_type(image)
+            self._texels[image.name] = image.shape[0], image.shape[1], image.shape[2] * image.dtype.itemsize
 
     def advice(self, device: Device) -> Iterator[Advice]:
         for name, (height, width, texel) in self._texels.items():
             longest, span = max(height, width), self._spans[name]
             divisor = 1 << int(math.log2(max(longest / max(TEXELS_A_PIXEL * span, SMALLEST_SIDE), 1)))
             before, after = (
-                device.pixels_footprint(np.broadcast_to(np.zeros(1, texel), (height // each or 1, width // each or 1)))
-                for each in (1, divisor)
+                device.pixels_footprint(height // each or 1, (width // each or 1) * texel) for each in (1, divisor)
             )
             if divisor > 1:
                 size = -(-longest // divisor)
                 text = f'"{name}" has {longest:,} pixels a side, which span at most {span:,.0f} in this frame'
                 yield Advice("image size", f"{text}: limit it to {size:,}", before - after, True, ((name,),), size)
-
-
-def _texel_type(image: Image) -> np.dtype[np.void]:
-    return np.dtype((np.void, image.pixels[0, 0].nbytes))
 
 
 def equal_meshes(plan: Plan, monitor: Monitor) -> Iterator[Advice]:

@@ -13,14 +13,15 @@ import numpy as np
 from ...scene.camera import Projection
 from ...scene.geometry import AttributeKey, AttributeKind, Domain, Mesh
 from ...scene.graph import Graph, Link, Node
-from ...scene.image import Image
+from ...scene.image import AnyImage, row_bytes
 from ...scene.subdivision import next_corners
 from ..codegen.analysis import Analysis
+from ..textures.upload import whole_images
 
 COUNTED_SURFACE = 0.98  # the rest may be slivers, whose UVs are stretched beyond seeing
 
 
-def spans(analysis: Analysis, least_bytes: int) -> Iterator[tuple[Image, float]]:
+def spans(analysis: Analysis, least_bytes: int) -> Iterator[tuple[AnyImage, float]]:
     """For each use of an image of that size, the pixels that its longest side spans. Infinite where that is unknown."""
     materials, placed = analysis.materials, analysis.placed
     elsewhere = {*materials.on_world, *materials.on_lamps, *materials.displacing, *materials.with_volume}
@@ -30,17 +31,19 @@ def spans(analysis: Analysis, least_bytes: int) -> Iterator[tuple[Image, float]]
             meshes[index].append(mesh)
     magnification = cache(lambda mesh: _pixels_per_unit(analysis, mesh))
     length = cache(_length_of_side)
-    uploaded = {texture.image for texture in materials.textures}
+    uploaded = set(whole_images(materials.textures))
     for index in materials.programs:
         graph = materials.materials[index].graph
         for node in graph.nodes:
             yield from ((tile, math.inf) for tile in node.properties.get("tiles", {}).values())
-            if (image := node.properties.get("image")) not in uploaded or image.pixels.nbytes < least_bytes:
+            if (image := node.properties.get("image")) not in uploaded or image.shape[0] * row_bytes(
+                image
+            ) < least_bytes:
                 continue
             if index in elsewhere or not (laid := _uv_map(graph, node)):
                 yield image, math.inf
                 continue
-            shape = tuple(side / max(image.pixels.shape[:2]) for side in image.pixels.shape[1::-1])
+            shape = tuple(side / max(image.shape[:2]) for side in image.shape[1::-1])
             sides = (length(placed.meshes[i], index, laid[0], shape) * magnification(i) for i in meshes[index])
             yield image, max(sides) / laid[1]
 

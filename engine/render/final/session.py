@@ -73,7 +73,7 @@ def sample_frame(
     def report() -> Report:
         loaded = first.loaded_scene
         kernels = kernel_report(first.plan, loaded.helpers + loaded.kernels.in_use(), loaded.kernels.began_general)
-        memory = memory_report(device, first.plan.analysis, options.memory_limit, frame.measures)
+        memory = memory_report(device, first.plan.analysis, options.memory_limit, frame.measures, loaded.uploaded.pages)
         return Report(replace(kernels, shading_shares=times.shares()), memory)
 
     monitor.finished(report)

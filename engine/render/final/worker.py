@@ -87,11 +87,11 @@ class Worker:
 
     def _prepare(self, settings: Film) -> tuple[DeviceFilm, Scheduler]:
         self._free()
-        globals_, options = self.loaded_scene.uploaded.globals, self.plan.options
+        uploaded, options = self.loaded_scene.uploaded, self.plan.options
         options = replace(options, tuning=replace(options.tuning, pool_paths=self.pool_paths))
         with self._film_arena:
             film = self.loaded_scene.device_film(self.device, settings)
-        globals_["film"] = film.record()
+        uploaded.globals["film"] = film.record()
         with self._pool_arena:
             kernels = self.loaded_scene.kernels
-            return film, Scheduler(self.device, kernels, self.plan.analysis, globals_, options, film, self._monitor)
+            return film, Scheduler(self.device, kernels, self.plan.analysis, uploaded, options, film, self._monitor)

@@ -15,13 +15,14 @@ from ..monitor import Monitor
 from ..options import Options
 from ..structs.film import BATCH
 from ..upload.kernel_set import KernelSet
+from ..upload.scene import DeviceScene
 from .megakernel import Megakernel
 from .pilot import PILOT_SAMPLES, Pilot, camera_samples, choose
 from .split import PoolShape, Split
 
 
 class Scheduler:
-    """Runs batches on the megakernel or the split kernels. `globals_` has the film in it.
+    """Runs batches on the megakernel or the split kernels. The scene's globals must have the film in them.
 
     A scene that is to have the megakernel begins on the split scheduler if its kernels are general.
     """
@@ -33,12 +34,12 @@ class Scheduler:
         device: Device,
         kernels: KernelSet,
         analysis: Analysis,
-        globals_: NDArray[np.void],
+        uploaded: DeviceScene,
         options: Options,
         film: DeviceFilm,
         monitor: Monitor,
     ) -> None:
-        self.device, self.scene, self.globals, self.monitor = device, analysis.scene, globals_, monitor
+        self.device, self.scene, self.globals, self.monitor = device, analysis.scene, uploaded.globals, monitor
         self._kernels, self._options = kernels, options
         self.has_volumes = Feature.VOLUMES in analysis.features
         for warning in cap_warnings(analysis, options):
@@ -53,7 +54,7 @@ class Scheduler:
         kernels.take_over(monitor)
         shape = PoolShape.of(analysis, options, device.is_gpu, stopgap=kernels.ends_on_megakernel)
         self.stages: Megakernel | Split = self._megakernel() or Split(
-            device, kernels, shape, options, globals_["general"]
+            device, kernels, shape, options, self.globals["general"], uploaded.pages
         )
         self.set_globals()
 

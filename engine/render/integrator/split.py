@@ -27,7 +27,9 @@ from ..structs.paths import (
     RAY,
     SORT_CHUNK,
     SUBSURFACE_ENTRY,
+    WAITING_HIT,
 )
+from ..textures.page_cache import PageCache
 from ..upload.kernel_set import KernelSet
 
 CPU_POOL_PATHS = 1 << 15  # stays in cache
@@ -72,6 +74,7 @@ class PoolShape:
             "shading order": (4, paths),
             "shadow rays": (shadow.dtype.itemsize, shadows),
             "subsurface rays": (SUBSURFACE_ENTRY.dtype.itemsize, paths * (Feature.SUBSURFACE in features)),
+            "waiting hits": (WAITING_HIT.dtype.itemsize, paths * (Feature.PAGED_TEXTURES in features)),
         }
         return PoolShape(pools, paths, shadows, arrays)
 
@@ -107,10 +110,17 @@ class Split:
     """
 
     def __init__(
-        self, device: Device, kernels: KernelSet, shape: PoolShape, options: Options, general: NDArray[np.void]
+        self,
+        device: Device,
+        kernels: KernelSet,
+        shape: PoolShape,
+        options: Options,
+        general: NDArray[np.void],
+        pages: PageCache | None,
     ) -> None:
         """`general` is that member of the globals, which is filled in if general kernels are to run."""
         self.device, self.shape, self._kernels, self._options = device, shape, kernels, options
+        self._pages = pages
         self._general_buffers: list[Buffer] = []
         if kernels.is_general and kernels.record is not None:
             general[:] = kernels.record
@@ -202,18 +212,26 @@ class Split:
         start, self.limit = time.perf_counter(), limit
         self.run_round(cursor, self.pools[0], 1, branched)
         survivors = int(self.device.download(self.pools[0]["counts"])["survivors"][0])
-        return time.perf_counter() - start, survivors
+        seconds = time.perf_counter() - start
+        self._serve_pages()
+        return seconds, survivors
 
     def _drain(self, cursor: Buffer, batch: NDArray[np.void], branched: bool) -> None:
         while True:
             waiting = int(batch["paths"][0]) - int(batch["started"][0])
             if waiting <= 0 and not any(self.device.download(pool["counts"])["survivors"][0] for pool in self.pools):
                 return
-            # At least this many rounds are needed, so the host need not look before they are done.
-            for _ in range(max(waiting // (self.shape.pools * self.shape.paths), ROUNDS_BETWEEN_CHECKS)):
+            # At least this many rounds are needed, so the host need not look before they are done, but for pages.
+            needed = 0 if self._pages else waiting // (self.shape.pools * self.shape.paths)
+            for _ in range(max(needed, ROUNDS_BETWEEN_CHECKS)):
                 for stream, pool in enumerate(self.pools, 1):
                     self.run_round(cursor, pool, stream, branched)
             batch = self.device.download(cursor)
+            self._serve_pages()
+
+    def _serve_pages(self) -> None:
+        if self._pages and any(self.device.download(pool["counts"])["next_waits"][0] for pool in self.pools):
+            self._pages.serve()
 
     def run_round(self, cursor: Buffer, pool: dict[str, Buffer], stream: int, branched: bool) -> None:
         def launch(name: str, *arguments: Argument) -> None:
@@ -235,10 +253,13 @@ class Split:
         launch("trace", *segments, counts)
         launch("subsurface", entries, *segments, counts)
         launch("volume", *segments, *output)
+        waiting = pool["waiting hits"]
+        if self._pages:
+            queue.launch("resume", size // 4, counts, waiting, hits, owners, stream=stream)
         sorters = -(-size // SORT_CHUNK) * SORT_BLOCK
         queue.launch("sort", sorters, counts, rays, owners, order, block=SORT_BLOCK, stream=stream)
         for module, served, block in self._shaders[branched]:
-            module.launch("shade_hits", size, served, order, *segments, *output, block=block, stream=stream)
+            module.launch("shade_hits", size, served, order, *segments, *output, waiting, block=block, stream=stream)
         launch("shadow", shadows, counts)
         launch("volume_shadow", shadows, counts)
         pool.update({"rays": pool["next rays"], "next rays": rays, "paths": pool["next paths"], "next paths": paths})

@@ -119,5 +119,5 @@ def _map_world(meter: LightMeter, width: int, most_left_out: float) -> Moments:
 
 def map_width(world: World, materials: MaterialSet) -> int:
     shader = materials.programs[world.material].emission
-    images = [each.image.pixels.shape[1] for each in (shader.resources if shader else ()) if isinstance(each, Texture)]
+    images = [each.image.shape[1] for each in (shader.resources if shader else ()) if isinstance(each, Texture)]
     return int(np.clip(world.map_resolution or max([DEFAULT_MAP_WIDTH, *images]), 4, LARGEST_MAP_WIDTH))

@@ -26,6 +26,7 @@ from ..structs.general import READS_POINT
 from ..structs.geometry import MATERIAL_SHIFT, PrimitiveFlag
 from ..structs.materials import MATERIAL, MaterialFlag
 from ..structs.paths import SORT_KEYS
+from ..textures.page_cache import PageCache
 from ..textures.upload import upload_textures
 from .attribute_slots import assign_slots
 from .closure_tables import upload_fringes_for
@@ -77,6 +78,9 @@ class MaterialSet:
         ]
         self.with_volume = [index for index in self.on_surfaces + self.on_world if self.programs[index].volume]
         self.displacing = [index for index in self.on_surfaces if self.programs[index].displacement]
+        self.paging = [
+            index for index in self.on_surfaces if any(map(_is_paged, self.programs[index].surface.resources))
+        ]
         self.surfaces = self.functions("surface", self.on_surfaces)
         self.modules = group_into_modules(self.surfaces)
         self.shaders = {(index, "surface"): self.programs[index].surface for index in self.on_surfaces}
@@ -144,7 +148,7 @@ class MaterialSet:
         interpreted: Collection[str],
         cache: UploadCache,
         monitor: Monitor,
-    ) -> None:
+    ) -> PageCache | None:
         """`interpreted` are the parts of the programs that general kernels will run."""
         records = MATERIAL.zeros(len(self.materials))
         slots: dict[AttributeKey | Texture, int] = dict(self.attributes.items())
@@ -167,16 +171,12 @@ class MaterialSet:
             records["sort_key"][index] = 1 + rank * (SORT_KEYS - 1) // max(
                 len(by_function), SORT_KEYS - 1
             )  # 0 is for misses
-        arrays = {
-            "materials": records,
-            "values": np.concatenate(values),
-            "textures": upload_textures(device, self.textures, cache, monitor),
-        }
         if (from_rec709 := self._working_space_of_films()) is not None:
             upload_fringes_for(from_rec709, device, globals_)
         globals_["material_count"] = len(records)
-        for field, array in arrays.items():
+        for field, array in {"materials": records, "values": np.concatenate(values)}.items():
             globals_[field] = device.upload(array, Category.MATERIALS, field).address
+        return upload_textures(device, self.textures, globals_, cache, monitor)
 
     def _working_space_of_films(self) -> Floats | None:
         """None for Rec. 709, or where there is no thin film."""
@@ -197,6 +197,10 @@ class MaterialSet:
             | MaterialFlag.BUMP_CORRECTION * material.bump_correction
             | MaterialFlag.ONLY_SCATTERS * (program.emission is None and program.transparency is None)
         )
+
+
+def _is_paged(resource: object) -> bool:
+    return isinstance(resource, Texture) and resource.paged
 
 
 @once_per_mesh

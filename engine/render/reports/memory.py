@@ -1,26 +1,24 @@
 """Says where a render's memory went."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...device.base import Device
 from ...device.ledger import Category
 from ..codegen.analysis import Analysis
 from ..report import Consumer, MemoryReport
+from ..textures.page_cache import PageCache
+from ..textures.upload import whole_bytes, whole_images
 from ..upload.sizes import grid_bytes, primitives_in_bvh
 
 LARGEST_SHOWN = 10
 
 
-def largest_consumers(
-    analysis: Analysis, sizes: Mapping[Category, int], image_size: Callable[[NDArray[Any]], int]
-) -> tuple[Consumer, ...]:
+def largest_consumers(device: Device, analysis: Analysis, pages: PageCache | None) -> tuple[Consumer, ...]:
     """Meshes share their buffers, so each is charged for its part of the primitives."""
-    placed = analysis.placed
+    placed, sizes = analysis.placed, device.ledger.on_device + device.ledger.on_host
     stored, in_bvh = placed.primitive_counts, primitives_in_bvh(placed)
     of_meshes = sizes.get(Category.GEOMETRY, 0) * (stored / max(int(stored.sum()), 1))
     of_meshes += sizes.get(Category.BVH, 0) * (in_bvh / max(int(in_bvh.sum()), 1))
@@ -30,9 +28,10 @@ def largest_consumers(
         Consumer(placed.meshes[i].name, "object", int(of_meshes[i]), int(stored[i]), int(placed.user_counts[i]))
         for i in np.argsort(-of_meshes, kind="stable")[:LARGEST_SHOWN]
     ]
-    for image in dict.fromkeys(texture.image for texture in analysis.materials.textures):
-        (height, width, channels), size = image.pixels.shape, image_size(image.pixels)
-        bits = 8 * image.pixels.itemsize
+    images = Counter({image: whole_bytes(device, image) for image in whole_images(analysis.materials.textures)})
+    images.update(pages.sizes() if pages else {})
+    for image, size in images.items():
+        (height, width, channels), bits = image.shape, 8 * image.dtype.itemsize
         consumers.append(Consumer(image.name, "image", size, width=width, height=height, channels=channels, bits=bits))
     return tuple(sorted(consumers, key=lambda consumer: -consumer.bytes)[:LARGEST_SHOWN])
 
@@ -41,7 +40,9 @@ def by_name(sizes: Mapping[Category, int], categories: Iterable[Category] = Cate
     return {category.value: int(sizes.get(category, 0)) for category in categories}
 
 
-def memory_report(device: Device, analysis: Analysis, limit: int, measures: Sequence[str]) -> MemoryReport:
+def memory_report(
+    device: Device, analysis: Analysis, limit: int, measures: Sequence[str], pages: PageCache | None = None
+) -> MemoryReport:
     ledger, overhead, card = device.ledger, Counter(device.overhead()), device.free_and_total()
     used = ledger.used + overhead.total()
     return MemoryReport(
@@ -58,5 +59,5 @@ def memory_report(device: Device, analysis: Analysis, limit: int, measures: Sequ
         limit=limit or None,
         moved_to_host=by_name(ledger.on_host, +ledger.on_host),
         measures=tuple(measures),
-        largest=largest_consumers(analysis, ledger.on_device + ledger.on_host, device.pixels_footprint),
+        largest=largest_consumers(device, analysis, pages),
     )

@@ -2,9 +2,11 @@
 
 from enum import IntFlag
 
-from ...device.base import TEXTURE
-from ...device.layout import FLOAT, UINT, Struct, Type, members, pointer
-from ...scene.image import Extension
+from ...device.base import CHANNEL_TYPES, TEXTURE
+from ...device.layout import FLOAT, UINT, UINT64, Struct, Type, members, pointer
+from ...scene.image import TILE_SIDE, Extension
+
+PAGE_BYTES = 1 << 14  # of a paged texture: TILE_SIDE texels across, and as many rows as fit
 
 
 class MaterialFlag(IntFlag):
@@ -37,5 +39,13 @@ GLOBAL_FIELDS: dict[str, Type | Struct] = {
     "material_count": UINT,
     "values": pointer(FLOAT),
     "textures": pointer(TEXTURE),
+    "page_addresses": pointer(UINT64),  # 0 for a page that is not on the device
+    "page_claims": pointer(UINT),  # the highest priority of the paths that have asked for each
 }
-CONSTANTS = {**members("MATERIAL", MaterialFlag), **members("EXTENSION", Extension)}
+CONSTANTS = {
+    "TILE_SIDE": TILE_SIDE,
+    "PAGE_BYTES": PAGE_BYTES,
+    **{f"CHANNEL_{name}": number for number, name in enumerate(CHANNEL_TYPES)},
+    **members("MATERIAL", MaterialFlag),
+    **members("EXTENSION", Extension),
+}

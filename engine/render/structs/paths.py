@@ -23,6 +23,7 @@ class RayFlag(IntFlag):
     SEES_FILM = 1 << 10  # a transparent film shows where it leaves the scene
     LAST_BOUNCE = 1 << 11  # it goes on through transparency alone
     LAST_SURFACE = 1 << 12
+    WAITING = 1 << 13  # its hit lacked a page of a texture, and is to be shaded again. No shading point has this bit
     SHORT = 1 << 17  # of Fast GI. It shares its bit with BUMP_CORRECTION, which cannot matter where a path ends
     VOLUME_SCATTER = 1 << 19
     SUBSURFACE = 1 << 20  # it is under a surface, or has just come out
@@ -117,6 +118,8 @@ SUBSURFACE_ENTRY = Struct(
     method=UINT,
     path=UINT,
 )
+# The hit of a ray that is WAITING. `path` is its place in the pool.
+WAITING_HIT = Struct("WaitingHit", 16, hit=HIT, instance=UINT, material=UINT, path=UINT)
 POOL_COUNTS = Struct(
     "PoolCounts",
     pool=UINT,  # its number
@@ -125,6 +128,7 @@ POOL_COUNTS = Struct(
     fresh=UINT,
     first_fresh=UINT,
     walks=UINT,
+    waits=UINT,
     capacity=UINT,
     shadow_capacity=UINT,
     # Its output.
@@ -132,6 +136,7 @@ POOL_COUNTS = Struct(
     branch_roots=UINT,
     shadows=UINT,
     next_walks=UINT,
+    next_waits=UINT,
     # The cursors of its persistent kernels.
     traced=UINT,
     walked=UINT,

@@ -21,6 +21,7 @@ from ..monitor import Monitor
 from ..structs import GLOBALS, closures, volumes
 from ..tessellation.displacement import displace
 from ..tessellation.tangents import with_tangents
+from ..textures.page_cache import PageCache
 from ..timeline import Phase
 from ..volumes.upload import upload_volumes
 from .bake import upload_bake
@@ -38,6 +39,7 @@ class DeviceScene:
 
     globals: NDArray[np.void]  # all but the film
     stack_depth: int
+    pages: PageCache | None  # if any texture is paged
 
 
 class PersistentScene:
@@ -73,7 +75,7 @@ def upload_scene(
         )
     monitor.stage("Uploading materials")
     cache.get("tables", lambda: upload_closure_tables(device, globals_), fields=closures.GLOBAL_FIELDS)
-    materials.upload(device, globals_, interpreted, cache, monitor)
+    pages = materials.upload(device, globals_, interpreted, cache, monitor)
     if materials.displacing and measure:
         monitor.stage("Displacing")
         work = partial(displace, device, builder, measure, placed, materials, globals_, monitor)
@@ -98,7 +100,7 @@ def upload_scene(
         upload_bake(device, builder, scene.bake, placed, globals_)
     cache.end()
     device.release_stacks()
-    return DeviceScene(globals_, geometry.stack_depth)
+    return DeviceScene(globals_, geometry.stack_depth, pages)
 
 
 def _displaced(

@@ -20,6 +20,7 @@ from ..lights.mesh_lights import MAX_EMITTERS
 from ..lights.world import map_width
 from ..structs.geometry import ATTRIBUTE_LAYOUT, BVH_NODE, INSTANCE, PRIMITIVE, SEGMENT, TRIANGLE_SHADING
 from ..structs.lights import EMITTER, LAMP, LIGHT_NODE
+from ..textures.upload import whole_bytes, whole_images
 from .mesh_store import POINT_BYTES, indexed_domains
 
 INDEX_BYTES = 12  # of a triangle's points, or of its corners
@@ -120,10 +121,9 @@ def geometry_sizes(placed: SceneInstances, attributes: AttributeSlots) -> Counte
 
 
 def scene_sizes(analysis: Analysis, device: Device) -> Counter[Category]:
-    """Lights and tables, which are usually small, are left out."""
-    images = {texture.image for texture in analysis.materials.textures}
+    """Lights and tables, which are usually small, are left out, and so is the texture cache, which can be."""
     sizes = geometry_sizes(analysis.placed, analysis.materials.attributes)
-    sizes[Category.TEXTURES] = sum(device.pixels_footprint(image.pixels) for image in images)
+    sizes[Category.TEXTURES] = sum(whole_bytes(device, image) for image in whole_images(analysis.materials.textures))
     sizes[Category.VOLUMES] = sum(grid_bytes(analysis).values())
     return sizes
 

@@ -106,7 +106,8 @@ class ProgressiveRenderer:
         else:
             analysis, kernels = replace(plan.analysis, scene=scene), self._loaded_scene.kernels
             with self._pool_arena:
-                self._scheduler = Scheduler(device, kernels, analysis, globals_, plan.options, film, self._monitor)
+                uploaded = self._loaded_scene.uploaded
+                self._scheduler = Scheduler(device, kernels, analysis, uploaded, plan.options, film, self._monitor)
         return film, self._scheduler
 
 

@@ -17,7 +17,9 @@ struct QueueOutput {
   PathState* paths;
   Shadow* shadows;
   SubsurfaceEntry* entries;
+  bool waits = false;
 
+  DEVICE void wait() { waits = true; }
   DEVICE bool is_first_branch() const { return true; }
   DEVICE void set_branch_count(uint) const {}
   DEVICE bool runs_branch(uint) const { return true; }
@@ -26,7 +28,7 @@ struct QueueOutput {
   }
 
   DEVICE uint push_ray(const Ray& ray, const PathState& path) const {
-    if ((HAS_TRANSPARENCY || HAS_VOLUMES) && ray.flags & RAY_CAMERA && globals.branches.on)
+    if ((HAS_TRANSPARENCY || HAS_VOLUMES || HAS_PAGED_TEXTURES) && ray.flags & RAY_CAMERA && globals.branches.on)
       atomic_add(&counts->branch_roots, 1);
     const uint place = reserve(&counts->survivors, counts->capacity);
     rays[place] = ray;

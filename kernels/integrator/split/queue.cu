@@ -1,5 +1,5 @@
-// The split scheduler's bookkeeping. A round is plan, generate, trace, subsurface, volume, sort, shade and shadow; the
-// counts that pass from one to the next stay on the device.
+// The split scheduler's bookkeeping. A round is plan, generate, trace, subsurface, volume, resume, sort, shade and
+// shadow; the counts that pass from one to the next stay on the device.
 #include "integrator/queued.cuh"
 #include "integrator/start.cuh"
 #include "util/parallel.cuh"
@@ -20,7 +20,7 @@ KERNEL plan(Batch* batch, uint capacity, uint shadow_capacity, uint limit, uint 
   const uint first = batch->started < batch->paths ? atomic_add(&batch->started, room) : batch->paths;
   const uint fresh = min(room, batch->paths - min(first, batch->paths));
   CHECK(survivors + fresh <= capacity);
-  *counts = {counts->pool, survivors + fresh, fresh, first, counts->next_walks};
+  *counts = {counts->pool, survivors + fresh, fresh, first, counts->next_walks, counts->next_waits};
 #if KERNEL_CHECKS
   counts->capacity = capacity;
   counts->shadow_capacity = shadow_capacity;
@@ -47,6 +47,14 @@ KERNEL generate(const Batch* batch, uint first, uint runs, uint stride, const Po
     const uint place = counts->live - counts->fresh + i;
     rays[place] = ray;
     store(paths, place, path);
+  }
+}
+
+// Gives the paths that wait for textures their hits back.
+KERNEL resume(const PoolCounts* counts, const WaitingHit* waiting, Hit* hits, uint2* owners) {
+  for (const uint i : grid_range(counts->waits)) {
+    hits[waiting[i].path] = waiting[i].hit;
+    owners[waiting[i].path] = {waiting[i].instance, waiting[i].material};
   }
 }
 

@@ -14,9 +14,8 @@ DEVICE bool serves(Modules own, uint module) { return module == own; }
 // An owner is a hit's instance and material.
 KERNEL shade_hits(Modules modules, const uint* order, const Ray* rays, const PathState* paths, const Hit* hits,
                   const uint2* owners, PoolCounts* counts, Ray* next_rays, PathState* next_paths, Shadow* shadows,
-                  SubsurfaceEntry* entries) {
+                  SubsurfaceEntry* entries, WaitingHit* waiting) {
   take_rows(counts->pool);
-  QueueOutput output = {counts, next_rays, next_paths, shadows, entries};
   for (const uint place : items(counts->live)) {
     if (GENERAL) block_barrier();  // its code is too long for the cache, unless all warps go through it together
     if (!has_item(place, counts->live)) continue;
@@ -24,7 +23,14 @@ KERNEL shade_hits(Modules modules, const uint* order, const Ray* rays, const Pat
     if (!serves(modules, ordered >> MODULE_SHIFT)) continue;
     const uint2 owner = read_only(owners[index]);
     const Stopwatch stopwatch = Stopwatch::start();
+    QueueOutput output = {counts, next_rays, next_paths, shadows, entries};
     shade(read_only(rays[index]), load_read_only(paths, index), read_only(hits[index]), owner.x, owner.y, output);
+    if (HAS_PAGED_TEXTURES && output.waits) {
+      Ray ray = rays[index];  // fetched again, like the rest, to free its registers meanwhile
+      ray.flags |= RAY_WAITING;
+      const uint next = output.push_ray(ray, load(paths, index));
+      waiting[reserve(&counts->next_waits, counts->capacity)] = {hits[index], owners[index].x, owners[index].y, next};
+    }
     charge_material(owner.y, stopwatch.nanoseconds());
     if (HAS_RENDER_TIME) stopwatch.charge_pixel(queued(paths, index).pixel);
   }

@@ -11,7 +11,7 @@ KERNEL volume(const Ray* rays, PathState* paths, Hit* hits, uint2* owners, PoolC
   for (const uint index : items(counts->live)) {
     if (!has_item(index, counts->live)) continue;
     const Ray ray = read_only(rays[index]);
-    if (ray.flags & RAY_SUBSURFACE) continue;
+    if (ray.flags & (RAY_SUBSURFACE | RAY_WAITING)) continue;
     PathState path = load(paths, index);
     Hit hit = hits[index];
     uint material = owners[index].y;

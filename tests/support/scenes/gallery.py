@@ -27,6 +27,7 @@ from support.plain import (
     scene_of,
     subsurface,
 )
+from warpath.engine.device.base import CHANNEL_TYPES
 from warpath.engine.scene.geometry import Deformation, Visibility
 from warpath.engine.scene.image import Extension, Image
 from warpath.engine.scene.light import LINKS
@@ -41,7 +42,7 @@ POSITION = Output("NewGeometry", "Position")
 
 def noise_image(dtype=np.float32, channels=4, size=(4, 8)):
     values = np.random.default_rng(1).random((*size, channels))
-    return Image("noise", (values * (1 if dtype == np.float32 else np.iinfo(dtype).max)).astype(dtype))
+    return Image("noise", (values * (np.iinfo(dtype).max if np.dtype(dtype).kind == "u" else 1)).astype(dtype))
 
 
 def nested_shells():
@@ -176,17 +177,17 @@ def textures():
     """A glowing tile for each bit depth, channel count, extension and filter, looking beyond the image's edges."""
     mapping = {"Vector": Output("TexCoord", "UV"), "Vector_001": (3.0, 3.0, 0.0), "Vector_002": (-1.0, -1.0, 0.0)}
     beyond = Output("VectorMath", "Vector", mapping, {"operation": "MULTIPLY_ADD"})
-    images = [noise_image(dtype, channels) for dtype in (np.uint8, np.uint16, np.float32) for channels in (1, 4)]
+    images = [noise_image(dtype, channels) for dtype in CHANNEL_TYPES.values() for channels in (1, 4)]
     cases = itertools.product(images, Extension.__members__, ("Linear", "Closest"))
     things = [
         Thing(
             SQUARE,
             material(emission(image_texture(image, beyond, extension, interpolation))),
-            placed((index % 8 - 3.5, index // 8 - 2.5, 0), 0.5),
+            placed((index % 8 - 3.5, index // 8 - 3.5, 0), 0.5),
         )
         for index, (image, extension, interpolation) in enumerate(cases)
     ]
-    return scene_of(things, camera=camera_at((0, 0, 1), (0, 0, 0), 4, 3, orthographic=True), size=(128, 96), samples=64)
+    return scene_of(things, camera=camera_at((0, 0, 1), (0, 0, 0), 4, orthographic=True), size=(128, 128), samples=64)
 
 
 def everything():

@@ -4,11 +4,14 @@ Files, on disk or packed, are decoded in threads that run beside the rest of the
 supplies generated and painted images, and any file that OpenImageIO cannot.
 """
 
-from collections.abc import Iterator
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -19,12 +22,13 @@ from numpy.typing import NDArray
 
 from ....device.cores import core_count
 from ....render.monitor import Monitor, RenderError
-from ....scene.image import Image
+from ....scene.image import AnyImage, Image, TiledImage
 from ..util.main_thread import on_main_thread
 from .colorspace import Encoding, find_encoding, linear_to_srgb
 from .files import ImageFile, inspect_file, inspect_pass
 from .sequences import frame_path, shown_frame
-from .texels import Conversion, TextureLimit, own_size_limit, white_of
+from .texels import Conversion, TextureLimit, own_size_limit, white_of, without_grey_channels
+from .texture_cache import CacheSettings, TxMipmap
 from .tiles import generated_tile, save_tiles, tile_path
 
 LONGEST_SIDE = 1 << 16  # the most that the texture units of any GPU take
@@ -42,34 +46,46 @@ class ImageLibrary:
             TextureLimit.of(depsgraph),
             depsgraph.scene_eval.frame_current,
         )
-        self._images: dict[tuple[Any, str], Image] = {}
+        self._images: dict[Hashable, AnyImage] = {}
+        self._digests: dict[Any, bytes] = {}
         self._pool = ThreadPoolExecutor(min(core_count(), _MAX_THREADS), "warpath-image")
-        self._decoding: list[tuple[Image, Future[None]]] = []
-        self._unpacked = TemporaryDirectory(prefix="warpath-", ignore_cleanup_errors=True)
+        self._decoding: list[tuple[AnyImage, Future[None]]] = []
+        self._cache_settings, self._on_exit = CacheSettings.of(depsgraph.scene_eval), ExitStack()
+
+    @cached_property
+    def _unpacked(self) -> str:
+        return self._on_exit.enter_context(TemporaryDirectory(prefix="warpath-", ignore_cleanup_errors=True))
+
+    @cached_property
+    def _packed_sizes(self) -> Counter[int]:
+        return Counter(image.packed_file.size for image in bpy.data.images if image.packed_file)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)  # a cancelled export does not wait for a large image
-        self._unpacked.cleanup()
+        self._on_exit.close()
 
-    def add(self, image: Any, user: Any) -> Image:
+    def add(self, image: Any, user: Any) -> AnyImage:
         """`user` may be None for a still image, and then stands for its first layer and pass."""
         movie, layer_pass = image.source == "MOVIE", chosen_pass(user)
         frame = shown_frame(user, self._frame) if movie or image.source == "SEQUENCE" else 0
         path = _path_on_disk(image, user, frame)
-        key = (image, path or str((frame, layer_pass)))
+        key = _reading_of(image, os.path.realpath(path) if path else (self._contents(image), frame, layer_pass))
         if key not in self._images:
             self._monitor.raise_if_cancelled()
             self._images[key] = self._export_frame(image, frame) if movie else self._export(image, path, layer_pass)
         return self._images[key]
 
-    def add_tiles(self, image: Any) -> dict[int, Image]:
+    def add_tiles(self, image: Any) -> dict[int, AnyImage]:
         """A UDIM image, by the numbers of its tiles."""
         tiles = {}
         for tile in image.tiles:
-            key = (image, str(tile.number))
+            on_disk = not (image.packed_files or image.is_dirty or tile.is_generated_tile)
+            key = _reading_of(
+                image, os.path.realpath(tile_path(image, tile.number)) if on_disk else (image, tile.number)
+            )
             if key not in self._images:
                 self._monitor.raise_if_cancelled()
                 self._images[key] = self._export_tile(image, tile)
@@ -84,9 +100,19 @@ class ImageLibrary:
                 decoded.result()
             except OSError as error:
                 self._monitor.missing(f'Image "{image.name}" is damaged and is rendered as magenta: {error}.')
-                image.pixels[...] = _MAGENTA[..., : image.pixels.shape[2]].astype(int) * white_of(image.pixels)
+                if isinstance(image, Image):
+                    image.pixels[...] = _MAGENTA[..., : image.shape[2]].astype(int) * white_of(image.pixels)
+                elif isinstance(image.mipmap, TxMipmap):
+                    image.mipmap.hold(_MAGENTA * np.uint8(255))
 
-    def _export(self, image: Any, path: str, layer_pass: tuple[int, int]) -> Image:
+    def _contents(self, image: Any) -> Hashable:
+        """The digest of a packed file, if another has its size. Else the image itself stands for its contents."""
+        packed = image.packed_file if image.source == "FILE" and not image.is_dirty else None
+        if packed and self._packed_sizes[packed.size] > 1 and image not in self._digests:
+            self._digests[image] = hashlib.sha256(packed.data).digest()
+        return self._digests.get(image, image)
+
+    def _export(self, image: Any, path: str, layer_pass: tuple[int, int]) -> AnyImage:
         if image.source == "TILED":  # as an environment
             if image.packed_files or image.is_dirty or any(tile.is_generated_tile for tile in image.tiles):
                 return self._export_tile(image, image.tiles[0])
@@ -97,12 +123,12 @@ class ImageLibrary:
         except OSError as error:
             file, reason = None, str(error)
         if file is not None:
-            return self._from_file(image, file)
+            return self._from_file(image, file, is_packed=not path)
         if (image.source != "SEQUENCE" or Path(path).is_file()) and all(image.size):
             return self._from_blender(image, on_disk=bool(path))
         return self._missing(image, path, reason)
 
-    def _export_tile(self, image: Any, tile: Any) -> Image:
+    def _export_tile(self, image: Any, tile: Any) -> AnyImage:
         if (image.is_dirty or tile.is_generated_tile) and tile == image.tiles[0]:
             return self._from_blender(image, on_disk=False)
         if image.is_dirty and (painted := self._painted_tile(image, tile)):
@@ -114,14 +140,14 @@ class ImageLibrary:
         packed = next((each.packed_file for each in image.packed_files if each.tile_number == tile.number), None)
         source = self._written(image, packed) if packed else Path(path)
         try:
-            return self._from_file(image, inspect_file(source))
+            return self._from_file(image, inspect_file(source), is_packed=bool(packed))
         except OSError as error:
             reason = str(error)
         with _copy_of(image, "FILE", str(source)) as copy:  # for a Blender without OpenImageIO's module
             return self._from_blender(copy, on_disk=True) if all(copy.size) else self._missing(image, path, reason)
 
-    def _painted_tile(self, image: Any, tile: Any) -> Image | None:
-        folder = Path(self._unpacked.name, f"tiles {image.session_uid}")
+    def _painted_tile(self, image: Any, tile: Any) -> AnyImage | None:
+        folder = Path(self._unpacked, f"tiles {image.session_uid}")
         if not folder.exists():
             folder.mkdir()
             on_main_thread(partial(save_tiles, image, folder), self._monitor)
@@ -138,7 +164,7 @@ class ImageLibrary:
             pixels[..., :3] = linear_to_srgb(pixels[..., :3])
         return self._from_values(image, pixels, is_linear=encoding.to_linear is not None)
 
-    def _export_frame(self, movie: Any, frame: int) -> Image:
+    def _export_frame(self, movie: Any, frame: int) -> AnyImage:
         """Only scaling makes Blender go to a frame, so that is done to a copy, and to the size that it has."""
         path = str(bpy.path.abspath(movie.filepath, library=movie.library))
         with _copy_of(movie, "MOVIE", path) as copy:
@@ -147,7 +173,7 @@ class ImageLibrary:
             copy.scale(*copy.size, frame=frame)
             return self._from_blender(copy, on_disk=False)
 
-    def _missing(self, image: Any, path: str, reason: str) -> Image:
+    def _missing(self, image: Any, path: str, reason: str) -> AnyImage:
         where = f" ({path})" if path else ""
         self._monitor.missing(
             f'Image "{image.name}"{where} is missing or unreadable and is rendered as magenta: {reason}.'
@@ -155,7 +181,7 @@ class ImageLibrary:
         return Image(image.name, _MAGENTA * np.uint8(255))
 
     def _written(self, image: Any, packed: Any) -> Path:
-        path = Path(self._unpacked.name, f"{len(self._images)}{Path(image.filepath).suffix}")
+        path = Path(self._unpacked, f"{len(self._images)}{Path(image.filepath).suffix}")
         path.write_bytes(packed.data)
         return path
 
@@ -171,25 +197,36 @@ class ImageLibrary:
             return file if opaque or image.alpha_mode != "PREMUL" else None
         return file if opaque and find_encoding(image.colorspace_settings) == Encoding() else None
 
-    def _from_file(self, image: Any, file: ImageFile) -> Image:
+    def _from_file(self, image: Any, file: ImageFile, is_packed: bool) -> AnyImage:
         _check_size(image, file.shape[1], file.shape[0])
         encoding = Encoding() if file.layer_pass and not file.layer_pass.is_color else self._encoding(image)
-        conversion = replace(
-            _conversion(image, encoding), divisor=self._limit.for_image(image).divisor(*file.shape[:2])
-        )
+        conversion, limit = _conversion(image, encoding), self._limit.for_image(image)
+        if not is_packed and (tiled := self._tiled(image, file, conversion, limit)):
+            return tiled
+        conversion = replace(conversion, divisor=limit.divisor(*file.shape[:2]))
         exported = conversion.allocate(image.name, file.shape, file.dtype)
-
         self._decoding.append((exported, self._pool.submit(lambda: conversion.apply(file.decode(), exported.pixels))))
         return exported
 
-    def _from_blender(self, image: Any, on_disk: bool) -> Image:
+    def _tiled(self, image: Any, file: ImageFile, conversion: Conversion, limit: TextureLimit) -> TiledImage | None:
+        """As in Cycles, Simplify's scale then shifts the levels that rays take."""
+        mipmap = TxMipmap.of(image, file, conversion, replace(limit, scale=1.0), self._cache_settings)
+        if not mipmap:
+            return None
+        premultiplied = conversion.is_premultiplied(file.shape[2])
+        tiled = TiledImage(image.name, mipmap, conversion.encoding.srgb, premultiplied, 1 / limit.scale)
+        if not mipmap.is_ready:
+            self._decoding.append((tiled, self._pool.submit(mipmap.generate)))
+        return tiled
+
+    def _from_blender(self, image: Any, on_disk: bool) -> AnyImage:
         width, height = image.size
         _check_size(image, width, height)
         values = np.empty(width * height * image.channels, np.float32)
         image.pixels.foreach_get(values)
         return self._from_values(image, values.reshape(height, width, -1), image.is_float, on_disk)
 
-    def _from_values(self, image: Any, pixels: NDArray[Any], is_linear: bool, on_disk: bool = False) -> Image:
+    def _from_values(self, image: Any, pixels: NDArray[Any], is_linear: bool, on_disk: bool = False) -> AnyImage:
         """`pixels` are those of one of Blender's buffers: floats, or else bytes as shares of 255."""
         if is_linear:
             # Blender has made these linear and premultiplied. Cycles multiplies them once more, unless
@@ -200,8 +237,8 @@ class ImageLibrary:
             conversion = _conversion(image, self._encoding(image))
             pixels *= 255
             pixels = np.rint(pixels, out=pixels).astype(np.uint8)
-        if not conversion.encoding.to_linear and _is_opaque_grey(pixels[::16, ::16]) and _is_opaque_grey(pixels):
-            pixels = pixels[..., :1]
+        if not conversion.encoding.to_linear:
+            pixels = without_grey_channels(pixels)
         conversion = replace(conversion, divisor=self._limit.for_image(image).divisor(*pixels.shape[:2]))
         exported = conversion.allocate(image.name, pixels.shape, pixels.dtype)
         conversion.apply(pixels, exported.pixels)
@@ -248,14 +285,12 @@ def _path_on_disk(image: Any, user: Any, frame: int) -> str:
     return str(bpy.path.abspath(image.filepath_from_user(image_user=user), library=image.library))
 
 
+def _reading_of(image: Any, source: Hashable) -> Hashable:
+    """What images share if they read one file in the same way, as wood.png and wood.png.001 do."""
+    return source, image.colorspace_settings.name, image.alpha_mode, own_size_limit(image)
+
+
 def _conversion(image: Any, encoding: Encoding) -> Conversion:
     mode = image.alpha_mode
     premultiplied = mode in ("STRAIGHT", "PREMUL") and not image.colorspace_settings.is_data
     return Conversion(encoding, premultiplied and mode == "STRAIGHT", premultiplied, ignore_alpha=mode == "NONE")
-
-
-def _is_opaque_grey(pixels: NDArray[Any]) -> bool:
-    if pixels.shape[2] != 4:
-        return False
-    red, green, blue, alpha = pixels.transpose(2, 0, 1)
-    return bool((red == green).all() and (red == blue).all() and (alpha == white_of(pixels)).all())

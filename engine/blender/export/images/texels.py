@@ -12,6 +12,9 @@ from ....scene.image import Image
 from ..util.cycles_settings import SCENE_DEFAULTS, cycles_settings
 from .colorspace import Encoding
 
+STRIP_ROWS = 64  # that are worked on as floats at once
+LARGEST_HALF = float(np.finfo(np.float16).max)
+
 
 @dataclass(frozen=True)
 class Conversion:
@@ -26,8 +29,12 @@ class Conversion:
     def allocate(self, name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Image:
         """An image for pixels of this shape and type, with its texels still to be filled."""
         height, width, channels = max(shape[0] // self.divisor, 1), max(shape[1] // self.divisor, 1), shape[2]
-        texels = np.empty((height, width, 1 if channels == 1 else 4), np.float32 if self.encoding.to_linear else dtype)
-        return Image(name, texels, self.encoding.srgb, self.premultiplied and channels in (2, 4))
+        stored = np.float16 if self.encoding.to_linear and dtype.kind == "u" else dtype
+        texels = np.empty((height, width, 1 if channels == 1 else 4), stored)
+        return Image(name, texels, self.encoding.srgb, self.is_premultiplied(channels))
+
+    def is_premultiplied(self, channels: int) -> bool:
+        return self.premultiplied and channels in (2, 4)
 
     def apply(self, pixels: NDArray[Any], texels: NDArray[Any]) -> None:
         """Fills `texels`, which `allocate` made, from (height, width, 1 to 4) pixels."""
@@ -35,6 +42,13 @@ class Conversion:
             whole = np.empty((*pixels.shape[:2], texels.shape[2]), texels.dtype)
             replace(self, divisor=1).apply(pixels, whole)
             texels[...] = _block_means(whole, self.divisor)
+            return
+        if texels.dtype == np.float16:  # in which NumPy computes slowly
+            for first in range(0, len(texels), STRIP_ROWS):
+                rows = slice(first, first + STRIP_ROWS)
+                floats = np.empty(texels[rows].shape, np.float32)
+                self.apply(pixels[rows], floats)
+                texels[rows] = floats.clip(-LARGEST_HALF, LARGEST_HALF, out=floats)
             return
         if pixels.dtype != texels.dtype:
             pixels = np.divide(pixels, white_of(pixels), dtype=np.float32)
@@ -87,11 +101,27 @@ def _block_means(texels: NDArray[Any], side: int) -> NDArray[Any]:
     rows, columns = texels.shape[0] // high, texels.shape[1] // wide
     strips = texels[: rows * high, : columns * wide].reshape(rows, high, -1).mean(1, np.float32)
     means: NDArray[Any] = strips.reshape(rows, columns, wide, -1).mean(2)
-    return means if texels.dtype == np.float32 else np.rint(means)
+    return rounded_for(texels, means)
 
 
 def white_of(pixels: NDArray[Any]) -> int:
-    return 1 if pixels.dtype == np.float32 else int(np.iinfo(pixels.dtype).max)
+    return 1 if pixels.dtype.kind == "f" else int(np.iinfo(pixels.dtype).max)
+
+
+def rounded_for(texels: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
+    return values if texels.dtype.kind == "f" else np.rint(values)
+
+
+def without_grey_channels(pixels: NDArray[Any]) -> NDArray[Any]:
+    """One channel in place of four, if they are opaque grey."""
+    return pixels[..., :1] if _is_opaque_grey(pixels[::16, ::16]) and _is_opaque_grey(pixels) else pixels
+
+
+def _is_opaque_grey(pixels: NDArray[Any]) -> bool:
+    if pixels.shape[2] != 4:
+        return False
+    red, green, blue, alpha = pixels.transpose(2, 0, 1)
+    return bool((red == green).all() and (red == blue).all() and (alpha == white_of(pixels)).all())
 
 
 def own_size_limit(image: Any) -> int:

@@ -3,12 +3,13 @@
 import itertools
 from collections.abc import Mapping
 
-from ....scene.image import Extension, Image, Texture
+from ....scene.image import AnyImage, Extension, Texture, TiledImage
 from ...context import NodeContext, Outputs, lowers
 from ...value import ONE, POINT, Operation, Value, declare, literal, literal_mode, parameter, slot_of, texture
 from ..coordinates import NORMAL_IN_OBJECT, UV, texture_vector
 from ..expression import color_and_alpha, mode
 from ..geometry import POSITION
+from ..neighbours import footprint_in
 
 
 def _projections(*names: str) -> dict[str, Operation]:
@@ -28,6 +29,12 @@ EXACT_OPTIONS = {options: OPTIONS[*wanted[:-1], True] for wanted, options in OPT
 IMAGE_COLOR = declare("float4 image_color(Mode, Texture, float2)")
 BOX_COLOR = declare("float4 box_color(Mode, Texture, float3, float3, float)")
 UDIM_COLOR, UDIM_NUMBER = declare("float4 udim_color(Mode, uint, float2)"), declare("float udim_number(float2)")
+# The same for a paged texture, which also takes the widths of the ray's footprint.
+PAGED = {
+    IMAGE_COLOR: declare("float4 image_color(Mode, Texture, float2, float3)"),
+    BOX_COLOR: declare("float4 box_color(Mode, Texture, float3, float3, float, float3)"),
+    UDIM_COLOR: declare("float4 udim_color(Mode, uint, float2, float3)"),
+}
 NO_TILE, PICK_TILE = literal("uint", "NONE"), declare("uint(float, float, uint, uint)", "{0} == {1} ? {2} : {3}")
 
 
@@ -38,44 +45,56 @@ def exactly_filtered(value: Value) -> Value:
     return Value(value.operation, (EXACT_OPTIONS[value.arguments[0]], *value.arguments[1:]))
 
 
-def _texture(node: NodeContext, image: Image) -> Texture:
-    extension = mode(node, "extension", Extension.__members__)
-    return Texture(image, extension, bilinear=node.get("interpolation") != "Closest")
+class _Lookup:
+    """How a node reads its image, or all the tiles of a UDIM image."""
+
+    def __init__(self, node: NodeContext, *images: AnyImage) -> None:
+        self._node, self._images = node, images
+        tiled = [each for each in images if isinstance(each, TiledImage) and each not in node.whole_images]
+        self._paged, self._blur = len(tiled) == len(images), max((each.blur for each in tiled), default=1.0)
+
+    def texture(self, image: AnyImage) -> Texture:
+        extension = mode(self._node, "extension", Extension.__members__)
+        return Texture(image, extension, self._node.get("interpolation") != "Closest", self._paged)
+
+    def outputs(self, operation: Operation, source: Value, place: Value, *rest: Value) -> Outputs:
+        node, images = self._node, self._images
+        unpremultiply = "Alpha" in node.get("linked_outputs", ()) and any(image.premultiplied for image in images)
+        options = OPTIONS[mode(node, "interpolation", CUBIC), unpremultiply, any(it.srgb for it in images), False]
+        if not self._paged:
+            return color_and_alpha(operation(options, source, place, *rest))
+        widths = footprint_in(place) if self._blur == 1 else footprint_in(place) * parameter(self._blur)
+        return color_and_alpha(PAGED[operation](options, source, place, *rest, widths))
 
 
-def _options(node: NodeContext, *images: Image) -> Value:
-    """How to read the texels."""
-    unpremultiply = "Alpha" in node.get("linked_outputs", ()) and any(image.premultiplied for image in images)
-    return OPTIONS[mode(node, "interpolation", CUBIC), unpremultiply, any(image.srgb for image in images), False]
+def _looked_up(node: NodeContext, operation: Operation, image: AnyImage, place: Value, *rest: Value) -> Outputs:
+    lookup = _Lookup(node, image)
+    return lookup.outputs(operation, texture(lookup.texture(image)), place, *rest)
 
 
-def _projected(node: NodeContext, image: Image, place: Value) -> Outputs:
-    return color_and_alpha(IMAGE_COLOR(_options(node, image), texture(_texture(node, image)), place))
-
-
-def _tiled(node: NodeContext, tiles: Mapping[int, Image], place: Value) -> Outputs:
-    number, chosen = UDIM_NUMBER(place), NO_TILE
+def _udim(node: NodeContext, tiles: Mapping[int, AnyImage], place: Value) -> Outputs:
+    lookup, number, chosen = _Lookup(node, *tiles.values()), UDIM_NUMBER(place), NO_TILE
     for tile, image in tiles.items():
-        chosen = PICK_TILE(number, parameter(tile), slot_of(_texture(node, image)), chosen)
-    return color_and_alpha(UDIM_COLOR(_options(node, *tiles.values()), chosen, place))
+        chosen = PICK_TILE(number, parameter(tile), slot_of(lookup.texture(image)), chosen)
+    return lookup.outputs(UDIM_COLOR, chosen, place)
 
 
 @lowers("TexImage")
 def image_texture(node: NodeContext) -> Outputs:
     tiles, place = node.get("tiles"), texture_vector(node, UV)
     if tiles and node["projection"] != "BOX":
-        return _tiled(node, tiles, mode(node, "projection", PROJECTIONS)(place))
+        return _udim(node, tiles, mode(node, "projection", PROJECTIONS)(place))
     image = tiles.get(FIRST_TILE) if tiles else node.get("image")
     if image is None:
         return NO_IMAGE
     if node["projection"] != "BOX":
-        return _projected(node, image, mode(node, "projection", PROJECTIONS)(place))
-    sampled, blend = texture(_texture(node, image)), parameter(node["projection_blend"])
-    return color_and_alpha(BOX_COLOR(_options(node, image), sampled, place, NORMAL_IN_OBJECT(POINT), blend))
+        return _looked_up(node, IMAGE_COLOR, image, mode(node, "projection", PROJECTIONS)(place))
+    return _looked_up(node, BOX_COLOR, image, place, NORMAL_IN_OBJECT(POINT), parameter(node["projection_blend"]))
 
 
 @lowers("TexEnvironment")
 def environment_texture(node: NodeContext) -> Outputs:
     if node["image"] is None:
         return NO_IMAGE
-    return _projected(node, node["image"], mode(node, "projection", PANORAMAS)(texture_vector(node, POSITION)))
+    place = mode(node, "projection", PANORAMAS)(texture_vector(node, POSITION))
+    return _looked_up(node, IMAGE_COLOR, node["image"], place)
