@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, IntFlag, auto
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -160,7 +160,8 @@ class Mesh:
         """(points, 2, 3): the lowest and the highest shift of each point."""
         if not self.deformation:
             return np.zeros((len(self.positions), 2, 3), np.float32)
-        return np.stack([self.deformation.positions.min(1), self.deformation.positions.max(1)], 1)
+        steps = self.deformation.positions.swapaxes(0, 1)  # NumPy reduces along so short an axis ten times slower
+        return np.stack([reduce(np.minimum, steps), reduce(np.maximum, steps)], 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,14 +5,8 @@
 #include "bvh/box.cuh"
 #include "util/parallel.cuh"
 
-constexpr uint SEARCH_RADIUS = 16;  // 64 saves at most 5% of the box and triangle tests
-constexpr uint LEAF_TRIANGLES = 3;
+constexpr uint SEARCH_RADIUS = 16;     // 64 saves at most 5% of the box and triangle tests
 constexpr float TRIANGLE_COST = 0.4f;  // a wide node costs one
-
-KERNEL make_clusters(uint count, const uint* order, const uint64* sorted_keys, uint axis_bits, uint2* clusters) {
-  for (const uint i : grid_range(count)) clusters[i].x = order[i];
-  for (const uint i : grid_range(count)) clusters[i].y = uint(sorted_keys[i] >> 3 * axis_bits);
-}
 
 // Pairs are ranked alike from both ends, so the best of all is mutual and every round merges something. Ties go to
 // adjacent pairs that start at an even place, which halves a run of equal boxes. Dropping the `blur` lowest bits

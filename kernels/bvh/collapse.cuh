@@ -83,31 +83,54 @@ DEVICE void quantize_children(const Box& box, BoxIn box_in, BvhNode& node) {
   }
 }
 
-DEVICE void write_leaf(const BinaryTree& tree, uint subtree, uint2*& output) {
+// Of a subtree that is best as a leaf.
+template <class Visit>
+DEVICE void each_triangle(const BinaryTree& tree, uint subtree, Visit visit) {
   uint pending[LEAF_TRIANGLES] = {subtree};
   for (uint count = 1; count;) {
     const uint node = pending[--count];
-    const uint left = tree.nodes[node].left, right = tree.nodes[node].right;
     if (node < tree.leaves) {
-      *output++ = {left, right};
+      visit(tree.nodes[node]);
     } else {
       CHECK(count + 2 <= LEAF_TRIANGLES);
-      pending[count++] = left;
-      pending[count++] = right;
+      pending[count++] = tree.nodes[node].left;
+      pending[count++] = tree.nodes[node].right;
     }
   }
 }
 
-// `sources` holds the binary node of each wide node, and `totals` how many nodes and primitives have been placed.
-KERNEL collapse_level(uint first, uint count, uint leaves, const BinaryNode* nodes, const CollapseCosts* costs,
-                      const Instance* instances, uint* sources, uint* totals, BvhNode* level, uint2* places) {
+// What each of a piece's clusters leaves to the top of the tree, in LEAF_TRIANGLES places: its own leaves if it is that
+// small, and else a graft with its binary node. An unused place has NONE twice.
+KERNEL hand_on_clusters(uint count, const uint2* clusters, uint leaves, const BinaryNode* nodes,
+                        const CollapseCosts* costs, BinaryNode* handed) {
   const BinaryTree tree = {nodes, costs, leaves};
   for (const uint i : grid_range(count)) {
-    const uint source = sources[first + i];
+    const uint node = clusters[i].x;
+    BinaryNode* place = handed + i * LEAF_TRIANGLES;
+    for (uint k = 0; k < LEAF_TRIANGLES; k++) place[k] = {{}, NONE, {}, NONE};
+    if (node < leaves || tree.costs(node).triangles <= LEAF_TRIANGLES)
+      each_triangle(tree, node, [&](const BinaryNode& leaf) { *place++ = leaf; });
+    else *place = {nodes[node].low, NONE, nodes[node].high, GRAFT | node};
+  }
+}
+
+// `sources` holds the binary node of each wide node of this level, and `later_sources` gets those of the next, by their
+// places in the whole array. `totals` is how many nodes and primitives have been placed.
+KERNEL collapse_level(uint count, const uint* sources, uint leaves, const BinaryNode* nodes, const CollapseCosts* costs,
+                      const Instance* instances, const BvhNode* grafts, uint* later_sources, uint* totals,
+                      BvhNode* level, uint2* places) {
+  const BinaryTree tree = {nodes, costs, leaves};
+  for (const uint i : grid_range(count)) {
+    const uint source = sources[i];
     if (source < leaves && nodes[source].left == NONE) {
-      const Instance& instance = instances[nodes[source].right];
-      reinterpret_cast<BvhInstance&>(level[i]) = {{}, instance.visibility, instance.root, nodes[source].right,
-                                                  0,  instance.to_object};
+      const uint number = nodes[source].right;
+      if (number & GRAFT) {
+        level[i] = grafts[number - GRAFT];
+      } else {
+        const Instance& instance = instances[number];
+        reinterpret_cast<BvhInstance&>(level[i]) = {{}, instance.visibility, instance.root, number,
+                                                    0,  instance.to_object};
+      }
       continue;
     }
     const Box box = box_of(nodes[source]);
@@ -125,16 +148,12 @@ KERNEL collapse_level(uint first, uint count, uint leaves, const BinaryNode* nod
     node.first_primitive = atomic_add(&totals[1], count_bits(node.slots << 8));
     level[i] = node;
 
-    uint* child = sources + node.first_child;
+    uint* child = later_sources + node.first_child;
     uint2* place = places + node.first_primitive;
     for (uint slot = 0; slot < 8; slot++) {
       if (node.slots >> (24 + slot) & 1) *child++ = slots[slot];
-      else if (slots[slot] != NONE) write_leaf(tree, slots[slot], place);
+      else if (slots[slot] != NONE)
+        each_triangle(tree, slots[slot], [&](const BinaryNode& leaf) { *place++ = {leaf.left, leaf.right}; });
     }
   }
-}
-
-// Tree t gets its root in wide node t.
-KERNEL seed_roots(uint trees, const uint2* clusters, uint* sources) {
-  for (const uint i : grid_range(trees)) sources[i] = clusters[i].x;
 }

@@ -1,5 +1,6 @@
 // The builder's input. Binary nodes [0, leaves) are its triangles and instances: `left` is the triangle, or NONE
-// for an instance, and `right` is the instance that places it, or NONE in a shared tree.
+// for an instance, and `right` is the instance that places it, or NONE in a shared tree. A leaf that stands for a
+// finished subtree has NONE, and GRAFT with that subtree's number.
 #pragma once
 
 #include "bvh/curve_leaves.cuh"
@@ -50,31 +51,49 @@ DEVICE uint64 morton_spread(uint64 x) {
   return (x | x << 2) & 0x1249249249249249ull;
 }
 
+DEVICE BuildRun run_of(uint leaf, uint run_count, const BuildRun* runs) {
+  return runs[last_not_above(run_count, leaf, [&](uint i) { return runs[i].first; })];
+}
+
+DEVICE BinaryNode leaf_node(const BuildInput& input, const BuildRun& run, uint leaf) {
+  const uint triangle = run.triangle == NONE ? NONE : run.triangle + leaf - run.first;
+  Box box;
+  if (triangle == NONE && input.instance_sweeps && input.instance_sweeps[run.instance].moves) {
+    box = {input.instance_sweeps[run.instance].low, input.instance_sweeps[run.instance].high};
+  } else if (triangle == NONE) {
+    const Transform to_world = input.instances[run.instance].to_world;
+    for (uint i = 0; i < run.points; i++)
+      box = box.with(transform_point(to_world, input.positions[run.first_point + i]));
+    // Rays meet the instance in its own space, with other rounding.
+    const float margin = 1e-6f * largest(absolute(box.low) + absolute(box.high) + absolute(translation(to_world)));
+    box = {box.low - margin, box.high + margin};
+  } else {
+    const Primitive primitive = primitive_place(input, triangle, run.instance);
+    box = input.point_sweeps && run.instance == NONE ? swept_box(input, primitive) : primitive_box(primitive);
+  }
+  return {box.low, triangle, box.high, run.instance};
+}
+
 // Keys order the leaves by tree, and within a tree along a Morton curve through `cubes`: a corner and 1 / size.
-KERNEL make_leaves(uint leaves, uint run_count, const BuildRun* runs, const BuildInput* input, const float4* cubes,
-                   uint axis_bits, BinaryNode* nodes, uint64* keys) {
+KERNEL make_keys(uint leaves, uint run_count, const BuildRun* runs, const BuildInput* input, const float4* cubes,
+                 uint axis_bits, uint64* keys) {
   for (const uint leaf : grid_range(leaves)) {
-    const BuildRun run = runs[last_not_above(run_count, leaf, [&](uint i) { return runs[i].first; })];
-    const uint triangle = run.triangle == NONE ? NONE : run.triangle + leaf - run.first;
-    Box box;
-    if (triangle == NONE && input->instance_sweeps && input->instance_sweeps[run.instance].moves) {
-      box = {input->instance_sweeps[run.instance].low, input->instance_sweeps[run.instance].high};
-    } else if (triangle == NONE) {
-      const Transform to_world = input->instances[run.instance].to_world;
-      for (uint i = 0; i < run.points; i++)
-        box = box.with(transform_point(to_world, input->positions[run.first_point + i]));
-      // Rays meet the instance in its own space, with other rounding.
-      const float margin = 1e-6f * largest(absolute(box.low) + absolute(box.high) + absolute(translation(to_world)));
-      box = {box.low - margin, box.high + margin};
-    } else {
-      const Primitive primitive = primitive_place(*input, triangle, run.instance);
-      box = input->point_sweeps && run.instance == NONE ? swept_box(*input, primitive) : primitive_box(primitive);
-    }
-    nodes[leaf] = {box.low, triangle, box.high, run.instance};
+    const BuildRun run = run_of(leaf, run_count, runs);
     const float4 cube = cubes[run.tree];
-    const float3 cell = saturate((box.center() - xyz(cube)) * cube.w) * float((1u << axis_bits) - 1);
+    const float3 centre = box_of(leaf_node(*input, run, leaf)).center();
+    const float3 cell = saturate((centre - xyz(cube)) * cube.w) * float((1u << axis_bits) - 1);
     keys[leaf] = uint64(run.tree) << 3 * axis_bits | morton_spread(uint(cell.x)) << 2 |
                  morton_spread(uint(cell.y)) << 1 | morton_spread(uint(cell.z));
+  }
+}
+
+// A binary node and a cluster for each of a stretch of the leaves, in the `order` of their keys.
+KERNEL make_leaves(uint count, const uint* order, uint run_count, const BuildRun* runs, const BuildInput* input,
+                   BinaryNode* nodes, uint2* clusters) {
+  for (const uint i : grid_range(count)) {
+    const BuildRun run = run_of(order[i], run_count, runs);
+    nodes[i] = leaf_node(*input, run, order[i]);
+    clusters[i] = {i, run.tree};
   }
 }
 

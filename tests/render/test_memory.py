@@ -7,12 +7,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from support.plain import render
+from support.plain import Thing, ball, emission, material, placed, render, scene_of
 from support.reports import Reporter, heavy_scene, reported, scene_bytes
+from support.same_paths import assert_same_paths, with_another_seed
 from warpath.engine.device.errors import OutOfMemoryError
 from warpath.engine.device.gpus import own_card
 from warpath.engine.device.ledger import MIB, Category
 from warpath.engine.device.select import open_device
+from warpath.engine.render.accel import bvh
 from warpath.engine.render.codegen.plan import Target, plan_render
 from warpath.engine.render.diagnosis.forecast import forecast
 from warpath.engine.render.integrator import pilot
@@ -106,6 +108,27 @@ def test_a_limit_moves_the_least_used_data_first_and_keeps_the_picture(choice, p
     assert "BVH" not in monitor.report.memory.moved_to_host or part <= 0.5
     assert any('of textures to host memory: "rock"' in warning for warning in monitor.warnings) == bool(moved)
     assert not any(device.ledger.on_host.values())
+
+
+def test_pieces_bound_the_scratch_of_a_build(monkeypatch):
+    expected, whole = unlimited("cpu")
+    monkeypatch.setattr(bvh, "PIECE_LEAVES", 3000)
+    picture, monitor = reported(scene_for("cpu"), "cpu")
+    memory = monitor.report.memory
+    assert_same_picture(picture, expected)
+    assert memory.peak_scratch < 0.5 * whole.report.memory.peak_scratch
+    assert memory.categories["BVH"] == pytest.approx(whole.report.memory.categories["BVH"], rel=0.02)
+    assert foretold("cpu").peak_scratch == pytest.approx(memory.peak_scratch, rel=0.1)
+
+
+def test_instances_share_their_mesh_again_before_anything_moves():
+    rock = ball(4)
+    things = [Thing(rock, transform=placed((x % 10 - 4.5, x // 10 - 4.5, -8), 0.4)) for x in range(100)]
+    scene = scene_of(things, world=material(emission()))
+    (expected, ample), (picture, short) = (reported(scene, "cpu", memory_limit=limit) for limit in (0, 8 << 20))
+    assert short.report.memory.categories["BVH"] < ample.report.memory.categories["BVH"] / 50
+    assert not short.report.memory.moved_to_host
+    assert_same_paths(picture, expected, reported(with_another_seed(scene), "cpu")[0])
 
 
 def test_a_smaller_pool_comes_before_all_else():

@@ -9,6 +9,7 @@ from support.plain import GREY, Thing, ball, bsdf, material, placed, scene_of, s
 from support.probes.brute_force import rays_of
 from support.probes.tracing import FLATTENED, SHARED, check, tracer
 from support.scenes.gallery import nested_shells
+from warpath.engine.render.accel import bvh
 from warpath.engine.render.codegen.features import Feature
 from warpath.engine.render.codegen.modules import DEFAULT_STACK_DEPTH
 from warpath.engine.render.monitor import Monitor
@@ -126,6 +127,16 @@ def test_nothing_to_hit(device, corners, flatten):
     origins = np.random.default_rng(0).normal(size=(100, 3))
     for loop in ("run", "queue"):
         assert not probe(f"{loop}_all", rays_of(origins, 1 - origins), 8)[:, 0].any()
+
+
+@pytest.mark.parametrize("flatten", [SHARED, FLATTENED], ids=["shared", "flattened"])
+@pytest.mark.parametrize(("piece", "graft"), [(5, 2), (40, 8), (200, 512), (500, 30)])
+def test_a_build_in_pieces(device, monkeypatch, piece, graft, flatten):
+    """The cuts fall within trees and between them, and the subtrees are of one leaf, of a few, or whole trees."""
+    monkeypatch.setattr(bvh, "PIECE_LEAVES", piece)
+    monkeypatch.setattr(bvh, "GRAFT_LEAVES", graft)
+    scene = scene_of([*crowd(), Thing(soup(SOUPS["scattered"][:600]))])
+    assert check(tracer(device, scene, flatten), scene) > 0.3
 
 
 def test_brute_force_notices_a_triangle_out_of_place(device):

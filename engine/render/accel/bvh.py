@@ -1,40 +1,36 @@
 """Drives the BVH builder's kernels.
 
 Tree 0 is the scene's, and each shared mesh has one more. The boundaries of volumes, if any, make the last.
+
+Many leaves are built in pieces, which bounds the scratch. A piece is a stretch of the Morton curve, and is clustered
+only into subtrees. Those are grafted onto a top that is clustered across all pieces, so the cuts hardly show.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from ...device.base import Buffer, Device, Module
 from ...device.ledger import Category
-from ...scene.geometry import Domain, Visibility
 from ..geometry.buffers import MeshOffsets
 from ..geometry.instancing import SceneInstances
 from ..monitor import Monitor
-from ..structs.geometry import (
-    BINARY_NODE,
-    BUILD_RUN,
-    BVH_NODE,
-    COLLAPSE_COSTS,
-    NODE_FIT,
-    NONE,
-    PRIMITIVE,
-    PrimitiveFlag,
-)
+from ..structs.geometry import BINARY_NODE, BVH_NODE, GRAFT, LEAF_TRIANGLES, NODE_FIT, NONE, PRIMITIVE, PrimitiveFlag
 from ..timeline import Phase
+from .binary_tree import CLUSTER, BinaryTrees, Output, scratch
+from .runs import build_runs, tree_cubes
 from .sort import sort_keys
 
-CLUSTER = np.dtype((np.void, 8))
-# Two binary nodes, their costs, a cluster and an index; and for a time, a spare cluster and a partner.
-SCRATCH_BYTES_PER_LEAF = 2 * BINARY_NODE.dtype.itemsize + COLLAPSE_COSTS.dtype.itemsize + CLUSTER.itemsize + 4
-SCRATCH_BYTES_FOR_MERGING = CLUSTER.itemsize + 4
-MERGE_CHUNK = 16  # clusters whose merges one thread counts
-# An instance is bounded by its mesh's points, within these limits, and else by the corners of the mesh's bounds.
-MAX_BOUNDING_POINTS, MAX_BOUNDING_WORK = 1 << 16, 1 << 26
+PIECE_LEAVES = 1 << 22  # that are built at once
+GRAFT_LEAVES = 512  # on average
+
+
+def piece_ends(leaves: int) -> list[int]:
+    pieces = -(-leaves // PIECE_LEAVES)
+    return [leaves * piece // pieces for piece in range(pieces + 1)] if leaves else [0, 0]
 
 
 @dataclass(frozen=True)
@@ -45,7 +41,7 @@ class Bvh:
     primitives: Buffer
     boundary_root: int
     stack_depth: int  # that traversal can need
-    level_sizes: tuple[int, ...] = (1,)  # in nodes, from the roots down
+    level_sizes: tuple[int, ...] = (1,)  # in nodes, from the roots down, unless it was built in pieces
 
 
 @dataclass(frozen=True)
@@ -55,6 +51,23 @@ class TreeSelection:
     trees: NDArray[np.int64]
     first_node: int
     first_primitive: int
+
+
+@dataclass(frozen=True)
+class _Leaves:
+    """What the leaves are made from."""
+
+    runs: NDArray[np.void]
+    on_device: Buffer
+    build_input: Buffer
+
+    @property
+    def arguments(self) -> tuple[int, Buffer, Buffer]:
+        return len(self.runs), self.on_device, self.build_input
+
+    def tree_ends(self, leaves: int) -> NDArray[np.float64]:
+        """Once they are sorted."""
+        return np.cumsum(np.bincount(self.runs["tree"], np.diff(self.runs["first"], append=leaves)))
 
 
 class BvhBuilder:
@@ -80,43 +93,41 @@ class BvhBuilder:
         if not placed.meshes:
             return Bvh(device.zeros(BVH_NODE.dtype, 1, Category.BVH, "nodes"), self._primitives(0), NONE, 1)
         has_boundaries = bool((mesh_tags & np.uint32(PrimitiveFlag.BOUNDARY)).any())
-        cubes = _cubes(placed, has_boundaries)
+        cubes = tree_cubes(placed, has_boundaries)
         wanted = selection or TreeSelection(np.arange(len(cubes)), 0, 0)
         cubes = cubes[wanted.trees[wanted.trees < len(cubes)]]
-        runs, leaves = _runs(placed, offsets, mesh_tags, wanted.trees)
-        axis_bits = min(21, (64 - (len(cubes) - 1).bit_length()) // 3)
+        runs, leaves = build_runs(placed, offsets, mesh_tags, wanted.trees)
+        ends = piece_ends(leaves) if 0 in wanted.trees else [0, leaves]  # a tree that is kept must be fit to refit
         with self.monitor.phase(Phase.BUILD), device.scratch():
-            nodes, clusters = self._scratch(BINARY_NODE.dtype, 2 * leaves), self._scratch(CLUSTER, leaves)
-            with device.scratch():
-                keys = self._scratch(np.uint64, leaves)
-                tables = [device.upload(table, Category.SCRATCH, "BVH") for table in (runs, cubes)]
-                self.kernels.launch(
-                    "make_leaves", leaves, leaves, len(runs), tables[0], build_input, tables[1], axis_bits, nodes, keys
-                )
-                order = sort_keys(device, self.kernels, keys)
-                self.kernels.launch("make_clusters", leaves, leaves, order, keys, axis_bits, clusters)
-            # A wide node is an instance, a lone leaf's root, or has two children or more.
-            most_nodes = leaves + len(runs)
-            costs, sources = self._scratch(COLLAPSE_COSTS.dtype, leaves), self._scratch(np.uint32, most_nodes)
-            self._cluster(len(cubes), nodes, costs, clusters, sources)
-            places = clusters  # which have served
-            levels = self._collapse(len(cubes), nodes, costs, instances, sources, places, wanted)
-            device.free(nodes, costs, sources)
-            wide_nodes = device.concatenate(levels, Category.BVH, "nodes")
+            source = _Leaves(runs, device.upload(runs, Category.SCRATCH, "BVH"), build_input)
+            order, places = self._sorted(source, leaves, cubes), scratch(device, CLUSTER, leaves)
+            totals = np.array([wanted.first_node + len(cubes), wanted.first_primitive], np.uint32)
+            output = Output(
+                instances, places.after(-wanted.first_primitive), device.upload(totals, Category.SCRATCH, "BVH")
+            )
+            if len(ends) > 2:
+                (roots, *levels), depth = self._in_pieces(source, order, ends, places, len(cubes), output)
+            else:
+                trees = self._over(source, order, places)
+                device.free(order)
+                roots, *levels = self._whole(trees, places, len(cubes), output, places.null())
+                depth = 1 + len(levels)
+            wide_nodes = device.concatenate([roots, *levels], Category.BVH, "nodes")
+            device.free(roots, *levels)
             primitives = self._primitives(leaves - int((runs["triangle"] == NONE).sum()))
             self.kernels.launch(
                 "finish_primitives", primitives.count, primitives.count, build_input, places, primitives
             )
         boundary_root = wanted.first_node + len(cubes) - 1 if has_boundaries else NONE
-        depth = len(levels) * (1 if selection else min(len(cubes), 2))
-        return Bvh(wide_nodes, primitives, boundary_root, depth, tuple(level.count for level in levels))
+        depth *= 1 if selection else min(len(cubes), 2)
+        return Bvh(wide_nodes, primitives, boundary_root, depth, tuple(each.count for each in (roots, *levels)))
 
     def refit(
         self, build_input: Buffer, nodes: Buffer, primitives: Buffer, first_node: int, level_sizes: Sequence[int]
     ) -> NDArray[np.float32]:
         """Fits shared trees of triangles to where those are now. Returns what a ray costs in each, by the SAH."""
         with self.monitor.phase(Phase.BUILD), self.device.scratch():
-            fits = self._scratch(NODE_FIT.dtype, end := sum(level_sizes))
+            fits = scratch(self.device, NODE_FIT.dtype, end := sum(level_sizes))
             for size in reversed(level_sizes):
                 end -= size
                 arrays = build_input, nodes, primitives, fits.after(-first_node)
@@ -125,111 +136,64 @@ class BvhBuilder:
         sides = roots["high"] - roots["low"]
         return np.asarray(roots["cost"] / (sides * np.roll(sides, 1, 1)).sum(1).clip(1e-30))
 
-    def _scratch(self, dtype: DTypeLike, count: int) -> Buffer:
-        return self.device.empty(dtype, count, Category.SCRATCH, "BVH")
-
     def _primitives(self, count: int) -> Buffer:
         return self.device.empty(PRIMITIVE.dtype, count, Category.BVH, "primitives")
 
-    def _cluster(self, trees: int, nodes: Buffer, costs: Buffer, clusters: Buffer, roots: Buffer) -> None:
-        device, launch = self.device, self.kernels.launch
-        count = leaves = clusters.count
-        blur = 0
+    def _sorted(self, source: _Leaves, leaves: int, cubes: NDArray[np.float32]) -> Buffer:
+        device, axis_bits = self.device, min(21, (64 - (len(cubes) - 1).bit_length()) // 3)
+        keys, table = scratch(device, np.uint64, leaves), device.upload(cubes, Category.SCRATCH, "BVH")
+        self.kernels.launch("make_keys", leaves, leaves, *source.arguments, table, axis_bits, keys)
+        order = sort_keys(device, self.kernels, keys)
+        device.free(keys)
+        return order
+
+    def _over(self, source: _Leaves, order: Buffer, clusters: Buffer, count: int | None = None) -> BinaryTrees:
+        count = order.count if count is None else count
+        trees = BinaryTrees(self.device, self.kernels, self.monitor, count)
+        self.kernels.launch("make_leaves", count, count, order, *source.arguments, trees.nodes, clusters)
+        return trees
+
+    def _whole(self, trees: BinaryTrees, clusters: Buffer, count: int, output: Output, grafts: Buffer) -> list[Buffer]:
+        roots = self.device.upload(trees.cluster(clusters, count)["node"], Category.SCRATCH, "BVH")
+        return trees.collapse(roots, output, grafts)
+
+    def _in_pieces(
+        self, source: _Leaves, order: Buffer, ends: list[int], places: Buffer, count: int, output: Output
+    ) -> tuple[list[Buffer], int]:
+        """The roots and then the other nodes, in their order; and the most levels. A piece's clusters borrow the
+        places that are not filled yet."""
+        device, tree_ends = self.device, source.tree_ends(ends[-1])
+        top: list[tuple[NDArray[np.void], NDArray[np.uint32]]] = []
+        grafts: list[Buffer] = []
+        below: list[Buffer] = []
+        depth = 1
+        for first, end in itertools.pairwise(ends):
+            trees_here = 1 + int(np.count_nonzero((first < tree_ends) & (tree_ends < end)))
+            trees = self._over(source, order.after(first), places.after(first), end - first)
+            clusters = trees.cluster(places.after(first), trees_here, (end - first) // GRAFT_LEAVES)
+            handed, owners = self._handed_on(trees, clusters)
+            is_graft = (handed["left"] == NONE) & (handed["right"] >= GRAFT)
+            roots = device.upload(handed["right"][is_graft] - GRAFT, Category.SCRATCH, "BVH")
+            levels = trees.collapse(roots, output, places.null())
+            handed["right"][is_graft] = GRAFT + sum(each.count for each in grafts) + np.arange(roots.count)
+            top.append((handed, owners))
+            grafts, below, depth = grafts + levels[:1], below + levels[1:], max(depth, len(levels))
+        device.free(order)
+        leaves, owners = (np.concatenate(each) for each in zip(*top, strict=True))
+        trees = BinaryTrees(device, self.kernels, self.monitor, len(leaves))
+        device.write(trees.nodes, leaves)
+        clusters = np.rec.fromarrays([np.arange(len(leaves)), owners], CLUSTER)
+        joined = device.concatenate(grafts, Category.SCRATCH, "BVH") if grafts else places.null()
+        roots, *levels = self._whole(trees, device.upload(clusters, Category.SCRATCH, "BVH"), count, output, joined)
+        return [roots, *below, *levels], len(levels) + depth
+
+    def _handed_on(self, trees: BinaryTrees, clusters: NDArray[np.void]) -> tuple[NDArray[np.void], NDArray[np.uint32]]:
+        """The leaves that a piece's clusters leave to the top, and the tree of each."""
+        device, count = self.device, len(clusters)
         with device.scratch():
-            spare, partners = self._scratch(CLUSTER, leaves), self._scratch(np.uint32, leaves)
-            merges = self._scratch(np.uint32, -(-leaves // MERGE_CHUNK))
-            while count > trees:
-                self.monitor.raise_if_cancelled()
-                chunks = -(-count // MERGE_CHUNK)
-                launch("find_partners", count, count, clusters, nodes, blur, partners)
-                launch("count_merges", chunks, count, MERGE_CHUNK, partners, merges)
-                each = device.download(merges, chunks)
-                device.write(merges, np.cumsum(each, dtype=np.uint32) - each)
-                launch(
-                    "merge_clusters", count, count, MERGE_CHUNK, partners, merges, leaves, clusters, spare, nodes, costs
-                )
-                merged = int(each.sum())
-                # Boxes that grow steadily along the curve would merge one pair a round, into a deep tree.
-                blur = min(max(blur + 3, 18), 31) if merged * 16 < count - trees else 0
-                count -= merged
-                clusters, spare = spare, clusters
-            launch("seed_roots", trees, trees, clusters, roots)
-
-    def _collapse(
-        self,
-        trees: int,
-        nodes: Buffer,
-        costs: Buffer,
-        instances: Buffer,
-        sources: Buffer,
-        places: Buffer,
-        at: TreeSelection,
-    ) -> list[Buffer]:
-        placed = np.array([at.first_node + trees, at.first_primitive], np.uint32)
-        totals = self.device.upload(placed, Category.SCRATCH, "BVH")
-        sources, places = sources.after(-at.first_node), places.after(-at.first_primitive)
-        levels: list[Buffer] = []
-        first, count = at.first_node, trees
-        while count:
-            self.monitor.raise_if_cancelled()
-            levels.append(self._scratch(BVH_NODE.dtype, count))
-            self.kernels.launch(
-                "collapse_level",
-                count,
-                first,
-                count,
-                costs.count,
-                nodes,
-                costs,
-                instances,
-                sources,
-                totals,
-                levels[-1],
-                places,
-            )
-            first += count
-            count = int(self.device.download(totals)[0]) - first
-        return levels
-
-
-def _runs(
-    placed: SceneInstances, offsets: MeshOffsets, mesh_tags: NDArray[np.uint32], wanted: NDArray[np.int64]
-) -> tuple[NDArray[np.void], int]:
-    """A run for each instance in each top-level tree, then one for each shared mesh; and the number of leaves."""
-    meshes, with_tree, points = placed.instances.meshes, np.flatnonzero(placed.trees), offsets.point_counts
-    exact = (points <= MAX_BOUNDING_POINTS) & (points * placed.user_counts <= MAX_BOUNDING_WORK)
-    exact &= placed.triangle_counts > 0  # curves reach beyond their points
-    # The run of each mesh's primitives, and then that of a pointer to its tree. Until the end, `first` is the size.
-    of_meshes = BUILD_RUN.columns(
-        len(points),
-        first=placed.primitive_counts,
-        triangle=offsets.first_primitives,
-        instance=NONE,
-        tree=np.searchsorted(wanted, placed.trees),
-        first_point=np.where(exact, offsets.domains[Domain.POINT][: len(points)], offsets.first_bounds),
-        points=np.where(exact, points, 8),
-    )
-    kinds = np.repeat(of_meshes, 2)
-    kinds["first"][1::2], kinds["triangle"][1::2] = 1, NONE
-    parts = []
-    for tree, bits in ((0, Visibility.ALL), (len(with_tree) + 1, PrimitiveFlag.BOUNDARY)):
-        if tree in wanted:
-            rows = np.flatnonzero((mesh_tags & np.uint32(bits) > 0)[meshes])
-            rows = rows if len(rows) or tree else np.arange(1)  # the scene's tree cannot be empty
-            kinds["tree"] = np.searchsorted(wanted, tree)
-            parts.append(kinds.take(2 * meshes[rows] + placed.instanced[rows]))
-            parts[-1]["instance"] = rows
-    parts.append(of_meshes[with_tree[np.isin(placed.trees[with_tree], wanted)]])
-    runs = np.concatenate([part.view(np.uint8) for part in parts]).view(BUILD_RUN.dtype)  # quicker than by fields
-    ends = np.cumsum(runs["first"], dtype=np.int64)
-    runs["first"] = ends - runs["first"]
-    return runs, int(ends[-1])
-
-
-def _cubes(placed: SceneInstances, has_boundaries: bool) -> NDArray[np.float32]:
-    """The corner and the inverse size of a cube around each tree."""
-    corners = placed.mesh_corners[placed.trees > 0]
-    low = np.vstack([[column.min() for column in placed.bounds[:, 0].T], corners[:, 0]])
-    high = np.vstack([[column.max() for column in placed.bounds[:, 1].T], corners[:, 7]])
-    cubes = np.column_stack([low, 1 / np.maximum((high - low).max(1), 1e-20)]).astype(np.float32)
-    return np.concatenate([cubes, cubes[: int(has_boundaries)]])
+            handed = scratch(device, BINARY_NODE.dtype, LEAF_TRIANGLES * count)
+            table = device.upload(clusters, Category.SCRATCH, "BVH")
+            self.kernels.launch("hand_on_clusters", count, count, table, trees.leaves, trees.nodes, trees.costs, handed)
+            leaves = device.download(handed)
+        used = (leaves["left"] != NONE) | (leaves["right"] != NONE)
+        return leaves[used], clusters["tree"].repeat(LEAF_TRIANGLES)[used]

@@ -1,7 +1,8 @@
 """The general kernels, which serve every scene and so can be built ahead.
 
 They read the feature flags at run time, hold every kind of lobe, and interpret graphs. The three that every scene runs
-also have a lean build, for scenes with only common features, which samples about 1.4 times as fast.
+also have a lean build, for scenes with only common features, which samples about 1.4 times as fast. Shading, for which
+a render waits longest, has one more with motion.
 """
 
 import functools
@@ -44,6 +45,7 @@ COMMON_FEATURES = {
     *(Feature.BRANCHING, Feature.PILOT, Feature.ARTEFACT_WATCH, Feature.PATH_PASS_WEIGHTS, Feature.DATA_PASSES),
     *(Feature.DENOISING_PASSES, Feature.FIRST_SURFACE_FEATURES, Feature.ALBEDO_BY_LOBE_KIND, Feature.PAGED_TEXTURES),
 }
+MOTION_FEATURES = {Feature.MOTION, Feature.DEFORMATION}
 RARE_SCATTERING = {
     *(Scattering.SIMPLE_HAIR, Scattering.CHIANG_HAIR, Scattering.HUANG_HAIR),
     *(Scattering.THIN_FILM, Scattering.THIN_WALL, Scattering.TOON, Scattering.PORTAL),
@@ -51,10 +53,12 @@ RARE_SCATTERING = {
 
 
 @functools.cache
-def general_unit(stage: str, interprets: bool = True, lean: bool = False) -> Unit:
-    """Without `interprets`, the shadow kernel is for scenes that have no transparent shadows."""
+def general_unit(stage: str, interprets: bool = True, lean: bool = False, moving: bool = False) -> Unit:
+    """Without `interprets`, the shadow kernel is for scenes that have no transparent shadows. `moving` adds
+    motion to a lean build."""
     interprets &= stage in INTERPRETING
     possible = MEASURED_FEATURES | GRAPH_FEATURES if stage == "measure" else {*(COMMON_FEATURES if lean else Feature)}
+    possible |= MOTION_FEATURES if moving else set()
     possible -= {Feature.RENDER_TIME, Feature.BAKING, *[Feature.PAGED_TEXTURES] * (stage != "shade")}
     if stage == "shadow" and not interprets:
         possible.remove(Feature.TRANSPARENT_SHADOWS)
@@ -96,11 +100,12 @@ def general_stages(analysis: Analysis) -> list[Unit]:
     rare = features - COMMON_FEATURES
     has_rare_surfaces = any(each.traces or each.scattering & RARE_SCATTERING for each in surfaces)
     transparent = Feature.TRANSPARENT_SHADOWS in features
+    lean_shade = rare <= MOTION_FEATURES and not has_rare_surfaces
     return [
         general_unit("queue"),
         general_unit("trace", lean=not rare & TRACE_FEATURES),
         general_unit("shadow", transparent, lean=not rare & (PRIMITIVE_FEATURES | SHADOW_FEATURES)),
-        general_unit("shade", lean=not (rare or has_rare_surfaces)),
+        general_unit("shade", lean=lean_shade, moving=lean_shade and bool(rare)),
         *(general_unit(stage) for stage in ["subsurface"] if Feature.SUBSURFACE in features),
         *(general_unit(stage) for stage in ["volume", "volume_shadow"] if Feature.VOLUMES in features),
     ]
@@ -114,4 +119,9 @@ def prepared_units() -> list[Unit]:
     for lean in (True, False):
         units += [general_unit(stage, lean=lean) for stage in ("shade", "trace", "shadow")]
         units.append(general_unit("shadow", False, lean))
-    return [*units, general_unit("volume"), general_unit("volume_shadow")]
+    return [
+        *units,
+        general_unit("shade", lean=True, moving=True),
+        general_unit("volume"),
+        general_unit("volume_shadow"),
+    ]

@@ -16,6 +16,7 @@ from ..monitor import CancelOnlyMonitor, Monitor, RenderError
 from ..options import Options
 from ..report import Advice, CheckReport, Report, heaviest
 from ..reports.text import memory_verdict
+from ..upload.memory_budget import shared_if_short
 from ..upload.sizes import likely_stack_depth
 from . import advice
 from .forecast import forecast
@@ -48,7 +49,7 @@ class SceneCheck(CancelOnlyMonitor):
         self._warnings[message] = True
 
     def add(self, layer: str, scene: Scene, options: Options, persistent: bool = False) -> None:
-        plan = plan_render(scene, self._target, self, options)
+        plan = shared_if_short(plan_render(scene, self._target, self, options), self._device, self)
         plan = plan.for_stack_depth(likely_stack_depth(plan.analysis.placed))
         for warning in cap_warnings(plan.analysis, options):
             self.warn(warning)

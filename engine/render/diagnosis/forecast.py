@@ -94,9 +94,10 @@ class _DryRun:
         upload_grids(device, placed, attributes, UploadCache())
         buffers = self._allocate(sizes.buffers_before_trees(placed, attributes), persistent)
         device.free(*buffers[sizes.Lifetime.PACKING])
+        places = device.empty("u1", sizes.place_bytes(placed), Category.SCRATCH, "BVH")
         device.free(device.empty("u1", sizes.build_scratch(placed), Category.SCRATCH, "BVH"))
         self._allocate(sizes.tree_buffers(placed), persistent)
-        device.free(*buffers[sizes.Lifetime.BUILDING])
+        device.free(places, *buffers[sizes.Lifetime.BUILDING])
         self._allocate(sizes.attribute_buffers(placed, attributes), persistent)
         self._allocate(sizes.light_buffers(analysis), False)
         device.frame = self._building_frame

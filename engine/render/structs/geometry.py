@@ -14,6 +14,8 @@ FACE_STRETCHED = 1 << 30  # its corners' normals have unit length in world space
 MATERIAL_SHIFT = 8  # of a primitive's tag, above its visibility and PRIMITIVE_ bits
 # Where a triangle has its index, a subsegment or a sphere has CURVE_PRIMITIVE | shape << SHAPE_SHIFT | its number.
 CURVE_PRIMITIVE, SHAPE_SHIFT = 1 << 31, 29
+LEAF_TRIANGLES = 3
+GRAFT = 1 << 31  # see kernels/bvh/leaves.cuh
 POINT_CURVE = 1 << 13  # of a shading point's flags
 
 
@@ -152,6 +154,8 @@ CONSTANTS = {
     "BRICK_SIZE": BRICK_SIZE,
     "CURVE_PRIMITIVE": CURVE_PRIMITIVE,
     "SHAPE_SHIFT": SHAPE_SHIFT,
+    "LEAF_TRIANGLES": LEAF_TRIANGLES,
+    "GRAFT": GRAFT,
     "POINT_CURVE": POINT_CURVE,
     **members("SHAPE", Shape),
     **members("PRIMITIVE", PrimitiveFlag),

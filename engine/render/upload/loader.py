@@ -21,7 +21,7 @@ from ..tessellation.finishing import finished
 from ..timeline import Phase
 from .coincidence import warn_of_coincident_surfaces
 from .kernel_set import KernelSet
-from .memory_budget import largest_frame, set_budget, upload_within_budget
+from .memory_budget import largest_frame, set_budget, shared_if_short, upload_within_budget
 from .module_store import ModuleRequest, ModuleStore
 from .scene import DeviceScene, PersistentScene, upload_scene
 from .specialisation import Specialisation
@@ -77,6 +77,7 @@ class SceneLoader:
         scene = self._finished(scene, monitor)
         with monitor.phase(Phase.ANALYSIS):
             plan = plan_render(scene, Target.of(device), monitor, options, self._memo)
+            plan = shared_if_short(plan, device, monitor)
         device.compiler = plan.compiler
         with ExitStack() as on_failure:
             with monitor.phase(Phase.UPLOAD):

@@ -1,7 +1,7 @@
 """Makes a render fit when memory is short. Nothing here changes the picture.
 
-The cheapest measures come first: a smaller pool of paths, then tiles. Scene data goes to host memory only if it
-does not fit beside the least of those.
+The cheapest measures come first: shared instances, a smaller pool of paths, then tiles. Scene data goes to host
+memory only if it does not fit beside the least of those.
 """
 
 import math
@@ -13,8 +13,9 @@ from ...device.base import DRIVER_HEADROOM, Arena, Device
 from ...device.errors import OutOfMemoryError
 from ...device.ledger import MIB, MOVABLE, Budget, Category, Ledger, size_text
 from ...scene.settings import Film
-from ..codegen.plan import Built, Plan
+from ..codegen.plan import Built, Plan, plan_render
 from ..film.film import film_bytes_per_pixel
+from ..monitor import Monitor
 from ..structs.film import STRIP_ROWS
 from .sizes import scene_sizes
 
@@ -30,10 +31,29 @@ Uploaded = TypeVar("Uploaded")
 def fits_easily(plan: Plan, device: Device, frame: int, beside: int = 0) -> bool:
     """Whether the scene surely fits with kernels of that frame, and `beside` more bytes. Only the images' size is
     exact."""
-    card, sizes = device.free_and_total(), scene_sizes(plan.analysis, device)
+    sizes = scene_sizes(plan.analysis, device)
+    return 2 * (sizes.total() + WORKING_RESERVE) - sizes[Category.TEXTURES] + beside < _room(plan, device, frame)
+
+
+def shared_if_short(plan: Plan, device: Device, monitor: Monitor) -> Plan:
+    """Copies of instances are a little quicker to trace, and the first thing to go where memory is short."""
+    placed, tuning = plan.analysis.placed, plan.options.tuning
+    if placed.flattened_counts.max(initial=0) <= 1:
+        return plan
+    room = _room(plan, device, ASSUMED_FRAME)
+    if scene_sizes(plan.analysis, device).total() + min(WORKING_RESERVE, room / 4) <= room:
+        return plan
+    monitor.inform("Memory is short, so instances share their meshes")
+    options = replace(
+        plan.options, tuning=replace(tuning, flatten_triangles=0, flatten_in_all=tuning.flatten_in_all and 0)
+    )
+    return plan_render(plan.analysis.scene, plan.target, monitor, options)
+
+
+def _room(plan: Plan, device: Device, frame: int) -> float:
+    card = device.free_and_total()
     spare = device.spare(card[0] - frame * device.resident_threads) if card else math.inf
-    room = min(spare + device.ledger.used, plan.options.memory_limit or math.inf)
-    return 2 * (sizes.total() + WORKING_RESERVE) - sizes[Category.TEXTURES] + beside < room
+    return min(spare + device.ledger.used, plan.options.memory_limit or math.inf)
 
 
 def largest_frame(built: Sequence[Built]) -> int:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from ...device.base import Device
 from ...device.ledger import Category
 from ...scene.geometry import AttributeSlots, Domain, Mesh
-from ..accel.bvh import SCRATCH_BYTES_FOR_MERGING, SCRATCH_BYTES_PER_LEAF
+from ..accel.binary_tree import CLUSTER, SCRATCH_BYTES_PER_LEAF
+from ..accel.bvh import piece_ends
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
 from ..geometry.instancing import SceneInstances
@@ -25,6 +26,7 @@ from .mesh_store import POINT_BYTES, indexed_domains
 
 INDEX_BYTES = 12  # of a triangle's points, or of its corners
 TANGENT_BYTES = 16
+SORTING_BYTES = 16  # for each leaf, beyond those of its place
 # Of typical 8-wide trees.
 PRIMITIVES_PER_NODE, INSTANCES_PER_NODE = 10, 6
 DEEPEST_FANOUT = 3  # on the way to their deepest leaf
@@ -71,9 +73,16 @@ def buffers_before_trees(placed: SceneInstances, attributes: AttributeSlots) -> 
 
 
 def build_scratch(placed: SceneInstances) -> int:
-    """The most that the builder holds. It is freed before the trees are allocated."""
-    while_merging, while_collapsing = _leaves(placed) * SCRATCH_BYTES_FOR_MERGING, _node_bytes(placed)
-    return _leaves(placed) * SCRATCH_BYTES_PER_LEAF + max(while_merging, while_collapsing)
+    """The most that the builder holds beside `place_bytes`. It is freed before the trees are allocated."""
+    leaves, piece = _leaves(placed), piece_ends(_leaves(placed))[1]
+    if piece == leaves:
+        return leaves * SCRATCH_BYTES_PER_LEAF + max(_node_bytes(placed) - 4 * leaves, 0)
+    return max(piece * SCRATCH_BYTES_PER_LEAF + 4 * leaves + _node_bytes(placed), SORTING_BYTES * leaves)
+
+
+def place_bytes(placed: SceneInstances) -> int:
+    """The builder's list of the primitives, which lasts until those are written."""
+    return _leaves(placed) * CLUSTER.itemsize
 
 
 def tree_buffers(placed: SceneInstances) -> list[PlannedBuffer]:
@@ -114,7 +123,7 @@ def light_buffers(analysis: Analysis) -> list[PlannedBuffer]:
 
 def geometry_sizes(placed: SceneInstances, attributes: AttributeSlots) -> Counter[Category]:
     """What a transient store will hold, and the scratch that building its trees will take."""
-    sizes = Counter({Category.SCRATCH: build_scratch(placed)})
+    sizes = Counter({Category.SCRATCH: build_scratch(placed) + place_bytes(placed)})
     for each in buffers_before_trees(placed, attributes) + tree_buffers(placed) + attribute_buffers(placed, attributes):
         sizes[each.category if each.lifetime is Lifetime.SAMPLING else Category.SCRATCH] += each.size
     return sizes

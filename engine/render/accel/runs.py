@@ -1,0 +1,55 @@
+"""What the BVH's builder is to build trees over."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...scene.geometry import Domain, Visibility
+from ..geometry.buffers import MeshOffsets
+from ..geometry.instancing import SceneInstances
+from ..structs.geometry import BUILD_RUN, NONE, PrimitiveFlag
+
+# An instance is bounded by its mesh's points, within these limits, and else by the corners of the mesh's bounds.
+MAX_BOUNDING_POINTS, MAX_BOUNDING_WORK = 1 << 16, 1 << 26
+
+
+def build_runs(
+    placed: SceneInstances, offsets: MeshOffsets, mesh_tags: NDArray[np.uint32], wanted: NDArray[np.int64]
+) -> tuple[NDArray[np.void], int]:
+    """A run for each instance in each top-level tree, then one for each shared mesh; and the number of leaves."""
+    meshes, with_tree, points = placed.instances.meshes, np.flatnonzero(placed.trees), offsets.point_counts
+    exact = (points <= MAX_BOUNDING_POINTS) & (points * placed.user_counts <= MAX_BOUNDING_WORK)
+    exact &= placed.triangle_counts > 0  # curves reach beyond their points
+    # The run of each mesh's primitives, and then that of a pointer to its tree. Until the end, `first` is the size.
+    of_meshes = BUILD_RUN.columns(
+        len(points),
+        first=placed.primitive_counts,
+        triangle=offsets.first_primitives,
+        instance=NONE,
+        tree=np.searchsorted(wanted, placed.trees),
+        first_point=np.where(exact, offsets.domains[Domain.POINT][: len(points)], offsets.first_bounds),
+        points=np.where(exact, points, 8),
+    )
+    kinds = np.repeat(of_meshes, 2)
+    kinds["first"][1::2], kinds["triangle"][1::2] = 1, NONE
+    parts = []
+    for tree, bits in ((0, Visibility.ALL), (len(with_tree) + 1, PrimitiveFlag.BOUNDARY)):
+        if tree in wanted:
+            rows = np.flatnonzero((mesh_tags & np.uint32(bits) > 0)[meshes])
+            rows = rows if len(rows) or tree else np.arange(1)  # the scene's tree cannot be empty
+            kinds["tree"] = np.searchsorted(wanted, tree)
+            parts.append(kinds.take(2 * meshes[rows] + placed.instanced[rows]))
+            parts[-1]["instance"] = rows
+    parts.append(of_meshes[with_tree[np.isin(placed.trees[with_tree], wanted)]])
+    runs = np.concatenate([part.view(np.uint8) for part in parts]).view(BUILD_RUN.dtype)  # quicker than by fields
+    ends = np.cumsum(runs["first"], dtype=np.int64)
+    runs["first"] = ends - runs["first"]
+    return runs, int(ends[-1])
+
+
+def tree_cubes(placed: SceneInstances, has_boundaries: bool) -> NDArray[np.float32]:
+    """The corner and the inverse size of a cube around each tree."""
+    corners = placed.mesh_corners[placed.trees > 0]
+    low = np.vstack([[column.min() for column in placed.bounds[:, 0].T], corners[:, 0]])
+    high = np.vstack([[column.max() for column in placed.bounds[:, 1].T], corners[:, 7]])
+    cubes = np.column_stack([low, 1 / np.maximum((high - low).max(1), 1e-20)]).astype(np.float32)
+    return np.concatenate([cubes, cubes[: int(has_boundaries)]])
