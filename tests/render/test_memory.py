@@ -10,7 +10,9 @@ import pytest
 from support.plain import Thing, ball, emission, material, placed, render, scene_of
 from support.reports import Reporter, heavy_scene, reported, scene_bytes
 from support.same_paths import assert_same_paths, with_another_seed
+from warpath.engine.device.cpu import CpuDevice
 from warpath.engine.device.errors import OutOfMemoryError
+from warpath.engine.device.footprint import buffer_footprint
 from warpath.engine.device.gpus import own_card
 from warpath.engine.device.ledger import MIB, Category
 from warpath.engine.device.select import open_device
@@ -108,6 +110,15 @@ def test_a_limit_moves_the_least_used_data_first_and_keeps_the_picture(choice, p
     assert "BVH" not in monitor.report.memory.moved_to_host or part <= 0.5
     assert any('of textures to host memory: "rock"' in warning for warning in monitor.warnings) == bool(moved)
     assert not any(device.ledger.on_host.values())
+
+
+def test_a_buffer_that_just_fills_its_share_stays_on_the_device(monkeypatch):
+    """With a GPU's rounding, the nodes and the normals have 8 and 16 MiB, and there is room for just those."""
+    monkeypatch.setattr(CpuDevice, "footprint", lambda device, size: buffer_footprint(size))
+    with open_device("cpu") as device:
+        render(heavy_scene(700), device, Reporter(), Options("SPLIT", memory_limit=36 * MIB))
+        kept = {entry.owner for entry in device.ledger.entries if not entry.on_host}
+    assert kept >= {"nodes", "normals"} and "primitives" not in kept
 
 
 def test_pieces_bound_the_scratch_of_a_build(monkeypatch):

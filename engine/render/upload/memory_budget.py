@@ -23,6 +23,7 @@ WORKING_RESERVE = 64 * MIB  # for the film and the paths, and at most a quarter 
 SMALL_POOL = 1 << 16  # paths. Below this a GPU idles so much that tiles cost less
 SMALLEST_POOL = 1 << 8
 ASSUMED_FRAME = 1024  # bytes, of kernels that are not compiled yet: twice what most take
+PASSING_BYTES = 1 << 14  # of small buffers that come and go, and must not keep a large one out of its share
 NAMES_SHOWN = 3
 
 Uploaded = TypeVar("Uploaded")
@@ -106,7 +107,7 @@ def _shares(ledger: Ledger) -> dict[Category, int]:
         sizes = [entry.size for entry in ledger.entries if entry.category is category]
         shares[category] = ledger.demand[category] if ledger.demand[category] <= room else _fitting(sizes, room)
         room -= shares[category]
-    return shares | {Category.SCRATCH: room}
+    return {category: share and share + PASSING_BYTES for category, share in shares.items()} | {Category.SCRATCH: room}
 
 
 def _fitting(sizes: list[int], room: int) -> int:
