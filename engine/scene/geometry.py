@@ -9,7 +9,7 @@ import numpy as np
 
 from .arrays import Bools, Floats, Ints
 from .grid import Grid
-from .subdivision import Subdivision
+from .subdivision import Adaptive, Subdivision
 
 
 class Visibility(IntFlag):
@@ -79,6 +79,7 @@ class AttributeKey:
 
 
 FLOW = AttributeKey(AttributeKind.FLOW)
+NORMALS = AttributeKey(AttributeKind.NAMED, "N")
 AttributeSlots = Mapping[AttributeKey, int]  # the numbers by which kernels ask for them
 
 
@@ -88,6 +89,7 @@ class Attribute:
 
     domain: Domain
     values: Floats  # (elements, 1 to 4)
+    is_srgb: bool = False  # only on an adaptive cage, whose byte colours are blended before they are decoded
 
 
 class Shape(IntEnum):
@@ -144,6 +146,10 @@ class Mesh:
     def is_unfinished(self) -> bool:
         """Whether the device has yet to subdivide it, or to work out the normals of its points."""
         return bool(self.subdivision or (not (self.normals or self.curves) and self.face_smooth.any()))
+
+    @property
+    def adaptive(self) -> Adaptive | None:
+        return self.subdivision.adaptive if self.subdivision else None
 
     @property
     def triangle_count(self) -> int:

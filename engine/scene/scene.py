@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from .bake import Bake, BakeOutput
 from .branching import Branching
 from .camera import Camera
+from .dicing import Dicing
 from .geometry import Instances, Mesh
 from .light import Lamps, World
 from .material import Material
@@ -28,6 +29,7 @@ class Scene:
     branching: Branching = field(default_factory=Branching)
     shutter: Shutter | None = None  # there is one if anything moves
     bake: Bake | None = None
+    dicing: Dicing | None = None  # if any mesh is adaptive
 
     @property
     def wants_uv(self) -> bool:

@@ -4,6 +4,7 @@
 #include "node/arithmetic.cuh"
 #include "node/value.cuh"
 #include "texture/paged.cuh"
+#include "util/srgb.cuh"
 
 enum ImageOption : uint { IMAGE_CUBIC = 1, IMAGE_UNPREMULTIPLY = 2, IMAGE_SRGB = 4, IMAGE_EXACT = 8 };
 
@@ -73,11 +74,6 @@ DEVICE float4 filtered_fetch(uint options, const Texture& texture, float2 place)
 
 DEVICE float4 filtered_fetch(uint options, const Texture& texture, float2 place, float3 widths) {
   return paged_fetch(texture, place, {widths.x, widths.y}, options & IMAGE_CUBIC);
-}
-
-// IEC 61966-2-1.
-DEVICE float decode_srgb(float x) {
-  return x < 0.04045f ? max(x, 0.0f) * (1 / 12.92f) : quick_pow((x + 0.055f) * (1 / 1.055f), 2.4f);
 }
 
 // Here and below, a paged texture also has the `widths` of the ray's footprint in its coordinates.

@@ -35,19 +35,13 @@ _STILL_SOURCES = ("FILE", "GENERATED", "TILED")
 class _Geometries(GeometryLibrary):
     """A geometry library that reuses the meshes of the last export."""
 
-    def __init__(self, kept: ExportCache[Mesh], recorder: WarningRecorder, dices: bool, *arguments: Any) -> None:
+    def __init__(self, kept: ExportCache[Mesh], recorder: WarningRecorder, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._kept, self._recorder, self._dices = kept, recorder, dices
+        self._kept, self._recorder = kept, recorder
 
-    def _adaptive_modifier(self, source: Any) -> Any | None:
-        modifier = super()._adaptive_modifier(source)
-        if modifier and not self._dices:
-            self._monitor.warn(f'Object "{source.name}": the viewport subdivides by its levels, not adaptively.')
-        return modifier if self._dices else None
-
-    def _read(self, source: Any, inputs: Hashable | None, export: Callable[[], Mesh]) -> Mesh:
+    def _read(self, source: Any, inputs: Hashable, export: Callable[[], Mesh]) -> Mesh:
         export = partial(self._kept.unless_equal, source, export)
-        return self._kept.get(source, (source.name, inputs or object()), export, self._recorder)
+        return self._kept.get(source, (source.name, inputs), export, self._recorder)
 
 
 class _Images(ImageLibrary):
@@ -162,9 +156,8 @@ class IncrementalLibraries(Libraries):
     They must serve every export from one depsgraph, since Blender clears its flags after each.
     """
 
-    def __init__(self, dices: bool = True) -> None:
-        """Adaptive subdivision follows the camera, so if it `dices`, every export does that again."""
-        self._dices = dices
+    def __init__(self, preview: bool = False) -> None:
+        self.preview = preview
         self._meshes, self._images, self._graphs = (
             ExportCache[Mesh](),
             ExportCache[AnyImage](),
@@ -194,13 +187,12 @@ class IncrementalLibraries(Libraries):
         self, depsgraph: Any, materials: MaterialLibrary, always: list[AttributeKey], monitor: Monitor
     ) -> GeometryLibrary:
         self.note_updates(depsgraph)  # it may have gone to the middle of the shutter
-        return _Geometries(self._meshes, self._recorder, self._dices, depsgraph, materials, always, monitor)
+        return _Geometries(self._meshes, self._recorder, depsgraph, materials, always, monitor)
 
     def shapes(self, export: Callable[[], Shapes], materials: MaterialLibrary, cursor: TimeCursor | None) -> Shapes:
         last, self._shapes = self._shapes, None
         inputs = (self._depsgraph.view_layer.name, len(materials.exported), materials.required_attributes())
-        usable = last and last.inputs == inputs and not last.result.follow_camera
-        if last and usable and (walked := self._unless_reshaped(last.result.walked)):
+        if last and last.inputs == inputs and (walked := self._unless_reshaped(last.result.walked)):
             materials.add_again(last.materials)
             if self._change and cursor and cursor.is_off_centre:
                 cursor.go_to(0.5)

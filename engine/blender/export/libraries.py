@@ -18,6 +18,8 @@ from .shaders.library import MaterialLibrary
 class Libraries:
     """The source of an export's geometry, image and material libraries. These read everything afresh."""
 
+    preview = False  # whether it is for a 3D view
+
     def begin(self, depsgraph: Any, monitor: Monitor) -> Monitor:
         """Returns the monitor that the export is to use."""
         return monitor

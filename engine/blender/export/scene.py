@@ -19,6 +19,7 @@ from .objects.roles import with_roles
 from .objects.stages import Shapes, arrange
 from .objects.walk import DepsgraphInstances, walk_depsgraph
 from .settings.camera import export_camera
+from .settings.dicing import export_dicing
 from .settings.render import export_branching, export_film, export_light_paths, export_sampling
 from .shaders.library import MaterialLibrary
 from .shaders.world import export_world
@@ -64,6 +65,7 @@ def export_contents(
         lamps=arranged.lamps,
         world=world,
         branching=export_branching(settings),
+        dicing=export_dicing(depsgraph, shapes.meshes, shapes.walked.prototypes, libraries.preview),
     )
     libraries.finish(materials.exported)
     scene = culled(scene, shapes.walked, depsgraph)
@@ -95,4 +97,4 @@ def _shapes(
         # Only a walk finds the materials, and so what their Raycast nodes want of every mesh.
         meshes, walked = walk(for_passes + sorted(sought, key=lambda key: key.name))
     monitor.stage("Exporting meshes")
-    return Shapes(walked, meshes.export(), meshes.follow_camera)
+    return Shapes(walked, meshes.export())

@@ -28,7 +28,7 @@ class ViewportExport:
     """The scene of one 3D view, exported again after each edit."""
 
     def __init__(self) -> None:
-        self._libraries = IncrementalLibraries(dices=False)
+        self._libraries = IncrementalLibraries(preview=True)
         self._scene: Scene | None = None
 
     def update(self, depsgraph: Any, monitor: Monitor) -> Scene:

@@ -50,8 +50,7 @@ class Refinement:
         self._shading = flat_faces.repeat(sizes) * (SHADED_FLAT | SHADED_SHARP)
         if self._rules.shaded_sharp is not None:
             self._shading |= np.concatenate([np.asarray(cage.shaded_sharp) for cage in cages]) * SHADED_SHARP
-        faces = np.column_stack([self.face_starts[:-1], sizes, np.arange(len(sizes))])
-        self._faces = self._upload(faces.astype(np.uint32).repeat(sizes, 0))
+        self._faces = self._upload(face_table(self.face_starts))
         last = self._meshes[-1]
         self._ends = {Domain.POINT: starts(last["points"].tolist()), Domain.CORNER: starts(4 * last["faces"])}
         self._last_meshes = self._upload(last)
@@ -160,6 +159,12 @@ class Refinement:
         """Each mesh gets memory of its own, so that one that is kept does not hold its whole batch."""
         parts = itertools.pairwise((width * ends).tolist())
         return [self._device.download(buffer.after(first), end - first).reshape(-1, width) for first, end in parts]
+
+
+def face_table(face_starts: Ints) -> NDArray[np.uint32]:
+    """(corners, 3): the first corner, the size and the number of each one's face."""
+    sizes = np.diff(face_starts)
+    return np.column_stack([face_starts[:-1], sizes, np.arange(len(sizes))]).astype(np.uint32).repeat(sizes, 0)
 
 
 def _mesh_tables(cages: Sequence[Subdivision]) -> list[NDArray[np.void]]:

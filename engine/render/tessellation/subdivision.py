@@ -113,14 +113,14 @@ class _Batch:
         steps = [self._refinement.shape(channel, self._normals_on) for channel in channels]
         return [
             Deformation(
-                _changes(positions[index], [step.positions[index] for step in steps]),
-                _changes(normals[index], [step.normals[index] for step in steps if step.normals]) if normals else None,
+                changes(positions[index], [step.positions[index] for step in steps]),
+                changes(normals[index], [step.normals[index] for step in steps if step.normals]) if normals else None,
             )
             for index in range(len(self._cages))
         ]
 
 
-def _changes(middle: Floats, steps: list[Floats]) -> Floats:
+def changes(middle: Floats, steps: list[Floats]) -> Floats:
     with np.errstate(invalid="ignore"):
         return np.asarray(np.nan_to_num(np.stack(steps, 1) - middle[:, None], posinf=0, neginf=0))
 

@@ -17,6 +17,7 @@ from ..film.film import DeviceFilm
 from ..memo import Memo
 from ..monitor import Monitor
 from ..options import Options
+from ..tessellation.adaptive import with_diced_meshes
 from ..tessellation.finishing import finished
 from ..timeline import Phase
 from .coincidence import warn_of_coincident_surfaces
@@ -109,6 +110,7 @@ class SceneLoader:
                 return _module(request.wait(monitor), "meshes")
 
         with monitor.phase(Phase.BUILD), self._arena:
+            scene = with_diced_meshes(self.device, kernels, scene, monitor)
             meshes = finished(self.device, kernels, scene.meshes, monitor)
         return scene if meshes == scene.meshes else replace(scene, meshes=meshes)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ....render.monitor import Monitor, run_cancellable
 from ....scene.arrays import Floats, Ints
-from ....scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Instances, Mesh
+from ....scene.geometry import NORMALS, Attribute, AttributeKey, AttributeKind, Domain, Instances, Mesh
 from ..util.arrays import read_array
 from ..util.hashing import single_randoms
 
@@ -29,7 +29,6 @@ LAYOUTS: dict[str, tuple[str, type, int]] = {
 }
 _WELD_DISTANCE = 3 * np.finfo(np.float32).eps  # Cycles' tolerance, summed over the axes
 _WELD_CELL, _WELD_AXIS = 2**-11, (1, 2**0.5, 3**0.5)  # points are sorted by cell, and then along an oblique line
-NORMALS = AttributeKey(AttributeKind.NAMED, "N")
 
 
 def export_attributes(

@@ -40,7 +40,7 @@ class MeshDeduplicator:
         if source.type != "MESH" or not source.modifiers or self._depsgraph.mode != "RENDER":
             return None
         modifiers = [modifier for modifier in source.modifiers if modifier.show_render]
-        if not modifiers or modifiers[-1].type != "SUBSURF" or adaptive_modifier(source, self._depsgraph.scene_eval):
+        if not modifiers or modifiers[-1].type != "SUBSURF" or adaptive_modifier(source, self._depsgraph):
             return None
         if source.vertex_groups or source.is_deform_modified(self._depsgraph.scene_eval, "RENDER"):
             return None

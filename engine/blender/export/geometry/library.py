@@ -11,11 +11,10 @@ from ....scene.geometry import AttributeKey, Mesh
 from ....shading.program import compile_material
 from ..shaders.library import MaterialLibrary
 from ..util.cycles_settings import cycles_settings
-from .cage import Cage
+from .cage import AdaptiveCage, Cage
 from .curves import HairStyle, export_curves, export_point_cloud
 from .mesh import export_mesh, has_faces, holder_of, readable
 from .particle_hair import export_particle_hair, hair_systems
-from .subdivision import adaptive_modifier, diced
 from .volumes import VolumeShader, export_smoke, export_volume, smoke_domain
 
 VOLUME_DEFAULTS = {"volume_interpolation": "LINEAR"}
@@ -40,9 +39,8 @@ class GeometryLibrary:
         self._hair_style = HairStyle.of(self._scene)
         self._indices: dict[tuple[Any, ...], int] = {}
         # None refers to this library: a cycle would keep the scene's images until the garbage collector runs.
-        self._exporters: list[tuple[Any, Hashable | None, Callable[[], Mesh]]] = []
+        self._exporters: list[tuple[Any, Hashable, Callable[[], Mesh]]] = []
         self._triangles = 0
-        self.follow_camera = False  # whether any of the meshes depends on it
 
     def add(self, shown: Any, source: Any, data: Any) -> int | None:
         # Curve objects, text, surfaces and metaballs come a second time, as an instance of their mesh.
@@ -53,12 +51,13 @@ class GeometryLibrary:
         if kind == "VOLUME" or (own_mesh and smoke_domain(source)):
             return self._add_volume(shown, source) if layer.use_volumes else None
         if kind == "MESH" and layer.use_solid and has_faces(data):
+            if own_mesh and source != self.baked and (cage := AdaptiveCage.of(source, self._depsgraph)):
+                return self._add_cage(shown, source, cage)
             slots = self._slots(shown)
-            modifier = self._adaptive_modifier(source) if own_mesh and not data.is_editmode else None
             keys, groups = self._keys(slots), shown.vertex_groups.keys()
-            export = partial(_export_mesh, data, source, modifier, self._depsgraph, slots, keys, groups, self._monitor)
+            export = partial(_export_mesh, data, source, self._depsgraph, slots, keys, groups, self._monitor)
             triangles = len(data.loops) - 2 * len(data.polygons)
-            return self._number(source, data, slots, export, follows_camera=modifier is not None, triangles=triangles)
+            return self._number(source, data, slots, export, triangles=triangles)
         if kind == "CURVES" and layer.use_strand and len(data.points):
             slots = self._slots(shown, 1)
             export = partial(export_curves, name, data, slots[0], self._hair_style, self._keys(slots))
@@ -112,9 +111,6 @@ class GeometryLibrary:
             return self._number(source, shown.data, (index,), export, ("volume", cubic))
         return None
 
-    def _adaptive_modifier(self, source: Any) -> Any | None:
-        return None if source == self.baked else adaptive_modifier(source, self._scene)
-
     def _assigned(self, shown: Any) -> list[Any | None]:
         """An evaluated object fills an empty slot of its own from its data. Cycles leaves it empty."""
         own = shown.original.material_slots
@@ -135,7 +131,6 @@ class GeometryLibrary:
         slots: tuple[int, ...],
         export: Callable[[], Mesh],
         settings: Hashable = None,
-        follows_camera: bool = False,
         triangles: int = 0,
     ) -> int:
         """`settings` are all else that `export` depends on, beside the data and its object."""
@@ -144,30 +139,25 @@ class GeometryLibrary:
             self._triangles += triangles
             check_primitives(self._triangles, source.name)  # before any mesh is read
             self._indices[key] = len(self._exporters)
-            self.follow_camera |= follows_camera
             inputs = (data.as_pointer(), slots, tuple(self._keys(slots)), settings)
-            self._exporters.append((source, None if follows_camera else inputs, export))
+            self._exporters.append((source, inputs, export))
         return self._indices[key]
 
-    def _read(self, source: Any, inputs: Hashable | None, export: Callable[[], Mesh]) -> Mesh:
-        """Equal `inputs` give an equal mesh, unless Blender has flagged the object or they are None."""
+    def _read(self, source: Any, inputs: Hashable, export: Callable[[], Mesh]) -> Mesh:
+        """Equal `inputs` give an equal mesh, unless Blender has flagged the object."""
         return export()
 
 
 def _export_mesh(
     data: Any,
     source: Any,
-    modifier: Any | None,
     depsgraph: Any,
     slots: tuple[int, ...],
     keys: list[AttributeKey],
     groups: list[str],
     monitor: Monitor,
 ) -> Mesh:
-    with (
-        holder_of(data, source, depsgraph) as holder,
-        diced(source, modifier, depsgraph, monitor) if modifier else readable(data, holder) as arrays,
-    ):
+    with holder_of(data, source, depsgraph) as holder, readable(data, holder) as arrays:
         return export_mesh(source.name, arrays, slots, keys, groups, monitor)
 
 
@@ -178,4 +168,4 @@ def _export_cage(
         return mesh
     with monitor.phase(Phase.EVALUATION):
         data = cage.source.data
-    return export_mesh(name, data, slots, keys, groups, monitor)
+    return _export_mesh(data, cage.source, cage.depsgraph, slots, keys, groups, monitor)

@@ -95,6 +95,11 @@ def _shading_normals(data: Any) -> tuple[Bools, Attribute | None]:
         normals = read_array(data.corner_normals, "vector", np.float32, 3)
         return np.ones(len(data.polygons), np.bool_), Attribute(Domain.CORNER, normals)
     smooth = smooth_faces(data)
-    if not (data.has_custom_normals and smooth.any()):
-        return smooth, None  # the device works them out
-    return smooth, Attribute(Domain.POINT, read_array(data.vertex_normals, "vector", np.float32, 3))
+    return smooth, custom_point_normals(data) if smooth.any() else None
+
+
+def custom_point_normals(data: Any) -> Attribute | None:
+    """Any others, the device works out."""
+    if not data.has_custom_normals:
+        return None
+    return Attribute(Domain.POINT, read_array(data.vertex_normals, "vector", np.float32, 3))

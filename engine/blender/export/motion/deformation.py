@@ -10,9 +10,10 @@ from ....render.monitor import Monitor
 from ....scene.arrays import Floats
 from ....scene.geometry import FLOW, Deformation, Domain, Mesh
 from ..geometry.attributes import point_values
-from ..geometry.cage import Cage, before_subdivision
+from ..geometry.cage import Cage
 from ..geometry.mesh import holder_of, readable
 from ..geometry.particle_hair import hair_positions
+from ..geometry.subdivision import before_subdivision
 from ..geometry.volumes import export_flow, widened
 from ..objects.walk import Prototype
 from ..util.arrays import read_array
@@ -29,7 +30,7 @@ class ShapeWatcher:
 
     def __init__(self, mesh: Mesh, prototype: Prototype, steps: int, cursor: TimeCursor, monitor: Monitor) -> None:
         source, data = prototype.source, prototype.data
-        self._mesh, self.steps, self._monitor = mesh, steps, monitor
+        self._mesh, self.steps, self._monitor, self._depsgraph = mesh, steps, monitor, cursor.depsgraph
         self._is_particle_hair = mesh.curves is not None and isinstance(data, bpy.types.Mesh)
         self._shifts: dict[int, tuple[Floats, Floats | None]] = {}
         self._middle = None
@@ -39,16 +40,20 @@ class ShapeWatcher:
         elif self._is_particle_hair:
             self._middle = mesh.positions
         elif mesh.subdivision:
-            if source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER"):
-                self._middle = mesh.positions
+            with before_subdivision(source, cursor.depsgraph) as arrays:
+                self._watch(arrays, source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER"), cursor)
         else:
             data = data.source.data if isinstance(data, Cage) else data
+            deforms = not prototype.is_own_data or source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER")
             with holder_of(data, source, cursor.depsgraph) as holder, readable(data, holder) as arrays:
-                if (velocities := _velocities(arrays)) is not None:
-                    self.steps, half = 3, velocities * np.float32(cursor.seconds_open / 2)
-                    self._shifts = {0: (-half, None), 2: (half, None)} if half.any() else {}
-                elif not prototype.is_own_data or source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER"):
-                    self._middle = _positions(arrays)
+                self._watch(arrays, deforms, cursor)
+
+    def _watch(self, data: Any, deforms: bool, cursor: TimeCursor) -> None:
+        if (velocities := _velocities(data)) is not None:
+            self.steps, half = 3, velocities * np.float32(cursor.seconds_open / 2)
+            self._shifts = {0: (-half, None), 2: (half, None)} if half.any() else {}
+        elif deforms:
+            self._middle = _positions(data)
 
     @property
     def needs_samples(self) -> bool:
@@ -59,8 +64,8 @@ class ShapeWatcher:
         if self._is_particle_hair:
             self._compare(step, hair_positions(item.instance_object or item.object, self._monitor), None)
         elif self._mesh.subdivision:
-            with before_subdivision(item.instance_object or item.object) as data:
-                self._compare(step, _positions(data), None)
+            with before_subdivision(item.instance_object or item.object, self._depsgraph) as data:
+                self._compare(step, _positions(data), data)
         else:
             with readable(item.object.data, item.object) as data:
                 self._compare(step, _positions(data), data)
@@ -79,11 +84,8 @@ class ShapeWatcher:
         self._shifts[step] = positions - self._middle, turn
 
     def deformed(self) -> Mesh:
-        mesh, monitor = self._mesh, self._monitor
+        mesh = self._mesh
         if not self._shifts:
-            return mesh
-        if any(len(shift) != len(mesh.positions) for shift, _ in self._shifts.values()):
-            monitor.warn(f'Object "{mesh.name}": with adaptive subdivision, its deformation does not count as motion.')
             return mesh
         positions = self._stacked({step: shift for step, (shift, _) in self._shifts.items()})
         turns = {step: turn for step, (_, turn) in self._shifts.items() if turn is not None}

@@ -19,7 +19,6 @@ class Shapes:
 
     walked: DepsgraphInstances
     meshes: tuple[Mesh, ...]
-    follow_camera: bool
 
 
 @dataclass(frozen=True, eq=False)

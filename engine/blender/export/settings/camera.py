@@ -43,8 +43,8 @@ class _PlainLens:
     clip_end: float = 1e5
 
 
-def export_camera(scene: Any, film: Film, view: View | None = None) -> Camera:
-    holder = scene.camera
+def export_camera(scene: Any, film: Film, view: View | None = None, holder: Any = None) -> Camera:
+    holder = holder or scene.camera
     if holder is None:
         raise RenderError(f'Scene "{scene.name}" has no camera. Add one, and choose it in the scene properties.')
     data = lens_of(holder)

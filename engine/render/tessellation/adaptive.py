@@ -1,0 +1,129 @@
+"""Adaptive subdivision of a scene's cages, as finely as one limit on their triangles allows."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...device.base import Device, Module
+from ...scene.geometry import Mesh
+from ...scene.scene import Scene
+from ...scene.subdivision import Interpolation
+from ..monitor import Monitor
+from .dicer import Dicer
+from .dicing_view import dicing_view
+from .normals import with_normals
+from .splitting import Splitter, Subpatches
+from .surface import Scratch
+
+# Beside the two for each corner that no rate avoids. Each takes about 160 bytes while the BVH is built: 1.5 GiB in all.
+# It is the same on every device, as the picture has to be.
+MAX_TRIANGLES = 10_000_000
+FEWEST_IN_SUBPATCH = 8  # triangles, on average. Splitting is given up once that many would pass the limit
+STEPS_TO_DOUBLE = 32  # the length of the edges
+NEAR_ENOUGH = 0.9  # of the limit
+
+
+@dataclass
+class _Known:
+    """What became of a cage in one view, by the steps of coarsening."""
+
+    view: bytes
+    added: dict[int, float] = field(default_factory=dict)  # triangles; infinite if far too many
+    diced: dict[int, Mesh] = field(default_factory=dict)  # only the last
+
+
+_known = WeakKeyDictionary[Mesh, _Known]()
+
+
+def with_diced_meshes(device: Device, kernels: Callable[[], Module], scene: Scene, monitor: Monitor) -> Scene:
+    """`kernels` is called only if there is work to do."""
+    return _with_each(device, kernels, scene, monitor, _Cage.diced)
+
+
+def with_counted_triangles(device: Device, kernels: Callable[[], Module], scene: Scene, monitor: Monitor) -> Scene:
+    """Its cages stay, but know how many triangles they will have."""
+    return _with_each(device, kernels, scene, monitor, _Cage.counted)
+
+
+class _Cage:
+    """One adaptive mesh, as the dicing camera sees it."""
+
+    def __init__(self, scratch: Callable[[], Scratch], scene: Scene, index: int, monitor: Monitor) -> None:
+        self._scratch, self._monitor = scratch, monitor
+        self.mesh, self._view = scene.meshes[index], dicing_view(scene, index)
+        assert self.mesh.subdivision
+        self._rules, self._fewest = self.mesh.subdivision, 2 * len(self.mesh.corner_points)
+        if self.mesh not in _known or _known[self.mesh].view != self._view.tobytes():
+            _known[self.mesh] = _Known(self._view.tobytes())
+        self._known = _known[self.mesh]
+
+    def added(self, steps: int) -> float:
+        if steps not in self._known.added:
+            with self._split(steps) as (_, parts):
+                self._known.added[steps] = parts.triangles - self._fewest if parts else math.inf
+        return self._known.added[steps]
+
+    def counted(self, steps: int) -> Mesh:
+        assert self._rules.adaptive
+        adaptive = replace(self._rules.adaptive, triangles=self._fewest + int(self.added(steps)))
+        return replace(self.mesh, subdivision=replace(self._rules, adaptive=adaptive))
+
+    def diced(self, steps: int) -> Mesh:
+        if steps not in self._known.diced:
+            self._known.diced = {}
+            with self._split(steps) as (splitter, parts):
+                assert parts
+                scratch, mesh = self._scratch(), self.mesh
+                if self._rules.surface is Interpolation.LINEAR and not mesh.normals:
+                    (mesh,) = with_normals(scratch.device, scratch.kernels, [mesh])
+                self._known.diced[steps] = Dicer(scratch, mesh, self._rules, splitter, parts).mesh()
+        return self._known.diced[steps]
+
+    @contextmanager
+    def _split(self, steps: int) -> Iterator[tuple[Splitter, Subpatches | None]]:
+        scratch, view = self._scratch(), self._view.copy()
+        view["segment_length"] = min(float(view["segment_length"][0].clip(1e-20)) * _coarsening(steps), 1e30)
+        with scratch.device.scratch():
+            splitter = Splitter(scratch, self.mesh, self._rules)
+            yield splitter, splitter.split(view, MAX_TRIANGLES / FEWEST_IN_SUBPATCH, self._monitor)
+
+
+def _with_each(
+    device: Device, kernels: Callable[[], Module], scene: Scene, monitor: Monitor, result: Callable[[_Cage, int], Mesh]
+) -> Scene:
+    if not (chosen := [index for index, mesh in enumerate(scene.meshes) if mesh.adaptive]):
+        return scene
+    monitor.stage("Dicing")
+    scratch, meshes = cache(lambda: Scratch(device, kernels())), list(scene.meshes)
+    shown = np.bincount(scene.instances.meshes[scene.instances.visibility != 0], minlength=len(meshes)) > 0
+    cages = {index: _Cage(scratch, scene, index, monitor) for index in chosen if shown[index]}
+    if steps := _least_steps(lambda steps: sum(cage.added(steps) for cage in cages.values())):
+        largest = max(cages.values(), key=lambda cage: cage.added(steps)).mesh.name
+        monitor.warn(
+            f"Adaptive subdivision stops at {MAX_TRIANGLES:,} triangles to save memory, so their edges are "
+            f'{_coarsening(steps):.2f} times as long as the dicing rate asks. Object "{largest}" has the most.'
+        )
+    for index in chosen:
+        meshes[index] = result(cages[index], steps) if shown[index] else replace(meshes[index], subdivision=None)
+    return replace(scene, meshes=tuple(meshes))
+
+
+def _coarsening(steps: int) -> float:
+    return float(2 ** (steps / STEPS_TO_DOUBLE))
+
+
+def _least_steps(added: Callable[[int], float]) -> int:
+    """Nearly the least that keep to the limit. Triangles thin out with the square of their edges' length, or slower."""
+    too_fine, steps, stride = -1, 0, 1
+    while (count := added(steps)) > MAX_TRIANGLES:
+        doublings = math.log(count / MAX_TRIANGLES, 4) if count < math.inf else max(steps / STEPS_TO_DOUBLE, 1)
+        too_fine, steps, stride = steps, steps + max(math.ceil(doublings * STEPS_TO_DOUBLE), stride), 2 * stride
+    while steps - too_fine > 1 and added(steps) < NEAR_ENOUGH * MAX_TRIANGLES:
+        middle = (too_fine + steps) // 2
+        too_fine, steps = (middle, steps) if added(middle) > MAX_TRIANGLES else (too_fine, middle)
+    return steps
