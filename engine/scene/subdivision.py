@@ -31,6 +31,7 @@ class Adaptive:
     edge_length: float
     in_pixels: bool  # or else in the object's own space
     triangles: int = 0  # that it will have, if they have been counted
+    corners: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,10 @@ class Subdivision:
         if self.adaptive:
             return self.adaptive.triangles // 2 or len(self.twins)
         return len(self.twins) << 2 * (self.levels - 1)
+
+    @property
+    def corners(self) -> int:
+        return (self.adaptive and self.adaptive.corners) or 4 * self.quads
 
 
 def next_corners(face_starts: Ints) -> Ints:

@@ -6,4 +6,5 @@
 #include "bvh/sort.cuh"
 #include "geometry/normals.cuh"
 #include "geometry/pack.cuh"
+#include "geometry/probes.cuh"
 #include "geometry/tangents.cuh"

@@ -1,6 +1,7 @@
 // The normals of a mesh's points. The sums are in fixed point, so that the order of the threads does not show.
 #pragma once
 
+#include "generated/structs.cuh"
 #include "util/parallel.cuh"
 
 DEVICE float corner_angle(float3 to_next, float3 to_previous) {
@@ -18,8 +19,11 @@ DEVICE void add_to_normal(uint64* sums, uint point, float3 share) {
     atomic_add(&sums[3 * uint64(point) + axis], uint64(int(component(share, axis) * 0x1p28f)));
 }
 
-KERNEL sum_point_normals(uint triangles, const uint* points, const float3* positions, uint by_angle, uint64* sums) {
+// If there are `tags`, only of the triangles that renormalise.
+KERNEL sum_point_normals(uint triangles, const uint* points, const uint* tags, const float3* positions, uint by_angle,
+                         uint64* sums) {
   for (const uint triangle : grid_range(triangles)) {
+    if (tags && !(tags[triangle] & TAG_RENORMALISES)) continue;
     const auto point = [&](uint side) { return points[3 * triangle + side % 3]; };
     const auto edge = [&](uint from, uint to) { return positions[point(to)] - positions[point(from)]; };
     const float3 normal = safe_normalize(accurate_cross(edge(0, 1), edge(0, 2)));

@@ -17,6 +17,7 @@ from ..monitor import Monitor, RenderError
 from ..options import Options
 from .analysis import Analysis
 from .coincidence import coincidence_unit
+from .diced_counts import with_diced_counts
 from .features import Feature
 from .general import general_stages, general_unit
 from .modules import ModuleWriter, builder_unit
@@ -144,6 +145,7 @@ def plan_render(scene: Scene, target: Target, monitor: Monitor, options: Options
     options = replace(options, architecture=target.architecture)
     if problems := options.problems():
         raise RenderError(problems[0])
+    scene = with_diced_counts(scene, monitor)
     monitor.stage("Analysing the scene")
     analysis = Analysis.of(scene, options.tuning.flatten_triangles, monitor, options.tuning.flatten_in_all, memo)
     megakernel = uses_megakernel(analysis, target.architecture is not None, options)

@@ -6,6 +6,8 @@ from .geometry import TRANSFORM
 
 # Of a corner's flags, above its interpolation.
 SHADED_SHARP, SHADED_FLAT = 32, 64
+# Of a triangle's tag while it is displaced, below its material.
+TAG_DISPLACES, TAG_RENORMALISES = 1, 2
 
 # A corner also stands for the edge that leaves it.
 CONTROL_CORNER = Struct(
@@ -21,7 +23,7 @@ GREGORY_CORNER = Struct(
     "GregoryCorner", point=FLOAT3, leaving=FLOAT3, arriving=FLOAT3, by_leaving=FLOAT3, by_arriving=FLOAT3
 )
 GREGORY_PATCH = Struct("GregoryPatch", corners=GREGORY_CORNER.type[4])
-# It has either values, which are blended linearly, or patches. The first level has a quad for each of the cage's corners.
+# It has values, which are blended linearly, or else patches. The first level has a quad for each corner.
 CAGE_SURFACE = Struct(
     "CageSurface",
     faces=pointer(UINT3),
@@ -53,4 +55,6 @@ CONSTANTS = {
     "INFINITELY_SHARP": INFINITELY_SHARP,
     "SHADED_SHARP": SHADED_SHARP,
     "SHADED_FLAT": SHADED_FLAT,
+    "TAG_DISPLACES": TAG_DISPLACES,
+    "TAG_RENORMALISES": TAG_RENORMALISES,
 }

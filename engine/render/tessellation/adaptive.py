@@ -12,7 +12,7 @@ import numpy as np
 from ...device.base import Device, Module
 from ...scene.geometry import Mesh
 from ...scene.scene import Scene
-from ...scene.subdivision import Interpolation
+from ...scene.subdivision import Adaptive, Interpolation
 from ..monitor import Monitor
 from .dicer import Dicer
 from .dicing_view import dicing_view
@@ -33,7 +33,7 @@ class _Known:
     """What became of a cage in one view, by the steps of coarsening."""
 
     view: bytes
-    added: dict[int, float] = field(default_factory=dict)  # triangles; infinite if far too many
+    counts: dict[int, Adaptive | None] = field(default_factory=dict)  # None if there are far too many triangles
     diced: dict[int, Mesh] = field(default_factory=dict)  # only the last
 
 
@@ -56,22 +56,19 @@ class _Cage:
     def __init__(self, scratch: Callable[[], Scratch], scene: Scene, index: int, monitor: Monitor) -> None:
         self._scratch, self._monitor = scratch, monitor
         self.mesh, self._view = scene.meshes[index], dicing_view(scene, index)
-        assert self.mesh.subdivision
-        self._rules, self._fewest = self.mesh.subdivision, 2 * len(self.mesh.corner_points)
+        assert self.mesh.subdivision and self.mesh.adaptive
+        self._rules, self._adaptive = self.mesh.subdivision, self.mesh.adaptive
         if self.mesh not in _known or _known[self.mesh].view != self._view.tobytes():
             _known[self.mesh] = _Known(self._view.tobytes())
         self._known = _known[self.mesh]
 
     def added(self, steps: int) -> float:
-        if steps not in self._known.added:
-            with self._split(steps) as (_, parts):
-                self._known.added[steps] = parts.triangles - self._fewest if parts else math.inf
-        return self._known.added[steps]
+        """The triangles that count towards the limit."""
+        counts = self._counts(steps)
+        return counts.triangles - 2 * len(self.mesh.corner_points) if counts else math.inf
 
     def counted(self, steps: int) -> Mesh:
-        assert self._rules.adaptive
-        adaptive = replace(self._rules.adaptive, triangles=self._fewest + int(self.added(steps)))
-        return replace(self.mesh, subdivision=replace(self._rules, adaptive=adaptive))
+        return replace(self.mesh, subdivision=replace(self._rules, adaptive=self._counts(steps)))
 
     def diced(self, steps: int) -> Mesh:
         if steps not in self._known.diced:
@@ -83,6 +80,13 @@ class _Cage:
                     (mesh,) = with_normals(scratch.device, scratch.kernels, [mesh])
                 self._known.diced[steps] = Dicer(scratch, mesh, self._rules, splitter, parts).mesh()
         return self._known.diced[steps]
+
+    def _counts(self, steps: int) -> Adaptive | None:
+        if steps not in self._known.counts:
+            with self._split(steps) as (_, parts):
+                counts = replace(self._adaptive, triangles=parts.triangles, corners=parts.corners) if parts else None
+            self._known.counts[steps] = counts
+        return self._known.counts[steps]
 
     @contextmanager
     def _split(self, steps: int) -> Iterator[tuple[Splitter, Subpatches | None]]:

@@ -1,6 +1,7 @@
 """True displacement: moves the points of meshes by their materials' graphs, and mends their normals."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,17 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...device.base import Device, Module
+from ...device.base import Buffer, Device, Module
 from ...device.ledger import Category
-from ...scene.arrays import Bools, Floats, Ints
+from ...scene.arrays import Floats
 from ...scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
 from ..geometry.attributes import upload_attributes
-from ..geometry.buffers import MeshOffsets, upload_instances, upload_triangles
+from ..geometry.buffers import MeshOffsets, Triangles, upload_instances, upload_triangles
 from ..geometry.instancing import SceneInstances
 from ..materials.evaluator import Evaluator
 from ..materials.materials import MaterialSet
 from ..monitor import Monitor
 from ..structs.general import Measurement
+from ..structs.geometry import MATERIAL_SHIFT
+from ..structs.subdivision import TAG_DISPLACES, TAG_RENORMALISES
 from .tangents import with_tangents
 
 POINTS_PER_LAUNCH = 1 << 20
@@ -34,45 +37,38 @@ def displace(
     monitor: Monitor,
 ) -> SceneInstances:
     """A mesh is displaced once, as its first instance sees the graph. `globals_` has the materials already."""
-    displacing, renormalising = np.zeros((2, len(materials.materials)), bool)
-    displacing[materials.displacing] = True
-    renormalising[:] = displacing & [each.displacement_method == "DISPLACEMENT" for each in materials.materials]
+    displacing = materials.displacing
+    tags = np.arange(len(materials.materials), dtype=np.uint32) << np.uint32(MATERIAL_SHIFT)
+    tags[displacing] |= TAG_DISPLACES
+    # Materials that also bump keep their normals, since the bump tilts those.
+    tags[[i for i in displacing if materials.materials[i].displacement_method == "DISPLACEMENT"]] |= TAG_RENORMALISES
     chosen = [
         index
         for index, used in enumerate(materials.of_meshes)
-        if displacing[used].any() and not (placed.meshes[index].curves or placed.meshes[index].grids)
+        if (tags[used] & TAG_DISPLACES).any() and not (placed.meshes[index].curves or placed.meshes[index].grids)
     ]
     if not chosen:
         return placed
-    # Even flat faces move along the normals of their points, or the mesh would tear.
-    point_normals = partial(_point_normals, device, builder)
-    smooth = [_smoothed(placed.meshes[index], point_normals) for index in chosen]
-    stage = placed.first_instances(chosen, smooth)
-    offsets = MeshOffsets(stage)
-    probes = [_probes(mesh, displacing) for mesh in smooth]
-    rows = [
-        np.column_stack([corners // 3 + offsets.triangles[index], corners % 3, np.full(len(corners), index), shaders])
-        for index, (_, corners, shaders) in enumerate(probes)
-    ]
-    moves = _evaluate(device, builder, evaluator, stage, materials, globals_, np.concatenate(rows), monitor)
-    meshes, first = list(placed.meshes), 0
-    for index, before, (points, _, _) in zip(chosen, smooth, probes, strict=True):
+    stage = placed.first_instances(chosen, [_smoothed(device, builder, placed.meshes[index]) for index in chosen])
+    offsets, meshes = MeshOffsets(stage), list(placed.meshes)
+    ends = offsets.domains[Domain.POINT].tolist()
+    with device.scratch():
+        triangles = upload_triangles(device, builder, stage, offsets, tags)
+        moved = _evaluate(device, builder, evaluator, stage, triangles, materials, globals_, monitor)
+        normals_at = partial(_point_normals, device, builder, triangles.points, ends[-1])
+        domains = {normals.domain for index in chosen if (normals := meshes[index].normals)}
+        found = {
+            each: normals_at(moved, triangles.tags)
+            if each is Domain.POINT
+            else normals_at(moved) - normals_at(triangles.positions)
+            for each in domains
+        }
+        positions = device.download(moved).reshape(-1, 3)
+        device.free(triangles.points)
+    for index, (first, end) in zip(chosen, itertools.pairwise(ends), strict=True):
         monitor.raise_if_cancelled()
-        positions = before.positions.copy()
-        positions[points] += moves[first : first + len(points)]
-        first += len(points)
-        meshes[index] = _moved(meshes[index], positions, renormalising, point_normals)
+        meshes[index] = _moved(meshes[index], positions[first:end], {key: it[first:end] for key, it in found.items()})
     return with_tangents(device, builder, placed.with_meshes(meshes), monitor)
-
-
-def _probes(mesh: Mesh, displacing: Bools) -> tuple[NDArray[np.intp], NDArray[np.intp], Ints]:
-    """The points that move; for each, its first corner of a displaced triangle, and that triangle's material."""
-    shaders = mesh.face_materials[mesh.triangle_faces]
-    corners = np.flatnonzero(displacing[shaders].repeat(3))
-    firsts = np.full(len(mesh.positions), shaders.size * 3)
-    np.minimum.at(firsts, _triangle_points(mesh).ravel()[corners], corners)
-    points = np.flatnonzero(firsts < shaders.size * 3)
-    return points, firsts[points], shaders[firsts[points] // 3]
 
 
 def _evaluate(
@@ -80,17 +76,20 @@ def _evaluate(
     builder: Module,
     evaluator: Evaluator,
     stage: SceneInstances,
+    triangles: Triangles,
     materials: MaterialSet,
     globals_: NDArray[np.void],
-    probes: NDArray[Any],
     monitor: Monitor,
-) -> Floats:
-    offsets, globals_ = MeshOffsets(stage), globals_.copy()
-    moves = [np.zeros(0, np.float32)]
+) -> Buffer:
+    """The displaced points, as scratch. It frees the triangles' shading and corners."""
+    offsets, globals_, tags = MeshOffsets(stage), globals_.copy(), triangles.tags
+    points = int(offsets.domains[Domain.POINT][-1])
+    moved = device.empty(np.float32, 3 * points, Category.SCRATCH, "displacement")
+    device.copy(moved, triangles.positions, moved.count)
     with device.scratch():
-        triangles = upload_triangles(device, builder, stage, offsets, materials.primitive_tags())
+        instances = upload_instances(device, builder, stage)
         buffers = {
-            "instances": upload_instances(device, builder, stage),
+            "instances": instances,
             "triangle_shading": triangles.shading,
             "triangle_points": triangles.points,
             "triangle_corners": triangles.corners,
@@ -98,23 +97,23 @@ def _evaluate(
         for field, buffer in buffers.items():
             globals_[field] = buffer.address
         attributes = upload_attributes(device, stage, offsets, materials.attributes, globals_)
-        for first in range(0, len(probes), POINTS_PER_LAUNCH):
+        firsts = device.zeros(np.uint32, points, Category.SCRATCH, "displacement")
+        builder.launch("choose_probes", tags.count, tags.count, triangles.points, tags, firsts)
+        meshes = device.upload(offsets.triangles[:-1].astype(np.uint32), Category.SCRATCH, "displacement")
+        probes = device.empty(np.uint32, 4 * min(points, POINTS_PER_LAUNCH), Category.SCRATCH, "displacement")
+        for first in range(0, points, POINTS_PER_LAUNCH):
             monitor.raise_if_cancelled()
-            batch = probes[first : first + POINTS_PER_LAUNCH].astype(np.uint32)
-            with device.scratch():
-                results = device.empty(np.float32, 3 * len(batch), Category.SCRATCH, "displacement")
-                uploaded = device.upload(batch, Category.SCRATCH, "displacement")
-                evaluator.measure(
-                    Measurement.DISPLACEMENT, len(batch), globals_, results, uploaded, triangles.positions
-                )
-                moves.append(device.download(results))
-        device.free(*buffers.values(), *attributes)
-    return np.concatenate(moves).reshape(-1, 3)
+            count = min(points - first, POINTS_PER_LAUNCH)
+            builder.launch("make_probes", count, count, firsts.after(first), tags, meshes.count, meshes, probes)
+            inputs = moved.after(3 * first), probes, triangles.positions
+            evaluator.measure(Measurement.DISPLACEMENT, count, globals_, *inputs)
+        device.free(instances, triangles.shading, triangles.corners, *attributes)
+    return moved
 
 
-def _moved(mesh: Mesh, positions: Floats, renormalising: Bools, point_normals: Callable[..., Floats]) -> Mesh:
-    """Materials that also bump keep their normals, since the bump tilts those."""
-    normals, triangles = mesh.normals, _triangle_points(mesh)
+def _moved(mesh: Mesh, positions: Floats, found: Mapping[Domain, Floats]) -> Mesh:
+    """`found` is on the points: their new normals or zero, and for normals on corners the change in those."""
+    normals = mesh.normals
     attributes = {
         **mesh.attributes,
         AttributeKey(AttributeKind.UNDISPLACED_POSITION): Attribute(Domain.POINT, mesh.positions),
@@ -122,36 +121,47 @@ def _moved(mesh: Mesh, positions: Floats, renormalising: Bools, point_normals: C
     if normals:
         attributes[AttributeKey(AttributeKind.UNDISPLACED_NORMAL)] = normals
     if normals and normals.domain == Domain.CORNER:
-        change = point_normals(positions, triangles) - point_normals(mesh.positions, triangles)
-        normals = Attribute(Domain.CORNER, _unit(normals.values + change[mesh.corner_points]))
+        normals = Attribute(Domain.CORNER, _unit(normals.values + found[Domain.CORNER][mesh.corner_points]))
     elif normals:
-        fresh = point_normals(positions, triangles[renormalising[mesh.face_materials[mesh.triangle_faces]]])
-        normals = Attribute(Domain.POINT, np.where(fresh.any(1, keepdims=True), fresh, normals.values))
+        fresh = found[Domain.POINT]
+        kept = np.flatnonzero(np.einsum("ij,ij->i", fresh, fresh) == 0)
+        fresh[kept] = normals.values[kept]
+        normals = Attribute(Domain.POINT, fresh)
     for key, uvs in mesh.tangent_maps.items():
         if key.kind is AttributeKind.TANGENT and uvs is not None:
             del attributes[key]  # to be made again
     return replace(mesh, positions=positions, normals=normals, attributes=attributes)
 
 
-def _smoothed(mesh: Mesh, point_normals: Callable[..., Floats]) -> Mesh:
-    normals = mesh.normals or Attribute(Domain.POINT, point_normals(mesh.positions, _triangle_points(mesh), True))
+def _smoothed(device: Device, kernels: Module, mesh: Mesh) -> Mesh:
+    """Even flat faces move along the normals of their points, or the mesh would tear."""
+    normals = mesh.normals
+    if not normals:
+        with device.scratch():
+            arrays = mesh.corner_points.take(mesh.triangle_corners), mesh.positions
+            points, positions = (device.upload(each, Category.SCRATCH, "displacement") for each in arrays)
+            values = _point_normals(device, kernels, points, len(mesh.positions), positions, by_angle=True)
+        normals = Attribute(Domain.POINT, values)
     return replace(mesh, normals=normals, face_smooth=np.ones_like(mesh.face_smooth))
 
 
-def _triangle_points(mesh: Mesh) -> Ints:
-    return mesh.corner_points.take(mesh.triangle_corners)
-
-
 def _point_normals(
-    device: Device, kernels: Module, positions: Floats, triangles: Ints, by_angle: bool = False
+    device: Device,
+    kernels: Module,
+    triangle_points: Buffer,
+    count: int,
+    positions: Buffer,
+    tags: Buffer | None = None,
+    by_angle: bool = False,
 ) -> Floats:
     """The mean of the unit normals of the triangles around each point, or zero. Blender weights them by angle."""
     with device.scratch():
-        inputs = [device.upload(each, Category.SCRATCH, "displacement") for each in (triangles, positions)]
-        sums = device.zeros(np.int64, positions.size, Category.SCRATCH, "displacement")
-        kernels.launch("sum_point_normals", len(triangles), len(triangles), *inputs, int(by_angle), sums)
-        kernels.launch("finish_point_normals", len(positions), len(positions), sums, inputs[1])
-        return device.download(inputs[1]).reshape(-1, 3)
+        triangles, inputs = triangle_points.count // 3, (triangle_points, tags or triangle_points.null(), positions)
+        sums = device.zeros(np.int64, 3 * count, Category.SCRATCH, "displacement")
+        normals = device.empty(np.float32, 3 * count, Category.SCRATCH, "displacement")
+        kernels.launch("sum_point_normals", triangles, triangles, *inputs, int(by_angle), sums)
+        kernels.launch("finish_point_normals", count, count, sums, normals)
+        return device.download(normals).reshape(-1, 3)
 
 
 def _unit(vectors: NDArray[Any]) -> Floats:

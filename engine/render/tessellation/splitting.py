@@ -1,6 +1,7 @@
 """Splits a cage's patches on the device, until they are small enough to dice. See kernels/subdivision/split.cuh."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,10 @@ class Subpatches:
     sizes: NDArray[np.uint32]  # (subpatches, 3): the corners, the inner points and the triangles of each
 
     @property
+    def corners(self) -> int:
+        return int(self.sizes[:, 0].sum(dtype=np.int64))
+
+    @cached_property
     def triangles(self) -> int:
         return int(self.sizes[:, 2].sum(dtype=np.int64))
 

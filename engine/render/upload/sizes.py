@@ -100,7 +100,12 @@ def attribute_buffers(placed: SceneInstances, attributes: AttributeSlots) -> lis
         tangents = sum(key in attributes for key in mesh.tangent_maps)
         values += tangents * TANGENT_BYTES * _elements(mesh, Domain.CORNER, len(mesh.corner_points))
     layouts = len(placed.meshes) * (max(attributes.values(), default=-1) + 1) * ATTRIBUTE_LAYOUT.dtype.itemsize
-    sizes = {"attribute layouts": layouts, "attributes": values, "motion": motion_bytes(placed)}
+    # A cage's shifts are subdivided with it, and those of the normals join them.
+    cages = [(each.subdivision, each.deformation) for each in placed.meshes if each.subdivision and each.deformation]
+    shifts = sum(
+        2 * POINT_BYTES * cage.quads * moves.positions.shape[1] - moves.positions.nbytes for cage, moves in cages
+    )
+    sizes = {"attribute layouts": layouts, "attributes": values, "motion": motion_bytes(placed) + shifts}
     return [PlannedBuffer(Category.GEOMETRY, owner, size) for owner, size in sizes.items()]
 
 
@@ -174,4 +179,6 @@ def _leaves(placed: SceneInstances) -> int:
 
 def _elements(mesh: Mesh, domain: Domain, given: int) -> int:
     """Of which it has `given` now, once it is subdivided."""
-    return mesh.subdivision.quads * (4 if domain is Domain.CORNER else 1) if mesh.subdivision else given
+    if not mesh.subdivision or (mesh.adaptive and domain is Domain.FACE):
+        return given
+    return mesh.subdivision.corners if domain is Domain.CORNER else mesh.subdivision.quads

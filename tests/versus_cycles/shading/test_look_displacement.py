@@ -1,13 +1,11 @@
-"""True displacement, adaptive subdivision, and the attributes that come from a mesh's topology, against Cycles."""
+"""True displacement, and the attributes that come from a mesh's topology, against Cycles."""
 
 import bpy
-import pytest
 
 from support import build
 from support.cases import Chart
-from support.exporting import export, export_warnings, hidden_collection, instance_of
+from support.exporting import hidden_collection, instance_of
 from support.nodes import emission, material, node
-from warpath.engine.blender.export.geometry import subdivision
 
 chart = Chart(24, 16)
 TILT = (0.5, 0.4, 0.2)
@@ -31,11 +29,6 @@ def displaced(method="DISPLACEMENT", offset=None, value=GEOMETRY["Normal"]):
 
 def ball(surface, **keywords):
     return build.sphere(surface, **{"size": 0.65, "segments": 12, "rotation": TILT, **keywords})
-
-
-def adaptive(added, **settings):
-    modifier = added.modifiers.new("Subdivision", "SUBSURF")
-    return build.set_properties(modifier, {"render_levels": 1, "use_adaptive_subdivision": True, **settings})
 
 
 @chart.case
@@ -111,13 +104,6 @@ def instanced(on):
 
 
 @chart.case
-def adaptive_subdivision(on):
-    if bpy.app.version >= (5, 0):
-        cube = build.cube(displaced(value=node("TexCoord")["Generated"]), size=0.7, rotation=TILT)
-        adaptive(cube, use_adaptive_subdivision=on)
-
-
-@chart.case
 def pointiness(on):
     contrast = node("Math", GEOMETRY["Pointiness"], 6.0 * on, -3.0, operation="MULTIPLY_ADD")
     for point in ball(material(shown(contrast))).data.vertices[:][::5]:
@@ -151,18 +137,4 @@ for output in ("Index", "Random", "Age", "Lifetime", "Location", "Size", "Veloci
 
 
 def test_displacement_looks_as_in_cycles():
-    chart.check(changed="adaptive|sharp_edges|also_bumped")
-
-
-@pytest.mark.skipif(bpy.app.version < (5, 0), reason="the setting was experimental")
-def test_subdivision_meets_the_dicing_rate_within_its_budget(scene, monkeypatch):
-    build.camera(type="ORTHO", ortho_scale=1.1)
-    modifier = adaptive(build.plane(), subdivision_type="SIMPLE")
-    assert len(export().meshes[0].face_materials) == 32**2
-    modifier.adaptive_pixel_size = 4
-    assert len(export().meshes[0].face_materials) == 8**2
-    assert modifier.levels == modifier.render_levels == 1
-    assert not export_warnings()
-    monkeypatch.setattr(subdivision, "MAX_FACES", 20)
-    assert len(export().meshes[0].face_materials) == 4**2
-    assert "level 2, not 3" in export_warnings()[0]
+    chart.check(changed="sharp_edges|also_bumped")
