@@ -80,7 +80,7 @@ KERNEL seed_subpatches(uint count, const uint3* faces, const uint2* numbers, con
       const auto half = [&](uint patch, float2 from, float2 to) {
         return unmeasured_edge(is_quad ? face.x : patch, reversed ? to : from, reversed ? from : to, 1);
       };
-      edges[edge] = {{}, {}, corner, MUST_SPLIT, edge + 1, 0, 0};
+      edges[edge] = {{}, {}, face.x, MUST_SPLIT, edge + 1, 0, 0};
       edges[edge + 1 + reversed] = half(corner, start, is_quad ? (start + end) / 2 : patch_corner(1));
       edges[edge + 2 - reversed] = half(next, is_quad ? (start + end) / 2 : patch_corner(3), end);
     }
@@ -197,10 +197,14 @@ KERNEL split_subpatches(uint count, const Subpatch* subpatches, const uint* spli
       parts[1] = triangle(base.middle, corner(1), on_cut(corner(2), 1));
     } else {
       const HalvedSide near = halved(0), far = halved(2);
-      edges[edge] = unmeasured_edge(whole.patch, near.middle.uv, far.middle.uv, max(depth(1), depth(3)));
+      // The direction decides where an odd number of segments is parted. In Cycles it is from the older point.
+      const uint near_patch = edges[corner(0).side / 2].patch, far_patch = edges[corner(2).side / 2].patch;
+      const bool from_far = near_patch == far_patch ? cut == 0 && far.middle.uv.y < 1 : far_patch < near_patch;
+      edges[edge] = unmeasured_edge(whole.patch, (from_far ? far : near).middle.uv, (from_far ? near : far).middle.uv,
+                                    max(depth(1), depth(3)));
       const auto of_part = [&](uint part, uint i) -> SubpatchCorner& { return parts[part].corners[(cut + i) % 4]; };
-      of_part(0, 0) = near.start, of_part(0, 1) = on_cut(near.middle, 0), of_part(0, 2) = far.middle;
-      of_part(1, 0) = near.middle, of_part(1, 2) = far.start, of_part(1, 3) = on_cut(far.middle, 1);
+      of_part(0, 0) = near.start, of_part(0, 1) = on_cut(near.middle, from_far), of_part(0, 2) = far.middle;
+      of_part(1, 0) = near.middle, of_part(1, 2) = far.start, of_part(1, 3) = on_cut(far.middle, !from_far);
     }
   }
 }

@@ -1,12 +1,8 @@
 """Build objects with adaptive subdivision."""
 
-import bpy
 import numpy as np
-import pytest
 
 from . import build
-
-needs_adaptive_modifier = pytest.mark.skipif(bpy.app.version < (5, 0), reason="the setting was experimental")
 
 
 def adaptive(added, pixels=1.0, *, simple=False, **settings):

@@ -12,3 +12,13 @@ def animate(owner, path, *changes):
         setattr(owner, path, (start + change).tolist())
         owner.keyframe_insert(path, frame=frame)
     return owner
+
+
+def shaped(owner, change):
+    owner.shape_key_add()
+    key = owner.shape_key_add()
+    for point in key.data:
+        point.co = change(*point.co)
+    key.value = 0
+    animate(key, "value", 0, 1)
+    return owner

@@ -2,17 +2,21 @@
 
 import bpy
 import numpy as np
+import pytest
 from mathutils import Vector
 
 from support import build
+from support.blender import render_pair
 from support.cases import Chart
-from support.compare import Grid
-from support.dicing import adaptive, needs_adaptive_modifier, prism, sheet, with_layer
+from support.compare import Grid, assert_same, differing_cells
+from support.dicing import adaptive, prism, sheet, with_layer
 from support.exporting import hidden_collection, instance_of
-from support.nodes import material, node
+from support.nodes import emission, material, node
+from support.passes import layer_pairs
+from support.scenes.animation import FRAME, shaped
 from support.variations import check_steps
 
-pytestmark = needs_adaptive_modifier
+pytestmark = pytest.mark.skipif(bpy.app.version < (5, 3), reason="older Cycles dices differently")
 chart = Chart(32, 16)
 TILT = (0.5, 0.4, 0.2)
 GEOMETRY, COORDINATES = node("NewGeometry"), node("TexCoord")
@@ -108,7 +112,7 @@ def displaced(on):
 
 @chart.case
 def also_bumped(on):
-    adaptive(box(shown(method="BOTH" if on else "BUMP")))
+    adaptive(box(shown(method="BOTH" if on else "DISPLACEMENT", frequency=4.0)))
 
 
 for name, sharp in {"smooth": (False,), "flat": (True,), "partly flat": (True, False, False)}.items():
@@ -154,12 +158,13 @@ def generated(on):
 
 
 def islands(surface):
-    """Four, of which one lies around another's corner, and with a seam that ends."""
+    """With junctions, an island that lies around another's corner, and a seam that ends."""
     added = sheet(surface, smooth=True)
     points = np.array([corner.vertex_index for corner in added.data.loops])
     uvs = np.column_stack([points % 4, points // 4]) / 3 + (RANDOM[:32].reshape(16, 2)[points] - 0.5) / 3
-    uvs += np.repeat([1, 0, 0, 0, 0, 2, 0, 0, 3], 4)[:, None] * 0.2
-    uvs[4 * 6 + 2] += 0.3
+    uvs += np.repeat([0, 0, 2, 0, 0, 2, 1, 0, 3], 4)[:, None] * 0.2
+    uvs[1] += 0.3
+    uvs[points == 10] += 0.3
     return with_layer(added, "UVMap", "FLOAT2", "CORNER", uvs)
 
 
@@ -208,22 +213,46 @@ def with_particles(on):
 
 
 def test_patches_look_as_in_cycles():
-    chart.check(changed=".")
+    chart.check()
 
 
-def test_ground_is_diced_by_the_camera_as_in_cycles(scene):
-    build.set_properties(scene.render, {"resolution_x": 96, "resolution_y": 64})
-    adaptive(build.plane(rough(frequency=1.5, height=0.5), (1, 8, 0), 24), 4, simple=True)
-    other = build.camera((4, 3, 2), look_at=(6, 9, 0), lens=60, shift_x=0.2)
-    other.name = "Other"
-    build.camera((0, 0, 3), look_at=(0, 6, 0), lens=30)
+def test_ground_is_as_finely_diced_as_in_cycles(scene):
+    """Thin lines on the edges show their density, from above."""
+    build.set_properties(scene.render, {"resolution_x": 64, "resolution_y": 64})
+    adaptive(build.plane(emission(node("Wireframe", 0.01)), (0, 8, 0), 24), simple=True)
+    other = build.camera((-1, 3, 2), look_at=(1, 9, 0), lens=40, shift_x=0.2)
+    other.name, scene.cycles.dicing_camera, scene.cycles.samples = "Other", other, 64
+    build.camera((0, 8, 9), (0, 0, 0.3), type="ORTHO", ortho_scale=24)  # askew, or lines and samples would alias
     steps = [
-        {"cycles.dicing_rate": 1.5},
-        {"cycles.max_subdivisions": 5},
-        {"cycles.max_subdivisions": 12, "cycles.dicing_camera": other},
+        {"cycles.dicing_rate": 0.7},
         {"cycles.offscreen_dicing_scale": 1.5},
-        {"Other.data.type": "ORTHO", "Other.data.ortho_scale": 4},
+        {"cycles.max_subdivisions": 7},
+        {"cycles.max_subdivisions": 12, "Other.data.type": "ORTHO", "Other.data.ortho_scale": 8},
         {"Other.data.type": "PANO", "Other.data.panorama_type": "EQUIRECTANGULAR", "cycles.dicing_rate": 0.3},
         {"Other.data.panorama_type": "FISHEYE_EQUISOLID"},
+        {"Other.data.panorama_type": "MIRRORBALL"},
+        {"Other.data.panorama_type": "FISHEYE_LENS_POLYNOMIAL"},
     ]
     check_steps(Grid(["ground"]), [{path: (value, "ground") for path, value in step.items()} for step in steps])
+
+
+def test_deformation_blurs_and_has_vectors_as_in_cycles(scene):
+    grid = Grid(["smooth", "simple", "displaced", "custom normals"])
+    for name in grid.names:
+        added = box(rough() if name == "displaced" else shown(), size=0.45)
+        if name == "custom normals":
+            added.data.normals_split_custom_set_from_vertices([point.co * 2 for point in added.data.vertices])
+        shaped(added, lambda x, y, z: (x + 0.2, y * 0.5, z + x)).location = grid.centre(name)
+        adaptive(added, simple=name in ("simple", "custom normals"))
+    build.chart_camera(grid, 32)
+    build.plane(shown(), (1, 1, -1), 3)
+    scene.frame_set(FRAME)
+    still = render_pair("CYCLES", samples=64)
+    scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 2
+    blurred = render_pair("CYCLES")
+    assert set(differing_cells(still, blurred, grid)) == set(grid.names)
+    assert_same(render_pair(), blurred, grid)
+    scene.render.use_motion_blur, scene.view_layers[0].use_pass_vector = False, True
+    ours, reference = layer_pairs()["Vector"], layer_pairs("CYCLES")["Vector"]
+    assert set(differing_cells(0 * reference, reference, grid)) == set(grid.names)
+    assert_same(ours, reference, grid)

@@ -10,7 +10,7 @@ from support.compare import Grid, assert_same, differing_cells
 from support.exporting import geometry_nodes
 from support.nodes import emission, material, node
 from support.passes import layer_pairs
-from support.scenes.animation import FRAME, animate
+from support.scenes.animation import FRAME, animate, shaped
 from support.sources import units_of
 from warpath.engine.blender.export.motion import transforms as motion
 from warpath.engine.blender.snapshot import snapshot
@@ -25,16 +25,6 @@ def blurring(scene):
     scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 2
     scene.frame_set(FRAME)
     return scene
-
-
-def shaped(owner, change):
-    owner.shape_key_add()
-    key = owner.shape_key_add()
-    for point in key.data:
-        point.co = change(*point.co)
-    key.value = 0
-    animate(key, "value", 0, 1)
-    return owner
 
 
 def fill_chart():

@@ -39,21 +39,17 @@ class ShapeWatcher:
             self._mesh = _flowing(mesh, prototype, cursor, monitor)
         elif self._is_particle_hair:
             self._middle = mesh.positions
-        elif mesh.subdivision:
-            with before_subdivision(source, cursor.depsgraph) as arrays:
-                self._watch(arrays, source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER"), cursor)
+        elif mesh.subdivision:  # as in Cycles, velocities do not move an adaptive cage
+            if source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER"):
+                self._middle = mesh.positions
         else:
             data = data.source.data if isinstance(data, Cage) else data
-            deforms = not prototype.is_own_data or source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER")
             with holder_of(data, source, cursor.depsgraph) as holder, readable(data, holder) as arrays:
-                self._watch(arrays, deforms, cursor)
-
-    def _watch(self, data: Any, deforms: bool, cursor: TimeCursor) -> None:
-        if (velocities := _velocities(data)) is not None:
-            self.steps, half = 3, velocities * np.float32(cursor.seconds_open / 2)
-            self._shifts = {0: (-half, None), 2: (half, None)} if half.any() else {}
-        elif deforms:
-            self._middle = _positions(data)
+                if (velocities := _velocities(arrays)) is not None:
+                    self.steps, half = 3, velocities * np.float32(cursor.seconds_open / 2)
+                    self._shifts = {0: (-half, None), 2: (half, None)} if half.any() else {}
+                elif not prototype.is_own_data or source.is_deform_modified(cursor.depsgraph.scene_eval, "RENDER"):
+                    self._middle = _positions(arrays)
 
     @property
     def needs_samples(self) -> bool:
