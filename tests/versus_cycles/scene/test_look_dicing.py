@@ -112,7 +112,7 @@ def displaced(on):
 
 @chart.case
 def also_bumped(on):
-    adaptive(box(shown(method="BOTH" if on else "DISPLACEMENT", frequency=4.0)))
+    adaptive(box(shown(method="BOTH" if on else "BUMP", height=0.12)))
 
 
 for name, sharp in {"smooth": (False,), "flat": (True,), "partly flat": (True, False, False)}.items():
@@ -219,7 +219,9 @@ def test_patches_look_as_in_cycles():
 def test_ground_is_as_finely_diced_as_in_cycles(scene):
     """Thin lines on the edges show their density, from above."""
     build.set_properties(scene.render, {"resolution_x": 64, "resolution_y": 64})
-    adaptive(build.plane(emission(node("Wireframe", 0.01)), (0, 8, 0), 24), simple=True)
+    lines = emission(node("Wireframe", 0.01))
+    lines.cycles.emission_sampling = "NONE"
+    adaptive(build.plane(lines, (0, 8, 0), 24), simple=True)
     other = build.camera((-1, 3, 2), look_at=(1, 9, 0), lens=40, shift_x=0.2)
     other.name, scene.cycles.dicing_camera, scene.cycles.samples = "Other", other, 64
     build.camera((0, 8, 9), (0, 0, 0.3), type="ORTHO", ortho_scale=24)  # askew, or lines and samples would alias
