@@ -16,11 +16,13 @@ from warpath.engine.blender.export.viewport import ViewportExport
 from warpath.engine.render.codegen.analysis import Analysis
 from warpath.engine.render.codegen.modules import meshes_unit
 from warpath.engine.render.codegen.plan import Target, plan_render
+from warpath.engine.render.diagnosis.check import SceneCheck
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
-from warpath.engine.render.tessellation import adaptive as dicing
-from warpath.engine.render.tessellation import surface
+from warpath.engine.render.tessellation import surface, triangle_limit
+from warpath.engine.render.tessellation.adaptive import with_diced_meshes
 from warpath.engine.render.tessellation.dicer import Dicer
+from warpath.engine.render.upload.loader import SceneLoader
 from warpath.engine.render.upload.module_store import ModuleRequest, ModuleStore
 from warpath.engine.render.upload.sizes import geometry_sizes
 from warpath.engine.render.viewport.progressive import View
@@ -33,8 +35,8 @@ def dice(scene, device):
     """Dices a scene, by default Blender's current one."""
     with closing(ModuleRequest(ModuleStore(device), device.compiler, [meshes_unit()])) as request:
         module = request.wait(Monitor())[0].module
-    return lambda given=None, monitor=None: dicing.with_diced_meshes(
-        device, lambda: module, given or export(), monitor or Monitor()
+    return lambda given=None, monitor=None, limit=10**7: with_diced_meshes(
+        device, lambda: module, given or export(), limit, monitor or Monitor()
     )
 
 
@@ -133,7 +135,7 @@ def test_work_grows_with_the_triangles_alone(dice, device, monkeypatch):
 
 
 @pytest.mark.parametrize("rate", [1.0, 1e-3])
-def test_past_the_limit_all_objects_are_coarser_alike(scene, dice, monkeypatch, rate):
+def test_past_the_limit_all_objects_are_coarser_alike(scene, dice, rate):
     build.camera(type="ORTHO", ortho_scale=2)
     for name, size in (("Small", 0.5), ("Large", 1.0)):
         added = build.plane(size=size, name=name)
@@ -141,10 +143,9 @@ def test_past_the_limit_all_objects_are_coarser_alike(scene, dice, monkeypatch, 
     monitor = Recorder()
     small, large = (mesh.triangle_count for mesh in dice(monitor=monitor).meshes)
     assert large > 20_000 and not monitor.warnings
-    monkeypatch.setattr(dicing, "MAX_TRIANGLES", 9000)
     given = export()
     given = replace(given, dicing=replace(given.dicing, rate=rate))
-    small, large = (mesh.triangle_count for mesh in dice(given, monitor).meshes)
+    small, large = (mesh.triangle_count for mesh in dice(given, monitor, 9000).meshes)
     assert 6000 < small + large <= 9016 and large == pytest.approx(4 * small, 0.3)
     (warning,) = monitor.warnings
     assert "9,000 triangles" in warning and '"Large"' in warning
@@ -180,12 +181,31 @@ def test_a_plan_without_a_device_foretells_the_diced_mesh(dice, device):
     assert sizes[0] == pytest.approx(sizes[1], 0.01) and sizes[0] > 2**20
 
 
+def test_the_limit_follows_the_smallest_memory(monkeypatch):
+    monkeypatch.setattr(triangle_limit, "physical_bytes", lambda: 32 << 30)
+    memories = [(8 << 30, 0), (80 << 30, 2400 << 20), (80 << 30, 0), (None, 0), (None, 1 << 20)]
+    assert [triangle_limit.triangle_limit(*each) / 1e6 for each in memories] == [40, 11, 107, 107, 4]
+
+
+def test_a_render_and_its_check_stop_at_the_limit_of_their_memory(scene, device, monkeypatch):
+    monkeypatch.setattr(triangle_limit, "LEAST_LIMIT", 5000)
+    resize(300, 300)
+    adaptive(build.cube(emission(1)))
+    options, check, monitor = Options(memory_limit=100 << 20), SceneCheck(None, Monitor()), Recorder()
+    assert SceneLoader(device).load(export(), monitor, options).plan.analysis.placed.triangle_counts < 5100
+    check.add("Layer", export(), options)
+    assert "5,000 triangles" in monitor.warnings[0] and monitor.warnings[0] in check.report().warnings
+
+
 def test_the_viewport_dices_for_its_own_view_at_the_preview_rate(scene, dice):
     adaptive(build.plane(), simple=True)
     build.camera(type="ORTHO", ortho_scale=1.01)
     camera, shown = export().camera, ViewportExport().update(bpy.context.evaluated_depsgraph_get(), Monitor())
     counts = [dice(View(camera, size, size).of(shown)).meshes[0].triangle_count for size in (64, 256)]
     assert counts == [2 * 8**2, 2 * 32**2]
+    scene.objects["Plane"].modifiers.new("Dust", "PARTICLE_SYSTEM")
+    scene.objects["Plane"].modifiers.move(1, 0)
+    assert not export().dicing and "by its levels" in export_warnings()[0]
 
 
 def test_persistent_data_dices_again_only_what_the_change_touches(scene, monkeypatch):

@@ -145,7 +145,7 @@ def plan_render(scene: Scene, target: Target, monitor: Monitor, options: Options
     options = replace(options, architecture=target.architecture)
     if problems := options.problems():
         raise RenderError(problems[0])
-    scene = with_diced_counts(scene, monitor)
+    scene = with_diced_counts(scene, None, options.memory_limit, monitor)
     monitor.stage("Analysing the scene")
     analysis = Analysis.of(scene, options.tuning.flatten_triangles, monitor, options.tuning.flatten_in_all, memo)
     megakernel = uses_megakernel(analysis, target.architecture is not None, options)

@@ -78,10 +78,10 @@ def equal_meshes(plan: Plan, monitor: Monitor) -> Iterator[Advice]:
 
 
 def _equal_groups(placed: SceneInstances, monitor: Monitor) -> list[list[int]]:
-    """The one that saves the most triangles first. What moves or holds voxels is left alone."""
+    """The one that saves the most triangles first. What moves, is diced or holds voxels is left alone."""
     alike: dict[tuple[int, int], list[int]] = defaultdict(list)
     for index, mesh in enumerate(placed.meshes):
-        if not (mesh.deformation or mesh.grids):
+        if not (mesh.deformation or mesh.grids or mesh.adaptive):
             alike[len(mesh.positions), mesh.triangle_count].append(index)
     equal: dict[str, list[int]] = defaultdict(list)
     for index in (index for group in alike.values() if len(group) > 1 for index in group):

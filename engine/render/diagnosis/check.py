@@ -8,6 +8,7 @@ from ...device.errors import DeviceError
 from ...device.toolchain.host_compiler import HostCompiler
 from ...device.toolchain.nvrtc import usable_compilers
 from ...scene.scene import Scene
+from ..codegen.diced_counts import with_diced_counts
 from ..codegen.limits import cap_warnings
 from ..codegen.plan import Plan, Target, plan_render
 from ..final.artefacts import warn_of_flush_lamps
@@ -49,6 +50,7 @@ class SceneCheck(CancelOnlyMonitor):
         self._warnings[message] = True
 
     def add(self, layer: str, scene: Scene, options: Options, persistent: bool = False) -> None:
+        scene = with_diced_counts(scene, self._card.memory if self._card else None, options.memory_limit, self)
         plan = shared_if_short(plan_render(scene, self._target, self, options), self._device, self)
         plan = plan.for_stack_depth(likely_stack_depth(plan.analysis.placed))
         for warning in cap_warnings(plan.analysis, options):

@@ -20,9 +20,6 @@ from .normals import with_normals
 from .splitting import Splitter, Subpatches
 from .surface import Scratch
 
-# Beside the two for each corner that no rate avoids. Each takes about 160 bytes while the BVH is built: 1.5 GiB in all.
-# It is the same on every device, as the picture has to be.
-MAX_TRIANGLES = 10_000_000
 FEWEST_IN_SUBPATCH = 8  # triangles, on average. Splitting is given up once that many would pass the limit
 STEPS_TO_DOUBLE = 32  # the length of the edges
 NEAR_ENOUGH = 0.9  # of the limit
@@ -32,7 +29,7 @@ NEAR_ENOUGH = 0.9  # of the limit
 class _Known:
     """What became of a cage in one view, by the steps of coarsening."""
 
-    view: bytes
+    inputs: tuple[bytes, int]  # the view and the limit
     counts: dict[int, Adaptive | None] = field(default_factory=dict)  # None if there are far too many triangles
     diced: dict[int, Mesh] = field(default_factory=dict)  # only the last
 
@@ -40,26 +37,30 @@ class _Known:
 _known = WeakKeyDictionary[Mesh, _Known]()
 
 
-def with_diced_meshes(device: Device, kernels: Callable[[], Module], scene: Scene, monitor: Monitor) -> Scene:
-    """`kernels` is called only if there is work to do."""
-    return _with_each(device, kernels, scene, monitor, _Cage.diced)
+def with_diced_meshes(
+    device: Device, kernels: Callable[[], Module], scene: Scene, limit: int, monitor: Monitor
+) -> Scene:
+    """`kernels` is called only if there is work to do. The two triangles for each corner of a cage, which no rate
+    avoids, come on top of `limit`."""
+    return _with_each(cache(lambda: Scratch(device, kernels())), scene, limit, monitor, _Cage.diced)
 
 
-def with_counted_triangles(device: Device, kernels: Callable[[], Module], scene: Scene, monitor: Monitor) -> Scene:
+def with_counted_triangles(device: Device, kernels: Module, scene: Scene, limit: int, monitor: Monitor) -> Scene:
     """Its cages stay, but know how many triangles they will have."""
-    return _with_each(device, kernels, scene, monitor, _Cage.counted)
+    return _with_each(lambda: Scratch(device, kernels), scene, limit, monitor, _Cage.counted)
 
 
 class _Cage:
     """One adaptive mesh, as the dicing camera sees it."""
 
-    def __init__(self, scratch: Callable[[], Scratch], scene: Scene, index: int, monitor: Monitor) -> None:
-        self._scratch, self._monitor = scratch, monitor
+    def __init__(self, scratch: Callable[[], Scratch], scene: Scene, index: int, limit: int, monitor: Monitor) -> None:
+        self._scratch, self._limit, self._monitor = scratch, limit, monitor
         self.mesh, self._view = scene.meshes[index], dicing_view(scene, index)
         assert self.mesh.subdivision and self.mesh.adaptive
         self._rules, self._adaptive = self.mesh.subdivision, self.mesh.adaptive
-        if self.mesh not in _known or _known[self.mesh].view != self._view.tobytes():
-            _known[self.mesh] = _Known(self._view.tobytes())
+        inputs = self._view.tobytes(), limit
+        if self.mesh not in _known or _known[self.mesh].inputs != inputs:
+            _known[self.mesh] = _Known(inputs)
         self._known = _known[self.mesh]
 
     def added(self, steps: int) -> float:
@@ -94,22 +95,21 @@ class _Cage:
         view["segment_length"] = min(float(view["segment_length"][0].clip(1e-20)) * _coarsening(steps), 1e30)
         with scratch.device.scratch():
             splitter = Splitter(scratch, self.mesh, self._rules)
-            yield splitter, splitter.split(view, MAX_TRIANGLES / FEWEST_IN_SUBPATCH, self._monitor)
+            yield splitter, splitter.split(view, self._limit / FEWEST_IN_SUBPATCH, self._monitor)
 
 
 def _with_each(
-    device: Device, kernels: Callable[[], Module], scene: Scene, monitor: Monitor, result: Callable[[_Cage, int], Mesh]
+    scratch: Callable[[], Scratch], scene: Scene, limit: int, monitor: Monitor, result: Callable[[_Cage, int], Mesh]
 ) -> Scene:
-    if not (chosen := [index for index, mesh in enumerate(scene.meshes) if mesh.adaptive]):
-        return scene
+    chosen = [index for index, mesh in enumerate(scene.meshes) if mesh.adaptive]
     monitor.stage("Dicing")
-    scratch, meshes = cache(lambda: Scratch(device, kernels())), list(scene.meshes)
+    meshes = list(scene.meshes)
     shown = np.bincount(scene.instances.meshes[scene.instances.visibility != 0], minlength=len(meshes)) > 0
-    cages = {index: _Cage(scratch, scene, index, monitor) for index in chosen if shown[index]}
-    if steps := _least_steps(lambda steps: sum(cage.added(steps) for cage in cages.values())):
+    cages = {index: _Cage(scratch, scene, index, limit, monitor) for index in chosen if shown[index]}
+    if steps := _least_steps(lambda steps: sum(cage.added(steps) for cage in cages.values()), limit):
         largest = max(cages.values(), key=lambda cage: cage.added(steps)).mesh.name
         monitor.warn(
-            f"Adaptive subdivision stops at {MAX_TRIANGLES:,} triangles to save memory, so their edges are "
+            f"Adaptive subdivision stops at {limit:,} triangles, for lack of memory, so their edges are "
             f'{_coarsening(steps):.2f} times as long as the dicing rate asks. Object "{largest}" has the most.'
         )
     for index in chosen:
@@ -121,13 +121,13 @@ def _coarsening(steps: int) -> float:
     return float(2 ** (steps / STEPS_TO_DOUBLE))
 
 
-def _least_steps(added: Callable[[int], float]) -> int:
+def _least_steps(added: Callable[[int], float], limit: int) -> int:
     """Nearly the least that keep to the limit. Triangles thin out with the square of their edges' length, or slower."""
     too_fine, steps, stride = -1, 0, 1
-    while (count := added(steps)) > MAX_TRIANGLES:
-        doublings = math.log(count / MAX_TRIANGLES, 4) if count < math.inf else max(steps / STEPS_TO_DOUBLE, 1)
+    while (count := added(steps)) > limit:
+        doublings = math.log(count / limit, 4) if count < math.inf else max(steps / STEPS_TO_DOUBLE, 1)
         too_fine, steps, stride = steps, steps + max(math.ceil(doublings * STEPS_TO_DOUBLE), stride), 2 * stride
-    while steps - too_fine > 1 and added(steps) < NEAR_ENOUGH * MAX_TRIANGLES:
+    while steps - too_fine > 1 and added(steps) < NEAR_ENOUGH * limit:
         middle = (too_fine + steps) // 2
-        too_fine, steps = (middle, steps) if added(middle) > MAX_TRIANGLES else (too_fine, middle)
+        too_fine, steps = (middle, steps) if added(middle) > limit else (too_fine, middle)
     return steps

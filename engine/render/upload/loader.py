@@ -19,6 +19,7 @@ from ..monitor import Monitor
 from ..options import Options
 from ..tessellation.adaptive import with_diced_meshes
 from ..tessellation.finishing import finished
+from ..tessellation.triangle_limit import triangle_limit
 from ..timeline import Phase
 from .coincidence import warn_of_coincident_surfaces
 from .kernel_set import KernelSet
@@ -75,7 +76,7 @@ class SceneLoader:
     def load(self, scene: Scene, monitor: Monitor, options: Options) -> LoadedScene:
         """Specialised kernels that are not compiled yet go on in the background, until another scene is loaded."""
         device = self.device
-        scene = self._finished(scene, monitor)
+        scene = self._finished(scene, monitor, options)
         with monitor.phase(Phase.ANALYSIS):
             plan = plan_render(scene, Target.of(device), monitor, options, self._memo)
             plan = shared_if_short(plan, device, monitor)
@@ -104,13 +105,16 @@ class SceneLoader:
             on_failure.pop_all()
         return LoadedScene(plan, uploaded, helpers, kernels, self._arena, self._film_arena, self._denoiser, self._memo)
 
-    def _finished(self, scene: Scene, monitor: Monitor) -> Scene:
+    def _finished(self, scene: Scene, monitor: Monitor, options: Options) -> Scene:
         def kernels() -> Module:
             with closing(ModuleRequest(self.modules, self.device.compiler, [meshes_unit()])) as request:
                 return _module(request.wait(monitor), "meshes")
 
         with monitor.phase(Phase.BUILD), self._arena:
-            scene = with_diced_meshes(self.device, kernels, scene, monitor)
+            if scene.dicing:
+                card = self.device.free_and_total()
+                limit = triangle_limit(card[1] if card else None, options.memory_limit)
+                scene = with_diced_meshes(self.device, kernels, scene, limit, monitor)
             meshes = finished(self.device, kernels, scene.meshes, monitor)
         return scene if meshes == scene.meshes else replace(scene, meshes=meshes)
 

@@ -15,6 +15,7 @@ from .cage import AdaptiveCage, Cage
 from .curves import HairStyle, export_curves, export_point_cloud
 from .mesh import export_mesh, has_faces, holder_of, readable
 from .particle_hair import export_particle_hair, hair_systems
+from .subdivision import keeps_cage
 from .volumes import VolumeShader, export_smoke, export_volume, smoke_domain
 
 VOLUME_DEFAULTS = {"volume_interpolation": "LINEAR"}
@@ -52,7 +53,9 @@ class GeometryLibrary:
             return self._add_volume(shown, source) if layer.use_volumes else None
         if kind == "MESH" and layer.use_solid and has_faces(data):
             if own_mesh and source != self.baked and (cage := AdaptiveCage.of(source, self._depsgraph)):
-                return self._add_cage(shown, source, cage)
+                if self._depsgraph.mode == "RENDER" or keeps_cage(source):  # a view's depsgraph is not ours to change
+                    return self._add_cage(shown, source, cage)
+                self._monitor.warn(f'Object "{name}": the viewport subdivides by its levels, not adaptively.')
             slots = self._slots(shown)
             keys, groups = self._keys(slots), shown.vertex_groups.keys()
             export = partial(_export_mesh, data, source, self._depsgraph, slots, keys, groups, self._monitor)
