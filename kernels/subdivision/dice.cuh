@@ -34,8 +34,11 @@ struct Lattice {
     return step % outer;
   }
 
-  // The inner corners along a side, in its direction.
+  // The row of corners that a side is stitched to, in its direction: inner ones, or else those of the opposite side.
+  DEVICE uint steps_by_side(uint side) const { return inner() ? (side % 2 ? rows : columns) - 2 : segments[side + 2]; }
+
   DEVICE uint by_side(uint side, uint step) const {
+    if (!inner()) return on_side(side + 2, segments[side + 2] - step);
     if (side % 2) return side == 1 ? in_grid(columns - 1, 1 + step) : in_grid(1, rows - 1 - step);
     return side == 0 ? in_grid(1 + step, 1) : in_grid(columns - 1 - step, rows - 1);
   }
@@ -138,21 +141,21 @@ KERNEL stitch_subpatches(uint count, const Subpatch* subpatches, const PatchEdge
     const auto apart = [&](uint a, uint b) {
       return length_squared(positions[corner_points[first + a]] - positions[corner_points[first + b]]);
     };
-    // Joins a side, from its step `j` on, to a row of corners on its left, by the shorter diagonals.
-    const auto zip = [&](uint side, uint j, uint steps, auto row) {
-      for (uint i = j; i < steps || j < lattice.segments[side];) {
-        const uint left = row(i), right = lattice.on_side(side, j), ahead = lattice.on_side(side, j + 1);
-        const bool by_side =
-            i == steps || (j < lattice.segments[side] && apart(left, ahead) < apart(right, row(i + 1)));
-        add(left, right, by_side ? ahead : row(i + 1));
-        (by_side ? j : i)++;
+    // From `start` on, by the shorter diagonals.
+    const auto stitch = [&](uint side, uint start) {
+      const uint steps = lattice.steps_by_side(side), segments = lattice.segments[side];
+      for (uint i = start, j = start; i < steps || j < segments;) {
+        const uint left = lattice.by_side(side, i), left_ahead = lattice.by_side(side, min(i + 1, steps));
+        const uint right = lattice.on_side(side, j), right_ahead = lattice.on_side(side, j + 1);
+        const bool on_side = i == steps || (j < segments && apart(left, right_ahead) < apart(right, left_ahead));
+        add(left, right, on_side ? right_ahead : left_ahead);
+        (on_side ? j : i)++;
       }
     };
     if (!lattice.inner()) {
-      const uint side = lattice.rows == 1 ? 0 : 1, steps = lattice.segments[side + 2], has_tip = !lattice.segments[3];
-      const auto opposite = [&](uint step) { return lattice.on_side(side + 2, steps - step); };
-      if (has_tip) add(0, 1, opposite(1));
-      zip(side, has_tip, steps, opposite);
+      const bool has_tip = !lattice.segments[3];
+      if (has_tip) add(0, 1, lattice.by_side(0, 1));
+      stitch(lattice.rows == 1 ? 0 : 1, has_tip);
     } else {
       for (uint row = 1; row + 1 < lattice.rows; row++)
         for (uint column = 1; column + 1 < lattice.columns; column++) {
@@ -160,9 +163,7 @@ KERNEL stitch_subpatches(uint count, const Subpatch* subpatches, const PatchEdge
           add(low, low + 1, high + 1);
           add(low, high + 1, high);
         }
-      for (uint side = 0; side < 4; side++)
-        zip(side, 0, (side % 2 ? lattice.rows : lattice.columns) - 2,
-            [&](uint step) { return lattice.by_side(side, step); });
+      for (uint side = 0; side < 4; side++) stitch(side, 0);
     }
     CHECK(triangle == firsts[index].z + lattice.triangles());
   }
