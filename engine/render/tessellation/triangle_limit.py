@@ -7,7 +7,7 @@ import math
 
 from ...device.system_memory import physical_bytes
 
-BYTES_PER_TRIANGLE = 160  # at the peak, while the BVH is built
+DEVICE_BYTES, HOST_BYTES = 110, 160  # of a triangle at the peak, while the BVH is built
 DEVICE_SHARE, HOST_SHARE = 0.75, 0.5
 LEAST_LIMIT, GREATEST_LIMIT = 4_000_000, 128_000_000
 
@@ -15,5 +15,5 @@ LEAST_LIMIT, GREATEST_LIMIT = 4_000_000, 128_000_000
 def triangle_limit(card_bytes: int | None, memory_limit: int) -> int:
     """There is no card for the CPU. `memory_limit` is the user's, or 0."""
     on_device = DEVICE_SHARE * min(card_bytes or math.inf, memory_limit or math.inf)
-    millions = int(min(on_device, HOST_SHARE * physical_bytes()) / BYTES_PER_TRIANGLE / 1e6)
+    millions = int(min(on_device / DEVICE_BYTES, HOST_SHARE * physical_bytes() / HOST_BYTES) / 1e6)
     return min(max(millions * 10**6, LEAST_LIMIT), GREATEST_LIMIT)
