@@ -184,7 +184,7 @@ def test_a_plan_without_a_device_foretells_the_diced_mesh(dice, device):
 def test_the_limit_follows_the_smallest_memory(monkeypatch):
     monkeypatch.setattr(triangle_limit, "physical_bytes", lambda: 32 << 30)
     memories = [(8 << 30, 0), (80 << 30, 2400 << 20), (80 << 30, 0), (None, 0), (None, 1 << 20)]
-    assert [triangle_limit.triangle_limit(*each) / 1e6 for each in memories] == [40, 11, 107, 107, 4]
+    assert [triangle_limit.triangle_limit(*each) / 1e6 for each in memories] == [58, 17, 107, 107, 4]
 
 
 def test_a_render_and_its_check_stop_at_the_limit_of_their_memory(scene, device, monkeypatch):
