@@ -128,7 +128,7 @@ def main() -> None:
     arguments = parser.parse_args()
     for path in arguments.dumps:
         scene = load_dump(path, arguments.size, 1024)
-        scene = replace(scene, film=replace(scene.film, denoising=None, passes=()))
+        scene = replace(scene, film=replace(scene.film, adaptive=None, denoising=None, passes=()))
         view = View(scene.camera, scene.film.width, scene.film.height)
         request = Request(scene, view, Options(specialization="AUTO"), arguments.device)
         print(f"{path.stem}: {measure(request)}", flush=True)

@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from ..engine.blender.render_engine import ENGINE_ID
+from .denoising import draw_render_denoising, draw_viewport_denoising
 from .engine_checks import Overridden, seen_by_cycles
 
 # Parents come before their children. A name that this version of Blender lacks is skipped.
@@ -88,25 +89,26 @@ SHARED_PANELS = (
     "CYCLES_MATERIAL_PT_settings",
     "CYCLES_MATERIAL_PT_settings_surface",
     "CYCLES_MATERIAL_PT_settings_volume",
+    "CYCLES_VIEW3D_PT_shading_lighting",
+    "CYCLES_VIEW3D_PT_shading_render_pass",
 )
 
 # What those panels have that Warpath ignores, and so does not show. Each is listed with its panel.
 IGNORED_SETTINGS = {
-    "CYCLES_RENDER_PT_sampling_viewport": {
-        *("use_preview_adaptive_sampling", "preview_adaptive_threshold", "preview_adaptive_min_samples"),
-    },
     "CYCLES_RENDER_PT_sampling_viewport_denoise": {
-        *("preview_denoiser", "preview_denoising_input_passes", "preview_denoising_prefilter"),
-        *("preview_denoising_quality", "preview_denoising_upscale_quality", "preview_denoising_start_sample"),
-        "preview_denoising_use_gpu",
+        *("preview_denoiser", "preview_denoising_upscale_quality", "preview_denoising_start_sample"),
     },
-    "CYCLES_RENDER_PT_sampling_render_denoise": {"denoiser", "denoising_use_gpu"},
+    "CYCLES_RENDER_PT_sampling_render_denoise": {"denoiser"},
     "CYCLES_RENDER_PT_sampling_lights": {"light_sampling_threshold"},
     "CYCLES_RENDER_PT_sampling_advanced": {
         *("sampling_pattern", "use_pixel_jitter"),
         *("auto_scrambling_distance", "preview_scrambling_distance", "scrambling_distance"),
     },
     "CYCLES_MATERIAL_PT_settings_volume": {"volume_sampling", "volume_step_rate", "homogeneous_volume"},
+}
+_OWN_CONTENTS = {
+    "CYCLES_RENDER_PT_sampling_viewport_denoise": draw_viewport_denoising,
+    "CYCLES_RENDER_PT_sampling_render_denoise": draw_render_denoising,
 }
 
 _registered: list[type] = []
@@ -151,7 +153,7 @@ def _twin(panel: Any) -> type:
     members = {name: value for name, value in vars(panel).items() if name not in {"bl_rna", "bl_idname"}}
     members.update(__module__=__name__, COMPAT_ENGINES={ENGINE_ID}, poll=classmethod(poll))
     if panel.__name__ in IGNORED_SETTINGS:
-        members["draw"] = draw
+        members["draw"] = _OWN_CONTENTS.get(panel.__name__, draw)
     if parent := members.get("bl_parent_id"):
         members["bl_parent_id"] = _our_name(parent)
     return type(_our_name(panel.__name__), panel.__bases__, members)

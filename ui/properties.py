@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty
 
+from ..engine.blender.export.util.cycles_settings import denoises_on_gpu
 from ..engine.blender.last_reports import last_reports
 from ..engine.device.occupancy import MAX_REGISTERS
 from ..engine.render.options import BLOCK_SIZES, DEFAULT_REGISTERS, Options
@@ -160,6 +161,15 @@ class WarpathSceneSettings(bpy.types.PropertyGroup):
     )
     sample_all_lights_indirect: _switch(
         "Sample All Indirect Lights", "At later bounces, sample every light rather than one at random", False
+    )
+    # Cycles' own setting, shown as Warpath takes it. Nothing is stored here.
+    denoising_use_gpu: BoolProperty(
+        name="Denoise on GPU",
+        description="Denoise on the GPU that renders, which is far quicker than the CPU but takes some of its memory",
+        default=True,
+        options=set(),
+        get=lambda settings: denoises_on_gpu(settings.id_data),
+        set=lambda settings, value: setattr(settings.id_data.cycles, "denoising_use_gpu", value),
     )
 
 

@@ -49,7 +49,7 @@ class WarpathEngine(bpy.types.RenderEngine):
         self.bake_targets = itertools.count()
 
     def view_update(self, context: Any, depsgraph: Any) -> None:
-        self._live().update(depsgraph)
+        self._live().update(context, depsgraph)
 
     def view_draw(self, context: Any, depsgraph: Any) -> None:
         self._live().draw(context, depsgraph)

@@ -12,6 +12,7 @@ from ..render.viewport.session import Picture, Request, State, ViewportSession
 from ..scene.equality import same
 from ..scene.scene import Scene
 from ..scene.settings import Region
+from .export.settings.shading import ViewShading, export_shading
 from .export.util.text import printable
 from .export.viewport import ViewportExport
 from .settings import device_choice, render_options
@@ -43,7 +44,7 @@ class Viewport:
         self.drawn: State | None = None
         self._engine, self._export = engine, ViewportExport()
         self._scene: Scene | None = None
-        self._options, self._device = Options(), ""
+        self._options, self._device, self._shading = Options(), "", ViewShading()
         self._problem = ""  # with the export
         self._paused = False
         self._warnings: dict[str, None] = {}  # of the last export
@@ -54,10 +55,11 @@ class Viewport:
         viewports.add(self)
         bpy.app.timers.register(self._timer, persistent=True)
 
-    def update(self, depsgraph: Any) -> None:
+    def update(self, context: Any, depsgraph: Any) -> None:
         warnings = _Warnings()
         try:
-            self._scene, self._problem = self._export.update(depsgraph, warnings), ""
+            self._shading = export_shading(context.space_data.shading)
+            self._scene, self._problem = self._export.update(depsgraph, warnings, self._shading), ""
             self._options, self._device = render_options(depsgraph.scene), device_choice()
         except Exception as error:
             self._scene, self._problem = None, f"Error: {explain(error)}"
@@ -66,7 +68,9 @@ class Viewport:
 
     def draw(self, context: Any, depsgraph: Any) -> None:
         if not (self._scene or self._problem):
-            self.update(depsgraph)
+            self.update(context, depsgraph)
+        elif export_shading(context.space_data.shading) != self._shading:  # which is not in the depsgraph
+            self._engine.tag_update()
         self.drawn = state = self.session.state if self.session else State()
         status = self._problem
         try:
@@ -157,13 +161,10 @@ class Viewport:
 
 
 def _ignored_settings(space: Any, region_3d: Any) -> list[str]:
-    shading = space.shading
     in_use = {
         "local view": space.local_view,
         "a local choice of collections": space.use_local_collections,
         "a clipping region": region_3d.use_clip_planes,
-        "switching off Scene Lights": not shading.use_scene_lights_render,
-        "switching off Scene World": not shading.use_scene_world_render,
     }
     return [f"The viewport does not support {name} yet, and ignores it." for name, used in in_use.items() if used]
 

@@ -31,6 +31,7 @@ class Denoising:
     guides: Literal["RGB", "RGB_ALBEDO", "RGB_ALBEDO_NORMAL"] = "RGB_ALBEDO_NORMAL"
     prefilter: Literal["NONE", "FAST", "ACCURATE"] = "ACCURATE"
     quality: Literal["HIGH", "BALANCED", "FAST"] = "HIGH"
+    use_gpu: bool = True  # if that is where the picture was rendered
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ import pytest
 import warpath
 from support import blender, build
 from support.scenes.poster import build_poster
+from warpath.engine.blender.export.settings.render import export_denoising
 from warpath.engine.blender.last_reports import last_reports
 from warpath.engine.device.cores import all_cores, core_count
 from warpath.ui.cycles_panels import IGNORED_SETTINGS, SHARED_PANELS
 
 # Cycles' panels of what Warpath does not do, or does in a panel of its own.
 NOT_SHOWN = (
-    *("presets", "debug", "path_guiding", "shading_caustics", "lens_custom", "PT_volumes", "VIEW3D_PT_shading"),
+    *("presets", "debug", "path_guiding", "shading_caustics", "lens_custom", "PT_volumes"),
     *("performance_memory", "texture_cache", "acceleration_structure", "final_render", "WORLD_PT_settings_volume"),
 )
 
@@ -55,6 +56,28 @@ def test_a_panel_lacks_only_what_is_ignored(scene, name):
     of_cycles = drawn_by(name, "CYCLES", material=material)
     ours = drawn_by(name.replace("CYCLES", "WARPATH"), "WARPATH", material=material)
     assert ours == of_cycles - IGNORED_SETTINGS[name] != of_cycles
+
+
+def test_the_shading_popover_is_that_of_cycles(scene):
+    space = next(area for area in bpy.data.screens["Layout"].areas if area.type == "VIEW_3D").spaces[0]
+    space.shading.type = "RENDERED"
+    for name, wanted in {"lighting": "use_scene_world_render", "render_pass": "render_pass"}.items():
+        ours = drawn_by(f"WARPATH_VIEW3D_PT_shading_{name}", "WARPATH", space_data=space)
+        assert wanted in ours == drawn_by(f"CYCLES_VIEW3D_PT_shading_{name}", "CYCLES", space_data=space)
+
+
+def test_use_gpu_is_on_until_it_is_set_and_is_shown_so(scene):
+    def obeyed():
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        return export_denoising(depsgraph.scene_eval, depsgraph.view_layer_eval).use_gpu
+
+    scene.cycles.use_denoising = True
+    assert obeyed() and scene.warpath.denoising_use_gpu
+    for owner in (scene.warpath, scene.cycles):
+        for wanted in (False, True):
+            owner.denoising_use_gpu = wanted
+            scene.update_tag()
+            assert obeyed() == scene.warpath.denoising_use_gpu == scene.cycles.denoising_use_gpu == wanted
 
 
 def test_what_asks_for_cycles_by_name_serves_warpath_too(scene):

@@ -56,8 +56,19 @@ def test_the_cube_glows_where_blender_puts_it(folder, results, name, channel):
 
 
 def test_each_step_moves_the_outline(results):
-    shots = [bounds for name, bounds in results["shots"].items() if name not in ("recoloured", "border")]
+    shots = [each for name, each in results["shots"].items() if name not in ("recoloured", "border", "mist", "studio")]
     assert (np.abs(np.diff(shots, axis=0)).max(1) > 5).all()
+
+
+def test_the_pass_and_the_studio_light_reach_the_screen(folder):
+    def beside_the_cube(name):
+        screen = np.load(folder / f"{name}.npy")
+        middle = len(screen) // 2
+        return screen[middle - 20 : middle + 20, screen.shape[1] * 5 // 8 :][:, :20]
+
+    assert (beside_the_cube("after_render") == 0).all()
+    assert (beside_the_cube("mist") == 255).all()
+    assert beside_the_cube("studio").std() > 3
 
 
 def test_only_what_changed_is_exported(results):

@@ -10,6 +10,7 @@ from warpath.engine.blender.export.viewport import ViewportExport
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.upload.sampler_tables import MAX_SAMPLES
 from warpath.engine.scene.equality import same
+from warpath.engine.scene.settings import Adaptive, Denoising
 
 
 @pytest.fixture
@@ -120,8 +121,18 @@ def test_the_viewport_has_sampling_settings_of_its_own(scene, latest):
     assert (plain.sampling.samples, plain.film.denoising, plain.film.passes) == (7, None, ())
     scene.cycles.preview_samples, scene.cycles.use_preview_denoising = 0, True
     endless = latest()
-    assert (endless.sampling.samples, len(endless.film.passes)) == (MAX_SAMPLES, 2)
-    assert endless.film.denoising
+    assert (endless.sampling.samples, len(endless.film.passes)) == (MAX_SAMPLES, 1)
+    assert (endless.film.denoising, endless.film.adaptive) == (
+        Denoising("RGB_ALBEDO", "FAST", "BALANCED"),
+        Adaptive(pytest.approx(0.1)),
+    )
+    scene.cycles.preview_denoising_input_passes, scene.cycles.preview_denoising_prefilter = "RGB", "NONE"
+    scene.cycles.preview_denoising_quality, scene.cycles.preview_denoising_use_gpu = "FAST", False
+    scene.cycles.preview_adaptive_threshold, scene.cycles.preview_adaptive_min_samples = 0.5, 3
+    film = latest().film
+    assert (film.denoising, film.adaptive) == (Denoising("RGB", "NONE", "FAST", use_gpu=False), Adaptive(0.5, 3))
+    scene.cycles.use_preview_adaptive_sampling = False
+    assert latest().film.adaptive is None
 
 
 def test_only_the_edited_graph_is_read_again(scene, latest):

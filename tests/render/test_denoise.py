@@ -133,6 +133,12 @@ def test_a_gpu_gets_no_callback_and_is_cancelled_between_filters(pretended_gpu, 
     assert pretended_gpu.asked == [3] * 2 and not callbacks
 
 
+def test_the_cpu_denoises_where_use_gpu_is_off(pretended_gpu):
+    (picture, film, truth), monitor = noisy_stripes(Denoising(use_gpu=False)), Listener()
+    assert error(denoised(picture, film, pretended_gpu, monitor), truth) < error(picture, truth) / 4
+    assert not (pretended_gpu.asked or monitor.warnings or library_bytes(film))
+
+
 def test_the_cpu_denoises_what_the_gpu_has_no_room_for(pretended_gpu, monkeypatch):
     (picture, film, truth), monitor = noisy_stripes(), Listener()
     needed = library_bytes(film) + image_bytes(film, film.denoising)

@@ -21,7 +21,7 @@ from warpath.engine.render.viewport.progressive import View
 from warpath.engine.render.viewport.session import Request, ViewportSession
 from warpath.engine.scene.camera import Projection
 from warpath.engine.scene.passes import Pass, PassKind
-from warpath.engine.scene.settings import Denoising, Region
+from warpath.engine.scene.settings import Adaptive, Denoising, Region
 
 ABOVE, ASIDE = View(camera_at((0, 0, 4)), 24, 16), View(camera_at((3, 1, 3)), 24, 16)
 ENDLESS = 1 << 20
@@ -136,6 +136,18 @@ def test_a_still_view_is_denoised_and_a_coarse_one_is_not(start, calls):
         smooth, Denoiser().denoised(unstacked(noisy, framed.film), Monitor())["Combined"], atol=1e-4
     )
     assert np.abs(smooth - noisy[..., :4]).max() > 0.01
+
+
+@pytest.mark.parametrize("scheduler", ["MEGAKERNEL", "SPLIT"])
+@pytest.mark.parametrize("choice", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_endless_sampling_ends_once_every_pixel_has_converged(start, choice, scheduler):
+    scene = still_life(samples=ENDLESS)
+    scene = replace(scene, film=replace(scene.film, adaptive=Adaptive(0.1)))
+    request = request_of(scene, replace(ASIDE, width=96, height=64), choice, scheduler)
+    session = start(request)
+    assert_as_final(picture_for(session, request))
+    assert_as_final(picture_for(session, replace(request, view=replace(request.view, camera=ABOVE.camera))))
+    wait_for(lambda: session.state.status == "Rendering Done")
 
 
 def test_a_panorama_gets_kernels_of_its_own(start):

@@ -107,7 +107,13 @@ def steps():
     scene.warpath.integrator = "PATH"
     results["final_render"] = list(bpy.ops.render.render())
     cube.location.x = -1
-    yield from shot("after_render", last)
+    last = yield from shot("after_render", last)
+
+    space.shading.cycles.render_pass = "MIST"
+    last = yield from shot("mist", last)
+    space.shading.cycles.render_pass, space.shading.studiolight_background_alpha = "COMBINED", 1
+    space.shading.use_scene_world_render = False
+    yield from shot("studio", last)
 
     space.shading.type, began = "SOLID", time.monotonic()
     while viewports() and time.monotonic() - began < 10:

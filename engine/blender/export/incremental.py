@@ -236,6 +236,10 @@ class IncrementalLibraries(Libraries):
         self._materials, self._recorder = {each.name: each for each in materials}, WarningRecorder(Monitor())
         self._change, self._depsgraph = Change.NONE, None
 
+    def forget_objects(self) -> None:
+        """The next export walks them again, whatever Blender has flagged."""
+        self._change, self._shapes, self._arrangement = Change.SHAPES, None, None
+
     def note_updates(self, depsgraph: Any) -> None:
         for update in depsgraph.updates:
             block, self._change = update.id, max(self._change, Change.of(update))

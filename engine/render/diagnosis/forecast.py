@@ -121,13 +121,13 @@ class _DryRun:
     def kept_denoiser(self) -> int:
         """What stays beside the next frame's samples, where there is room to spare."""
         device, film = self._device, self._plan.analysis.scene.film
-        size = library_bytes(film) * bool(device.is_gpu and film.denoising)
+        size = library_bytes(film) * device.is_gpu
         return size * (device.room() - size >= device.ledger.peak)
 
     def denoise(self, persistent: bool) -> tuple[int, list[str]]:
         """All that is then in use, or why the device cannot do it."""
         device, film = self._device, self._plan.analysis.scene.film
-        if not film.denoising:
+        if not film.denoising or (device.is_gpu and not film.denoising.use_gpu):
             return 0, []
         self._pools.free()
         if not persistent:

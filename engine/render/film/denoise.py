@@ -29,6 +29,8 @@ def feature_passes(denoising: Denoising) -> dict[str, PassKind]:
 
 def library_bytes(film: Film) -> int:
     """The most that the library takes on a GPU."""
+    if not (film.denoising and film.denoising.use_gpu):
+        return 0
     pixels = film.region.width * film.region.height
     return GPU_CODE_BYTES + min(SCRATCH_BYTES_A_PIXEL * pixels, GPU_SCRATCH_MB * MIB)
 
@@ -75,6 +77,8 @@ class Denoiser:
         use = (film.region.width, film.region.height, denoising)
         if self._kept and self._kept[0] != use:
             arena.free()
+        if device.is_gpu and not denoising.use_gpu:
+            return None
         size, problem = library_bytes(film) * device.is_gpu, None
         needed = image_bytes(film, denoising) + (0 if self._kept else size)
         if needed > device.room():

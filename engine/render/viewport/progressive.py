@@ -33,7 +33,7 @@ class View:
     border: Region | None = None
 
     def of(self, scene: Scene) -> Scene:
-        film = replace(scene.film, width=self.width, height=self.height, border=self.border, adaptive=None)
+        film = replace(scene.film, width=self.width, height=self.height, border=self.border)
         return replace(scene, camera=self.camera, film=film)
 
 
@@ -42,8 +42,8 @@ class Step:
     """The state after a batch. The film lasts until the next step is asked for."""
 
     film: DeviceFilm
-    samples: int  # at full resolution, so 0 while the film is coarse
-    whole: bool  # whether all its pixels have had the same samples
+    samples: int  # at full resolution, so 0 while the film is coarse, and all once every pixel has converged
+    whole: bool  # whether no sample is part of the way across the film
 
 
 class ProgressiveRenderer:
@@ -116,4 +116,4 @@ def _coarser(film: Film, factor: int) -> Film:
     width, height = max(region.width // factor, 1), max(region.height // factor, 1)
     across, up = width / region.width, height / region.height
     border = Region(int(region.x * across), int(region.y * up), width, height)
-    return replace(film, width=round(film.width * across), height=round(film.height * up), border=border)
+    return replace(film, width=round(film.width * across), height=round(film.height * up), border=border, adaptive=None)

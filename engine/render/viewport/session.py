@@ -12,12 +12,12 @@ from ...scene.arrays import Floats
 from ...scene.branching import Branching
 from ...scene.scene import Scene
 from ..film.denoise import Denoiser
-from ..film.picture import COMBINED
 from ..monitor import Cancelled, Monitor, explain
 from ..options import Options
 from ..upload.loader import SceneLoader
 from ..upload.sampler_tables import MAX_SAMPLES
 from .device_lock import device_lock
+from .display import displayed
 from .progressive import ProgressiveRenderer, Step, View
 
 IDLE_SECONDS = 0.05  # between an idle thread's looks at whether a render wants the device
@@ -176,8 +176,8 @@ class ViewportSession(Monitor):
 
     def _resolve(self, step: Step, denoiser: Denoiser | None, request: Request) -> Floats:
         with step.film.device.scratch():
-            picture = step.film.resolve(step.samples)
-            return (denoiser.denoised(picture, _Denoising(self, request)) if denoiser else picture)[COMBINED]
+            picture = step.film.resolve(int(step.film.row_samples.max()))
+            return displayed(denoiser.denoised(picture, _Denoising(self, request)) if denoiser else picture)
 
     def _await_change(self, request: Request, meanwhile: Callable[[], None] = lambda: None) -> None:
         while not self.superseded(request):

@@ -7,7 +7,7 @@ import numpy as np
 from ....render.monitor import RenderError
 from ....scene.branching import Branching
 from ....scene.settings import Adaptive, Denoising, Film, LightPaths, Mist, Occlusion, Region, Sampling
-from ..util.cycles_settings import SCENE_DEFAULTS, VIEW_LAYER_DEFAULTS, cycles_settings
+from ..util.cycles_settings import SCENE_DEFAULTS, VIEW_LAYER_DEFAULTS, cycles_settings, denoises_on_gpu
 from ..util.hashing import hash_pair
 from .passes import film_passes
 
@@ -52,7 +52,8 @@ def export_denoising(scene: Any, view_layer: Any) -> Denoising | None:
     cycles = cycles_settings(scene, SCENE_DEFAULTS)
     if not (cycles["use_denoising"] and cycles_settings(view_layer, VIEW_LAYER_DEFAULTS)["use_denoising"]):
         return None
-    return Denoising(cycles["denoising_input_passes"], cycles["denoising_prefilter"], cycles["denoising_quality"])
+    guides, prefilter, quality = (cycles[f"denoising_{name}"] for name in ("input_passes", "prefilter", "quality"))
+    return Denoising(guides, prefilter, quality, denoises_on_gpu(scene))
 
 
 def _occlusion(settings: Any, cycles: dict[str, Any]) -> Occlusion:

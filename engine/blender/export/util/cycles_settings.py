@@ -50,6 +50,18 @@ SCENE_DEFAULTS: Mapping[str, Any] = {
     "texture_resolution": 1.0,
     "texture_resolution_render": 1.0,
 }
+PREVIEW_DEFAULTS: Mapping[str, Any] = {
+    "preview_samples": 1024,
+    "use_preview_adaptive_sampling": True,
+    "preview_adaptive_threshold": 0.1,
+    "preview_adaptive_min_samples": 0,
+    "use_preview_denoising": False,
+    "preview_denoising_input_passes": "RGB_ALBEDO",
+    "preview_denoising_prefilter": "FAST",
+    "preview_denoising_quality": "BALANCED",
+    "preview_denoising_use_gpu": True,
+    "ao_bounces": 1,
+}
 VIEW_LAYER_DEFAULTS: Mapping[str, Any] = {"use_denoising": True}
 OBJECT_DEFAULTS: Mapping[str, Any] = {"shadow_terminator_geometry_offset": 0.1, "shadow_terminator_offset": 0.0}
 CULLING_DEFAULTS: Mapping[str, Any] = {"use_camera_cull": False, "use_distance_cull": False}
@@ -86,6 +98,7 @@ ENUM_ITEMS = {
     "emission_sampling": ("NONE", "AUTO", "FRONT", "BACK", "FRONT_BACK"),
     "sampling_method": ("NONE", "AUTOMATIC", "MANUAL"),
 }
+ENUM_ITEMS |= {f"preview_{name}": items for name, items in ENUM_ITEMS.items() if name.startswith("denoising_")}
 
 
 def cycles_settings(owner: Any, defaults: Mapping[str, Any], group: str = "cycles") -> dict[str, Any]:
@@ -101,6 +114,11 @@ def cycles_settings(owner: Any, defaults: Mapping[str, Any], group: str = "cycle
         elif name in defaults:
             settings[name] = value if defaults[name] is None else type(defaults[name])(value)
     return settings
+
+
+def denoises_on_gpu(scene: Any) -> bool:
+    """Cycles' Use GPU, which is on here until it is set. The CPU takes far longer for the same picture."""
+    return bool(stored_group(scene).get("denoising_use_gpu", True))
 
 
 def stored_group(owner: Any, group: str = "cycles") -> Any:
