@@ -31,13 +31,15 @@ def add_parser(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     check = SceneCheck(cards.chosen_card(arguments), ConsoleMonitor())
     with opened_file(arguments.file, [arguments.html] if arguments.html else [], arguments.run_scripts) as scene:
+        import bpy
+
         from ..engine.blender.missing_files import missing_files
         from ..engine.blender.settings import render_options
-        from ..engine.blender.snapshot import snapshot
+        from ..engine.blender.snapshot import rendered_layers, snapshot
 
         for warning in missing_files(scene):
             check.missing(warning)
-        for layer in (each.name for each in scene.view_layers if each.use):
+        for layer in rendered_layers(scene, bpy.context.view_layer):
             check.add(layer, snapshot(scene, layer, check), render_options(scene), scene.render.use_persistent_data)
     report = check.report()
     if arguments.json:

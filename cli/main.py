@@ -3,11 +3,10 @@
 import argparse
 import signal
 import sys
-import tomllib
 from collections.abc import Sequence
-from pathlib import Path
 
 from ..engine.device.errors import DeviceError
+from ..engine.render.final.scene_id import release
 from ..engine.render.monitor import RenderError
 from . import check, doctor, kernels, merge, prepare, render, tune
 from .errors import CommandError, warn
@@ -18,13 +17,17 @@ EXIT_FAILED = 1  # argparse exits with 2 on a bad command line
 EXIT_INTERRUPTED = 128 + signal.SIGINT
 
 
-def version() -> str:
-    return str(tomllib.loads((Path(__file__).parents[1] / "blender_manifest.toml").read_text("utf-8"))["version"])
+class _PrintVersion(argparse.Action):
+    """Unlike argparse's own, it reads the manifest only when it is asked."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(parser.prog, release())
+        parser.exit()
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="warpath", description="Render Blender's Cycles scenes with Warpath.")
-    parser.add_argument("--version", action="version", version=f"%(prog)s {version()}")
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version and exit")
     parser.set_defaults(prints_result=False)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     render.add_parser(commands.add_parser("render", help="render a .blend file to images"))

@@ -7,7 +7,7 @@ import bpy
 from bpy.props import IntProperty
 
 from ..engine.blender.last_reports import last_reports
-from ..engine.blender.remedies import NoRemedy, remedy
+from ..engine.blender.remedies import NoRemedy, follow
 from ..engine.blender.render_engine import ENGINE_ID
 from ..engine.device.cards import USUAL_CARD, find_card
 from ..engine.device.gpus import own_card
@@ -70,7 +70,7 @@ class WARPATH_OT_apply_advice(bpy.types.Operator):
             return {"CANCELLED"}
         chosen = advice.pop(self.index)
         try:
-            remedy(chosen, context.scene)()
+            follow(chosen, context.scene)
         except NoRemedy as obstacle:
             self.report({"ERROR"}, f"Nothing was changed: {obstacle}")
             return {"CANCELLED"}

@@ -1,8 +1,6 @@
 """Save Report."""
 
 import json
-import uuid
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +9,7 @@ from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper
 
 from ..engine.blender.last_reports import last_reports
+from ..engine.device.drafts import write_whole
 
 
 class WARPATH_OT_save_report(ExportHelper, bpy.types.Operator):
@@ -30,27 +29,17 @@ class WARPATH_OT_save_report(ExportHelper, bpy.types.Operator):
 
         reports, path = last_reports[context.scene.name], Path(self.filepath)
         try:
-            _write(path, json.dumps(reports.as_json(), indent=2) + "\n")
+            write_whole(path, json.dumps(reports.as_json(), indent=2).encode() + b"\n")
             path = path.with_name(f"{path.name.removesuffix(self.filename_ext)}.html")
             # The file browser asked only about the JSON.
             if path.exists() and not path.read_bytes().startswith(OPENING.encode()):
                 self.report({"WARNING"}, f"The page is not saved, since {path} is there and is no report")
             else:
-                _write(path, reports.as_page(context.scene.name))
+                write_whole(path, reports.as_page(context.scene.name).encode())
         except OSError as error:
             self.report({"ERROR"}, f"Cannot write {path}: {error.strerror or error}")
             return {"CANCELLED"}
         return {"FINISHED"}
-
-
-def _write(path: Path, text: str) -> None:
-    draft = Path(f"{path}.{uuid.uuid4().hex[:8]}.draft")  # so that a full disk spares an earlier report
-    try:
-        draft.write_bytes(text.encode())
-        draft.replace(path)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 register, unregister = bpy.utils.register_classes_factory((WARPATH_OT_save_report,))

@@ -9,22 +9,17 @@ import bpy
 from ..render.report import Advice
 from .settings import addon_preferences
 
-Remedy = Callable[[], None]
+_Step = Callable[[], None]
 
 
 class NoRemedy(Exception):
     """The error of advice that only the user can follow. The message says why."""
 
 
-def remedy(advice: Advice, scene: Any) -> Remedy:
-    """Changes nothing until it is called. The file may have been edited since the check."""
-    steps = _STEPS[advice.kind](advice, scene)
-
-    def apply() -> None:
-        for step in steps:
-            step()
-
-    return apply
+def follow(advice: Advice, scene: Any) -> None:
+    """The file may have been edited since the check, so nothing changes until every step is known to be possible."""
+    for step in _STEPS[advice.kind](advice, scene):
+        step()
 
 
 def _own(blocks: Any, name: str) -> Any:
@@ -36,13 +31,13 @@ def _own(blocks: Any, name: str) -> Any:
     return found[0]
 
 
-def _limit_image(advice: Advice, _scene: Any) -> list[Remedy]:
+def _limit_image(advice: Advice, _scene: Any) -> list[_Step]:
     return [partial(setattr, _own(bpy.data.images, advice.subjects[0][0]).warpath, "size_limit", advice.size)]
 
 
-def _link_meshes(advice: Advice, _scene: Any) -> list[Remedy]:
+def _link_meshes(advice: Advice, _scene: Any) -> list[_Step]:
     """The render saw only what its materials read, so all else is compared now."""
-    steps: list[Remedy] = []
+    steps: list[_Step] = []
     objects, users = {each.name: each for each in bpy.data.objects}, bpy.data.user_map(key_types={"MESH"})
     for group in advice.subjects:
         first, *others = (_plain_mesh(objects.get(name), name, users) for name in dict.fromkeys(group))
@@ -73,9 +68,9 @@ def _plain_mesh(owner: Any, name: str, users: dict[Any, set[Any]]) -> Any:
     return mesh
 
 
-def _mute_nodes(advice: Advice, _scene: Any) -> list[Remedy]:
+def _mute_nodes(advice: Advice, _scene: Any) -> list[_Step]:
     """A node in a group may serve other materials too, and has the same name in each."""
-    steps: list[Remedy] = []
+    steps: list[_Step] = []
     for name, *nodes in advice.subjects:
         tree = _own(bpy.data.materials, name).node_tree
         grouped = {node.name for node in _nodes_in_groups(tree)}
@@ -93,11 +88,11 @@ def _nodes_in_groups(tree: Any) -> list[Any]:
     return [node for each in trees[1:] for node in each.nodes]
 
 
-def _reset_limits(advice: Advice, scene: Any) -> list[Remedy]:
+def _reset_limits(advice: Advice, scene: Any) -> list[_Step]:
     kernels, preferences = advice.subjects[0], addon_preferences()
     if preferences and any(getattr(preferences.kernels, kernel).registers for kernel in kernels):
         raise NoRemedy("The limit is in the add-on's preferences, which have no undo")
-    steps: list[Remedy] = [partial(setattr, getattr(scene.warpath.kernels, each), "registers", 0) for each in kernels]
+    steps: list[_Step] = [partial(setattr, getattr(scene.warpath.kernels, each), "registers", 0) for each in kernels]
     return [*steps, partial(setattr, scene.warpath, "register_limit", 0)]
 
 

@@ -3,10 +3,10 @@
 import functools
 import site
 import sys
-import uuid
 import zipfile
 from pathlib import Path
 
+from .drafts import write_whole
 from .errors import DeviceError
 
 WHEELS = Path(__file__).parents[2] / "wheels"
@@ -48,11 +48,6 @@ def _shared_files(wheel: Path) -> list[str]:
 
 def _unpack(wheel: Path, name: str, target: Path) -> None:
     """Another Blender may be doing the same, and must not load half a file."""
-    draft = target.with_name(f"{uuid.uuid4().hex}.draft")
     target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with zipfile.ZipFile(wheel) as archive:
-            draft.write_bytes(archive.read(name))
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with zipfile.ZipFile(wheel) as archive:
+        write_whole(target, archive.read(name))

@@ -1,12 +1,13 @@
 """Where the registers, the memory and the time went, as plain data. `dataclasses.asdict` gives the JSON reports."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..device.toolchain.resources import FunctionResources
 from .options import LaunchConfig
 
 FORMAT_VERSION = 1  # of the JSON
+NAMES_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -206,3 +207,8 @@ class TuningReport:
     default_seconds: float  # of sampling, as a render runs it
     tuned_seconds: float
     general_seconds: float | None = None  # if the general kernels are built
+
+
+def listed(names: Sequence[str], most: int = NAMES_SHOWN) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f'"{name}"' for name in names[:most]) + more

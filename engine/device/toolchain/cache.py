@@ -11,6 +11,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..drafts import write_whole
+
 FORMAT_VERSION = 1  # a file is SHA-256(rest), the compiler's log, a zero byte, and the binary
 DIGEST_SIZE = 32
 MAX_BYTES = 1 << 30  # beyond this, the entries that have gone unused for longest are deleted
@@ -108,14 +110,9 @@ class KernelCache:
     def store(self, key: str, binary: Binary) -> None:
         timing = "" if binary.seconds is None else f"{TIME_HEADING}{binary.seconds:.3f}"
         payload = (binary.log + timing).replace("\0", "").encode() + b"\0" + binary.code
-        draft = self.folder / f"{uuid.uuid4().hex}.draft"
         with contextlib.suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
-            try:
-                draft.write_bytes(hashlib.sha256(payload).digest() + payload)
-                draft.replace(self.folder / key)
-            finally:
-                draft.unlink(missing_ok=True)
+            write_whole(self.folder / key, hashlib.sha256(payload).digest() + payload)
 
     def trim(self) -> None:
         sizes = _sizes(self.folder)

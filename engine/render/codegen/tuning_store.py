@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from ...device.drafts import write_whole
 from ...device.occupancy import register_range
 from ...device.toolchain.cache import cache_folder
 from ..options import BLOCK_SIZES, LaunchConfig
@@ -47,12 +47,8 @@ def features_text(names: Iterable[str], megakernel: bool) -> str:
 
 def store_winners(key: TuningKey, winners: Winners) -> None:
     key.path.parent.mkdir(parents=True, exist_ok=True)
-    draft = key.path.with_name(f"{uuid.uuid4().hex}.draft")
-    try:
-        draft.write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(key), **asdict(winners)}, indent=2))
-        draft.replace(key.path)
-    finally:
-        draft.unlink(missing_ok=True)
+    text = json.dumps({"format_version": FORMAT_VERSION, **asdict(key), **asdict(winners)}, indent=2)
+    write_whole(key.path, text.encode())
 
 
 def load_winners(key: TuningKey) -> Winners | None:

@@ -19,8 +19,7 @@ from ..geometry.buffers import stretched_alone
 from ..geometry.instancing import SceneInstances, place
 from ..monitor import CancelOnlyMonitor, Monitor
 from ..options import Options
-from ..report import Advice, CostReport, KernelReport
-from ..reports.text import listed
+from ..report import Advice, CostReport, KernelReport, listed
 from ..upload.sizes import geometry_sizes
 from .coverage import spans
 from .frames import sampling_frame

@@ -4,11 +4,20 @@ from collections.abc import Sequence
 
 from ...device.ledger import size_text
 from ..options import DEFAULT_REGISTERS
-from ..report import Advice, Cause, Consumer, KernelFigures, KernelReport, MemoryReport, TuningReport
+from ..report import (
+    NAMES_SHOWN,
+    Advice,
+    Cause,
+    Consumer,
+    KernelFigures,
+    KernelReport,
+    MemoryReport,
+    TuningReport,
+    listed,
+)
 
 Rows = list[list[str]]
 UNKNOWN = "-"
-NAMES_SHOWN = 3
 MOST_CAUSES = 20  # in a feature's own entry; the JSON has all
 
 
@@ -18,11 +27,6 @@ def figure(value: object, form: str = "", unit: str = "") -> str:
 
 def spills(kernel: KernelFigures) -> str:
     return UNKNOWN if kernel.spill_store_bytes is None else f"{kernel.spill_store_bytes}/{kernel.spill_load_bytes}"
-
-
-def listed(names: Sequence[str], most: int = NAMES_SHOWN) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(f'"{name}"' for name in names[:most]) + more
 
 
 def sentence_case(text: str) -> str:

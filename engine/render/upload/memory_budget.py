@@ -16,6 +16,7 @@ from ...scene.settings import Film
 from ..codegen.plan import Built, Plan, plan_render
 from ..film.film import film_bytes_per_pixel
 from ..monitor import Monitor
+from ..report import listed
 from ..structs.film import STRIP_ROWS
 from .sizes import scene_sizes
 
@@ -24,7 +25,6 @@ SMALL_POOL = 1 << 16  # paths. Below this a GPU idles so much that tiles cost le
 SMALLEST_POOL = 1 << 8
 ASSUMED_FRAME = 1024  # bytes, of kernels that are not compiled yet: twice what most take
 PASSING_BYTES = 1 << 14  # of small buffers that come and go, and must not keep a large one out of its share
-NAMES_SHOWN = 3
 
 Uploaded = TypeVar("Uploaded")
 
@@ -125,9 +125,7 @@ def moves(ledger: Ledger) -> list[str]:
         if size := ledger.on_host[category]:
             moved = [entry for entry in ledger.entries if entry.on_host and entry.category is category]
             owners = list(dict.fromkeys(entry.owner for entry in sorted(moved, key=lambda e: (-e.size, e.owner))))
-            names = ", ".join(f'"{owner}"' for owner in owners[:NAMES_SHOWN])
-            more = f" and {len(owners) - NAMES_SHOWN} more" if len(owners) > NAMES_SHOWN else ""
-            sentences.append(f"moved {size_text(size)} of {category.value} to host memory: {names}{more}")
+            sentences.append(f"moved {size_text(size)} of {category.value} to host memory: {listed(owners)}")
     return sentences
 
 
