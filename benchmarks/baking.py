@@ -1,13 +1,19 @@
 """Times two bakes beside Cycles: 2K Combined in a scene, and a 4K normal map from 2 M triangles.
 
+Blender casts the rays to the selected object, converts the normals and fills the margin for either engine. So beside
+the whole call it gives the time within the engine.
+
 python -m benchmarks.baking SCENE.blend [--device CUDA] [--scale 1]
 """
 
 import argparse
+import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import bpy
 
@@ -50,8 +56,28 @@ def normals(_path: Path, scale: float) -> dict[str, Any]:
     return {"type": "NORMAL", "use_selected_to_active": True, "cage_extrusion": 0.2}
 
 
-def seconds(engine: str, device: str, settings: dict[str, Any]) -> float:
-    """Of a second bake, when the kernels are cached."""
+@contextmanager
+def timed_callbacks(engine: str) -> Iterator[list[float]]:
+    """The seconds of each call that Blender makes to the engine."""
+    times: list[float] = []
+
+    def timed(callback: Callable[..., None]) -> Callable[..., None]:
+        def call(*arguments: Any) -> None:
+            start = time.perf_counter()
+            callback(*arguments)
+            times.append(time.perf_counter() - start)
+
+        return call
+
+    owner = next(each for each in bpy.types.RenderEngine.__subclasses__() if getattr(each, "bl_idname", "") == engine)
+    with ExitStack() as stack:
+        for name in {"update", "bake", "render_frame_finish"} & vars(owner).keys():
+            stack.enter_context(patch.object(owner, name, timed(vars(owner)[name])))
+        yield times
+
+
+def seconds(engine: str, device: str, settings: dict[str, Any]) -> tuple[float, float]:
+    """Of a second bake, when the kernels are cached: in all, and within the engine."""
     scene = bpy.context.scene
     scene.render.engine, scene.cycles.device = engine, "CPU" if device == "CPU" else "GPU"
     if device != "CPU":
@@ -59,24 +85,32 @@ def seconds(engine: str, device: str, settings: dict[str, Any]) -> float:
         preferences.compute_device_type = device
         for each in preferences.get_devices_for_type(device):
             each.use = each.type == device
+        if not preferences.has_active_device():
+            raise SystemExit(f"Cycles finds no {device} device, and would bake on the CPU")
     bpy.ops.object.bake(**settings)
-    start = time.perf_counter()
-    bpy.ops.object.bake(**settings)
-    return time.perf_counter() - start
+    with timed_callbacks(engine) as times:
+        start = time.perf_counter()
+        bpy.ops.object.bake(**settings)
+        return time.perf_counter() - start, sum(times)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scene", type=Path)
-    parser.add_argument("--device", default="CUDA", choices=("CUDA", "OPTIX", "CPU"), help="of Cycles")
+    parser.add_argument(
+        "--device", default="CUDA", choices=("CUDA", "OPTIX", "CPU"), help="of Cycles; Warpath takes the same hardware"
+    )
     parser.add_argument("--scale", type=float, default=1, help="of the images' and the mesh's sides")
     arguments = parser.parse_args()
+    os.environ["WARPATH_DEVICE"] = "cpu" if arguments.device == "CPU" else "cuda"
     warpath.register()
     cases: tuple[Callable[[Path, float], dict[str, Any]], ...] = combined, normals
     for case in cases:
         settings = case(arguments.scene.resolve(), arguments.scale)
-        cycles, ours = (seconds(engine, arguments.device, settings) for engine in ("CYCLES", "WARPATH"))
-        print(f"{case.__name__}: Cycles {cycles:.2f} s, Warpath {ours:.2f} s, {cycles / ours:.2f}x", flush=True)
+        times = [seconds(engine, arguments.device, settings) for engine in ("CYCLES", "WARPATH")]
+        for part, cycles, ours in zip(("in all", "in the engine"), *times, strict=True):
+            figures = f"Cycles {cycles:.2f} s, Warpath {ours:.2f} s, {cycles / ours:.2f}x"
+            print(f"{case.__name__}, {part}: {figures}", flush=True)
     warpath.unregister()
 
 

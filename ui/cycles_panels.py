@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from ..engine.blender.render_engine import ENGINE_ID
-from .denoising import draw_render_denoising, draw_viewport_denoising
+from .denoising import WARPATH_RENDER_PT_bake_denoise, draw_render_denoising, draw_viewport_denoising
 from .engine_checks import Overridden, seen_by_cycles
 
 # Parents come before their children. A name that this version of Blender lacks is skipped.
@@ -166,9 +166,13 @@ def register() -> None:
         return  # Blender was built without Cycles
     for name in SHARED_PANELS:
         if panel := getattr(cycles_ui, name, None):
-            twin = _twin(panel)
-            bpy.utils.register_class(twin)
-            _registered.append(twin)
+            _register(_twin(panel))
+    _register(WARPATH_RENDER_PT_bake_denoise)  # whose parent is one of those
+
+
+def _register(panel: type) -> None:
+    bpy.utils.register_class(panel)
+    _registered.append(panel)
 
 
 def unregister() -> None:

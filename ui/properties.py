@@ -162,6 +162,12 @@ class WarpathSceneSettings(bpy.types.PropertyGroup):
     sample_all_lights_indirect: _switch(
         "Sample All Indirect Lights", "At later bounces, sample every light rather than one at random", False
     )
+    denoise_light_maps: _switch(
+        "Denoise Light Maps",
+        "Also denoise bakes of Diffuse, Glossy, Transmission and Ambient Occlusion, which Cycles leaves noisy. "
+        "Needs Sampling > Render > Denoise",
+        False,
+    )
     # Cycles' own setting, shown as Warpath takes it. Nothing is stored here.
     denoising_use_gpu: BoolProperty(
         name="Denoise on GPU",

@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 from ..device.other_gpus import other_gpus
 from ..device.select import open_device
 from ..render.film.bake_types import BakeType
+from ..render.film.light_maps import denoised_light
 from ..render.final.session import sample_frame
 from ..render.monitor import Monitor
 from ..scene.arrays import Floats
 from ..scene.bake import Bake, BakeFilter
+from .bake_call import KeptScene, kept_scene
 from .export.bake import export_bake
+from .export.settings.render import export_denoising
 from .settings import device_choice, gpus_wanted, obey_thread_count, render_options
 
-STEEPEST_SLOPE = 1e12  # Blender gives infinities where a ray grazes the selected object
 ROW_OF_CORNERS = 1024  # a colour attribute comes as one row, which may be longer than a film can be
 
 
@@ -30,10 +32,11 @@ def bake(engine: Any, depsgraph: Any, baked: Any, kind: BakeType, size: tuple[in
     try:
         passes = result.layers[0].passes
         points = _points(passes, size, kind, scene.render.bake.view_from == "ACTIVE_CAMERA")
-        if (points.triangles >= 0).any():
-            image = _sampled(depsgraph, baked, kind, points, monitor).reshape(-1, 4)[: size[0] * size[1]]
-            monitor.raise_if_cancelled()
-            passes["Combined"].rect.foreach_set(image[:, : passes["Combined"].channels].ravel())
+        with kept_scene(depsgraph, baked, kind) as kept:
+            if points.triangles.max() >= 0:
+                image = _sampled(depsgraph, baked, kind, points, kept, monitor).reshape(-1, 4)[: size[0] * size[1]]
+                monitor.raise_if_cancelled()
+                passes["Combined"].rect.foreach_set(image[:, : passes["Combined"].channels].ravel())
     except BaseException:
         engine.end_result(result, cancel=True)
         raise
@@ -59,8 +62,8 @@ def _points(passes: Any, size: tuple[int, int], kind: BakeType, from_camera: boo
     points, slopes = read("BakePrimitive"), read("BakeDifferential").view(np.float32)
     return Bake(
         triangles=points[..., 2],
-        weights=np.nan_to_num(points.view(np.float32)[..., :2]),
-        slopes=np.where(np.abs(slopes) < STEEPEST_SLOPE, slopes, np.float32(0)).reshape(*slopes.shape[:2], 2, 2),
+        weights=points.view(np.float32)[..., :2],
+        slopes=slopes.reshape(*slopes.shape[:2], 2, 2),
         triangle_count=0,
         output=kind.output,
         kept=kind.kept,
@@ -69,12 +72,20 @@ def _points(passes: Any, size: tuple[int, int], kind: BakeType, from_camera: boo
     )
 
 
-def _sampled(depsgraph: Any, baked: Any, kind: BakeType, points: Bake, monitor: Monitor) -> Floats:
-    film = partial(kind.film, shape=points.triangles.shape, is_image=points.seeds is None)
-    scene, options = export_bake(depsgraph, baked, points, film, monitor), render_options(depsgraph.scene)
+def _sampled(depsgraph: Any, baked: Any, kind: BakeType, points: Bake, kept: KeptScene, monitor: Monitor) -> Floats:
+    (libraries, data), options = kept, render_options(depsgraph.scene)
+    is_image = points.seeds is None
+    wanted = is_image and depsgraph.scene.warpath.denoise_light_maps and kind.is_light_map
+    denoising = export_denoising(depsgraph.scene_eval, depsgraph.view_layer_eval) if wanted else None
+    film = partial(kind.film, shape=points.triangles.shape, is_image=is_image, of_light_map=denoising)
+    scene = export_bake(depsgraph, baked, points, film, libraries, monitor)
     scene = replace(scene, light_paths=kind.light_paths(scene.light_paths))
-    with open_device(device_choice()) as device, other_gpus(device, gpus_wanted()) as others:
+    with data.device(open_device, device_choice()) as device, other_gpus(device, gpus_wanted()) as others:
         if device.note:
             monitor.inform(device.note)
-        with sample_frame(scene, device, monitor, options, others).pictures(monitor) as (_, finished):
-            return kind.image(finished)
+        frame = sample_frame(scene, device, monitor, options, others)
+        with frame.pictures(monitor) as (_, finished):
+            if not denoising:
+                return kind.image(finished)
+            denoiser, covered = frame.loaded_scene.denoiser, points.triangles >= 0
+            return kind.image(finished, partial(denoised_light, denoiser, denoising, finished, covered, monitor))

@@ -41,7 +41,7 @@ class WarpathEngine(bpy.types.RenderEngine):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._reported: set[str] = set()
-        self._failed = False
+        self._failed = self._is_baking = False
         self._frame: FrameRecord | None = None  # of the frame in hand
         self._viewport: Viewport | None = None
         self.persistent_data: PersistentData | None = None
@@ -79,10 +79,15 @@ class WarpathEngine(bpy.types.RenderEngine):
             with device_lock.exclusive(monitor):
                 bake(self, depsgraph, baked, bake_type(pass_type, pass_filter), (width, height), monitor)
 
+        self._is_baking = True
         self._guarded(work)
 
     def render_frame_finish(self) -> None:
         self._failed, self._frame = False, None
+        if self._is_baking:
+            from .bake_call import end_object
+
+            end_object()
 
     def _guarded(self, work: Callable[[], None]) -> None:
         """Blender takes an uncaught exception for success and saves the picture, so nothing may get past here."""
@@ -136,6 +141,7 @@ def _frame_begins(scene: Any, *_: Any) -> None:
     """Blender calls this before it evaluates the scene, and CUDA can start meanwhile."""
     if scene.render.engine != ENGINE_ID:
         return
+    _end_bake()
     _begun[scene.name] = FrameRecord()
     from ..device.select import start_cuda
     from .settings import device_choice
@@ -145,13 +151,28 @@ def _frame_begins(scene: Any, *_: Any) -> None:
             start_cuda()
 
 
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def _end_bake(*_: Any) -> None:
+    """Frees what a bake has kept, if Blender stopped it before its last object."""
+    if bake_call := sys.modules.get(f"{__package__}.bake_call"):  # loaded with the first bake
+        bake_call.end_call()
+
+
+_AFTER_A_BAKE = (bpy.app.handlers.object_bake_complete, bpy.app.handlers.object_bake_cancel, bpy.app.handlers.load_pre)
+
+
 def register() -> None:
     bpy.utils.register_class(WarpathEngine)
     bpy.app.handlers.render_pre.append(_frame_begins)
+    for handlers in _AFTER_A_BAKE:
+        handlers.append(_end_bake)
 
 
 def unregister() -> None:
     if viewport := sys.modules.get(f"{__package__}.viewport"):  # loaded with the first rendered view
         viewport.close_viewports()
+    _end_bake()
+    for handlers in _AFTER_A_BAKE:
+        handlers.remove(_end_bake)
     bpy.app.handlers.render_pre.remove(_frame_begins)
     bpy.utils.unregister_class(WarpathEngine)

@@ -37,7 +37,10 @@ class BakeFilter(IntFlag):
 
 @dataclass(frozen=True, eq=False)
 class Bake:
-    """The points of a bake. Each array has the film's height and width first."""
+    """The points of a bake. Each array has the film's height and width first.
+
+    Blender leaves the weights and slopes of an empty pixel unset, so there they may be any bits.
+    """
 
     triangles: Ints  # of the baked mesh, or -1
     weights: Floats  # (2,): of the triangle's first two corners, at the pixel's centre

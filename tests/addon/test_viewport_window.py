@@ -66,8 +66,8 @@ def test_the_pass_and_the_studio_light_reach_the_screen(folder):
         middle = len(screen) // 2
         return screen[middle - 20 : middle + 20, screen.shape[1] * 5 // 8 :][:, :20]
 
-    assert (beside_the_cube("after_render") == 0).all()
-    assert (beside_the_cube("mist") == 255).all()
+    np.testing.assert_allclose(beside_the_cube("after_render"), 0, atol=2)  # Blender dithers
+    np.testing.assert_allclose(beside_the_cube("mist"), 255, atol=2)
     assert beside_the_cube("studio").std() > 3
 
 

@@ -45,6 +45,12 @@ def check(run, *flags):
     return status, json.loads(printed)
 
 
+def test_render_single_layer_leaves_the_other_layers_out(scene, run):
+    scene.view_layers.new("Second")
+    scene.render.use_single_layer = True
+    assert list(check(run)[1]["layers"]) == [bpy.context.view_layer.name]
+
+
 def add_light_layer(scene):
     """The first layer has the image, and the last does not."""
     scene.collection.children.link(heavy := bpy.data.collections.new("Heavy"))

@@ -110,6 +110,7 @@ def steps():
     last = yield from shot("after_render", last)
 
     space.shading.cycles.render_pass = "MIST"
+    area.tag_redraw()  # as the popover does
     last = yield from shot("mist", last)
     space.shading.cycles.render_pass, space.shading.studiolight_background_alpha = "COMBINED", 1
     space.shading.use_scene_world_render = False

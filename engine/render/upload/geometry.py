@@ -22,10 +22,11 @@ from .mesh_store import MeshStore, StoredOffsets, curve_sets
 
 @dataclass(frozen=True)
 class UploadedGeometry:
-    """What the host keeps of the geometry, for the lights and the traversal stack."""
+    """What the host keeps of the geometry, for the lights, the traversal stack and a bake."""
 
     emitters: Emitters
     stack_depth: int
+    first_triangles: NDArray[np.int64]  # of each mesh
 
 
 def upload_geometry(
@@ -58,7 +59,7 @@ def upload_geometry(
         store.values.append(values.joined())
         upload_motions(device, placed, offsets, globals_)
         globals_["curve_sets"] = device.upload(curve_sets(allocations), Category.GEOMETRY, "hair segments").address
-        return UploadedGeometry(emitters, stack_depth)
+        return UploadedGeometry(emitters, stack_depth, offsets.triangles)
 
     allocations = store.hold(builder, placed, materials, monitor)
     monitor.raise_if_cancelled()

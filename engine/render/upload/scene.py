@@ -97,7 +97,7 @@ def upload_scene(
     if Feature.LINKING in analysis.features:
         upload_links(device, placed.instances, globals_)
     if scene.bake:
-        upload_bake(device, builder, scene.bake, placed, globals_)
+        upload_bake(device, builder, scene.bake, placed, geometry.first_triangles, globals_)
     cache.end()
     device.release_stacks()
     return DeviceScene(globals_, geometry.stack_depth, pages)

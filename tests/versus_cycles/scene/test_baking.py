@@ -8,7 +8,11 @@ import pytest
 
 from support import blender, build, nodes
 from support.nodes import node
-from warpath.engine.blender import bake
+from warpath.engine.blender import bake, bake_call
+from warpath.engine.blender.export.geometry import library
+from warpath.engine.render.upload import bake as upload
+from warpath.engine.render.upload.mesh_store import MeshStore
+from warpath.engine.scene.bake import Bake
 
 SIDE, BLOCK = 32, 8
 ALL = {"DIRECT", "INDIRECT", "COLOR", "DIFFUSE", "GLOSSY", "TRANSMISSION", "EMIT"}
@@ -45,9 +49,9 @@ def target(scene):
     return made
 
 
-def new_targets(owner, side=SIDE, **options):
+def new_targets(materials, side=SIDE, **options):
     image = bpy.data.images.new("Baked", side, side, alpha=True, float_buffer=True, is_data=True, **options)
-    for material in owner.data.materials:
+    for material in materials:
         tree = material.node_tree
         tree.nodes.active = tree.nodes.new("ShaderNodeTexImage")
         tree.nodes.active.image, tree.nodes.active.select = image, True
@@ -57,7 +61,7 @@ def new_targets(owner, side=SIDE, **options):
 def baked(engine, side=SIDE, **settings):
     scene = bpy.context.scene
     scene.render.engine = engine
-    image = new_targets(bpy.context.object, side)
+    image = new_targets(bpy.context.object.data.materials, side)
     assert bpy.ops.object.bake(**settings) == {"FINISHED"}
     pixels = np.reshape(image.pixels[:], (side, side, 4))
     if (engine, settings["type"]) == ("CYCLES", "POSITION"):
@@ -127,6 +131,77 @@ def test_transparency_becomes_alpha(target):
     assert assert_like_cycles(type="COMBINED")[..., 3].min() < 0.5
 
 
+def test_each_swizzle_of_normals(target):
+    plain = baked("CYCLES", type="NORMAL", normal_space="OBJECT")
+    for axes in (("NEG_X", "POS_Z", "POS_Y"), ("NEG_Z", "POS_X", "NEG_Y")):
+        swizzle = dict(zip(("normal_r", "normal_g", "normal_b"), axes, strict=True))
+        assert not is_like(assert_like_cycles(type="NORMAL", normal_space="OBJECT", **swizzle), plain)
+
+
+def shrink_islands(owner):
+    for corner in owner.data.uv_layers[0].data:
+        corner.uv = [0.2 + 0.6 * each for each in corner.uv]
+
+
+def test_both_kinds_of_margin(target):
+    shrink_islands(target)
+    bare = assert_like_cycles(type="POSITION", margin=0)
+    extended, adjacent = (
+        assert_like_cycles(type="POSITION", margin=6, margin_type=each) for each in ("EXTEND", "ADJACENT_FACES")
+    )
+    assert not (is_like(extended, bare) or is_like(adjacent, bare) or is_like(extended, adjacent))
+
+
+def test_the_extrusion_and_the_ray_distance_decide_what_is_found(scene):
+    scene.cycles.samples, scene.render.bake.margin = 1, 0
+    sheets = [build.plane(nodes.emission(color), (0, 0, z), 3) for z, color in ((0.5, (1, 0, 0)), (-0.5, (0, 0, 1)))]
+    select(*sheets, build.plane(nodes.emission((0, 1, 0))))
+    settings = {"type": "EMIT", "use_selected_to_active": True}
+    found = [assert_like_cycles(**settings, cage_extrusion=each)[..., :3].mean((0, 1)) for each in (0.1, 1)]
+    np.testing.assert_allclose(found, [(0, 0, 1), (1, 0, 0)], atol=1e-5)
+    for engine in ("CYCLES", "WARPATH"):
+        assert not baked(engine, **settings, cage_extrusion=0.1, max_ray_distance=0.3)[..., :3].any()
+
+
+def error(image, truth):
+    return np.sqrt(np.mean((image - truth)[..., :3] ** 2))
+
+
+def test_a_noise_threshold_stops_where_it_does_in_cycles(scene, target):
+    scene.cycles.samples = 1024
+    truth = baked("CYCLES", type="COMBINED")
+    scene.cycles.seed, scene.cycles.adaptive_threshold = 1, 0.5
+    whole = error(baked("WARPATH", type="COMBINED"), truth)
+    scene.cycles.use_adaptive_sampling = True
+    ours, expected = (error(baked(engine, type="COMBINED"), truth) for engine in ("WARPATH", "CYCLES"))
+    assert 2 * whole < ours < 1.5 * expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "parts"), [("COMBINED", ALL), ("DIFFUSE", ALL), ("DIFFUSE", {"DIRECT", "INDIRECT"}), ("AO", ALL)]
+)
+def test_light_maps_are_denoised_only_on_request(scene, target, kind, parts):
+    shrink_islands(target)
+    target.data.materials[0] = nodes.material(
+        node("BsdfDiffuse", Color=node("TexNoise", Scale=1.0, Detail=0.0)["Color"])
+    )
+    settings = {"type": kind, "pass_filter": parts, "side": 96}
+    scene.cycles.samples = 256
+    truth = baked("CYCLES", **settings)
+    scene.cycles.samples, scene.cycles.seed = 4, 1
+    noisy = {engine: error(baked(engine, **settings), truth) for engine in ("CYCLES", "WARPATH")}
+    scene.cycles.use_denoising = True
+    for engine, before in noisy.items():
+        assert (error(baked(engine, **settings), truth) == pytest.approx(before)) == (kind != "COMBINED"), engine
+    if kind == "COMBINED":
+        return
+    scene.warpath.denoise_light_maps = True
+    smooth, covered = baked("WARPATH", **settings), truth[..., 3] > 0
+    border = covered & ~np.all([np.roll(covered, step, axis) for step in (-1, 1) for axis in (0, 1)], 0)
+    assert error(smooth, truth) < noisy["WARPATH"] / 2
+    assert smooth[border, :3].mean() == pytest.approx(truth[border, :3].mean(), rel=0.02)
+
+
 @pytest.mark.parametrize("space", ["OBJECT", "TANGENT"])
 def test_normals_from_a_detailed_mesh(scene, target, space):
     scene.cycles.samples = 16
@@ -178,7 +253,7 @@ def test_udim_tiles(scene, target, tmp_path):
         corner.uv.x *= 2
     scene.cycles.samples, found = 1, []
     for scene.render.engine in ("CYCLES", "WARPATH"):
-        image = new_targets(target, tiled=True)
+        image = new_targets(target.data.materials, tiled=True)
         with bpy.context.temp_override(edit_image=image):
             bpy.ops.image.tile_add(number=1002, width=SIDE, height=SIDE, float=True)
         bpy.ops.object.bake(type="POSITION")
@@ -239,3 +314,79 @@ def test_several_selected_objects_through_a_cage(scene, target):
     settings = {"type": "EMIT", "use_selected_to_active": True}
     caged = assert_like_cycles(**settings, use_cage=True, cage_object=cage.name)
     assert caged[..., [0, 2]].mean((0, 1)).min() > 0.3 and not is_like(baked("WARPATH", **settings), caged)
+
+
+@pytest.fixture
+def spy(monkeypatch):
+    """Returns the list that gets the arguments of each call of a function."""
+
+    def spy(owner, name):
+        calls, real = [], getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *arguments: calls.append(arguments) or real(*arguments))
+        return calls
+
+    return spy
+
+
+def test_one_call_loads_the_scene_once_and_keeps_nothing(scene, target, spy):
+    target.data.materials.append(nodes.emission((1, 0, 0)))
+    for face in list(target.data.polygons)[::2]:
+        face.material_index = 1
+    other = ball(nodes.emission((0, 1, 0)), location=(-3, 0, 0))
+    for each, levels in ((other, 1), (bystander := ball(None, location=(0, 3, 0)), 3)):
+        each.modifiers.new("Subdivision", "SUBSURF").render_levels = levels
+    materials = (*target.data.materials, *other.data.materials)
+    images = [new_targets([material], side) for material, side in zip(materials, (32, 16, 24), strict=True)]
+    select(other, target)
+
+    def baked_by(engine):
+        scene.render.engine = engine
+        bpy.ops.object.bake(type="COMBINED")
+        return [np.reshape(image.pixels[:], (*image.size, 4)) for image in images]
+
+    devices, uploads = spy(bake, "open_device"), spy(MeshStore, "_append_meshes")
+    first = baked_by("WARPATH")
+    assert all(map(is_like, first, baked_by("CYCLES")))
+    names = [mesh.name for _, _, placed, *_ in uploads for mesh in placed.meshes]
+    assert (len(devices), names.count(bystander.name), names.count(target.name)) == (
+        1,
+        1,
+        1,
+    ) and bake_call._call is None
+
+    scene.world.node_tree.nodes["Background"].inputs["Strength"].default_value = 4
+    other.data.materials[0].node_tree.nodes["Emission"].inputs["Strength"].default_value = 2
+    second = baked_by("WARPATH")
+    assert all(map(is_like, second, baked_by("CYCLES"))) and not is_like(second[0], first[0])
+
+    reads = spy(library, "export_mesh")
+    with bpy.context.temp_override(selected_objects=[target]):
+        baked_by("WARPATH")
+    assert len(reads) == len({name for name, *_ in reads}) > 1 and bake_call._call is None
+
+
+def test_a_call_that_was_stopped_leaves_nothing_to_the_next(scene, target, monkeypatch):
+    scene.cycles.samples = 1
+    target.data.materials[0] = glow = nodes.emission((1, 0, 0))
+    select(target, ball(glow, location=(-3, 0, 0)))
+    with monkeypatch.context() as patch:  # as if Blender had not come to the second
+        selected = bake_call._selected
+        patch.setattr(bake_call, "_selected", lambda depsgraph: [*selected(depsgraph), 0])
+        baked("WARPATH", type="EMIT")
+    assert bake_call._call
+    glow.node_tree.nodes["Emission"].inputs["Color"].default_value = (0, 1, 0, 1)
+    assert baked("WARPATH", type="EMIT")[..., :2].max((0, 1)).tolist() == [0, 1] and bake_call._call is None
+
+
+def test_the_unset_weights_of_empty_texels_are_not_used(device, monkeypatch):
+    monkeypatch.setattr(upload, "BAND_TEXELS", 2)
+    weights = np.array([[(3e38, 3e38), (np.nan, -np.inf), (0.5, 0.125)]], np.float32)
+    slopes = np.array([[np.full((2, 2), 3e38), np.full((2, 2), np.nan), [(1, 2), (3, np.inf)]]], np.float32)
+    points = Bake(np.array([[-1, -1, 4]], np.int32), weights, slopes, triangle_count=5)
+    with np.errstate(all="raise"):
+        texels = device.download(upload._upload_texels(device, points))
+    assert texels["triangle"].view(np.int32).tolist() == [-1, -1, 4]
+    assert np.column_stack([texels[name] for name in ("u", "v", "du", "dv")]).tolist() == [
+        *[[0, 1, 0, 0, 0, 0]] * 2,
+        [0.125, 0.375, 3, 0, -4, -2],
+    ]
