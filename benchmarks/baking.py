@@ -10,7 +10,7 @@ import argparse
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -47,6 +47,7 @@ def combined(path: Path, scale: float) -> dict[str, Any]:
 def normals(_path: Path, scale: float) -> dict[str, Any]:
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.cycles.samples = 16
+    bpy.context.scene.cycles.use_denoising = False
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=round(1000 * scale), y_subdivisions=round(1000 * scale))
     detailed = bpy.context.object
     displace = detailed.modifiers.new("Displace", "DISPLACE")
@@ -61,18 +62,20 @@ def timed_callbacks(engine: str) -> Iterator[list[float]]:
     """The seconds of each call that Blender makes to the engine."""
     times: list[float] = []
 
-    def timed(callback: Callable[..., None]) -> Callable[..., None]:
-        def call(*arguments: Any) -> None:
-            start = time.perf_counter()
-            callback(*arguments)
-            times.append(time.perf_counter() - start)
-
-        return call
-
     owner = next(each for each in bpy.types.RenderEngine.__subclasses__() if getattr(each, "bl_idname", "") == engine)
-    with ExitStack() as stack:
-        for name in {"update", "bake", "render_frame_finish"} & vars(owner).keys():
-            stack.enter_context(patch.object(owner, name, timed(vars(owner)[name])))
+    callbacks = dict(vars(owner))
+
+    def timed(name: str, *arguments: Any) -> None:
+        start = time.perf_counter()
+        callbacks[name](*arguments)
+        times.append(time.perf_counter() - start)
+
+    wrappers: dict[str, Any] = {  # Blender passes as many arguments as a function names
+        "update": lambda self, data, depsgraph: timed("update", self, data, depsgraph),
+        "bake": lambda self, graph, baked, kind, parts, x, y: timed("bake", self, graph, baked, kind, parts, x, y),
+        "render_frame_finish": lambda self: timed("render_frame_finish", self),
+    }
+    with patch.multiple(owner, **{name: wrappers[name] for name in wrappers.keys() & callbacks.keys()}):
         yield times
 
 

@@ -72,6 +72,7 @@ def _draw_samples(layout: Any, context: Any, owner: Any) -> None:
 class WARPATH_LIGHT_PT_branching(Panel, bpy.types.Panel):
     bl_label = "Branched Path"
     bl_context = "data"
+    bl_options = {"DEFAULT_CLOSED"}
     bl_order = 1  # after the light's own settings
 
     @classmethod
@@ -85,6 +86,7 @@ class WARPATH_LIGHT_PT_branching(Panel, bpy.types.Panel):
 class WARPATH_WORLD_PT_branching(Panel, bpy.types.Panel):
     bl_label = "Branched Path"
     bl_context = "world"
+    bl_options = {"DEFAULT_CLOSED"}
     bl_order = 1
 
     @classmethod

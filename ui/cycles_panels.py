@@ -4,6 +4,7 @@ Cycles' panels all consult one set of engine names, so adding ours to it would s
 panel is registered again under a name of ours instead. That leaves Cycles untouched, whenever it is enabled.
 """
 
+import sys
 from typing import Any
 
 import bpy
@@ -12,7 +13,7 @@ from ..engine.blender.render_engine import ENGINE_ID
 from .denoising import WARPATH_RENDER_PT_bake_denoise, draw_render_denoising, draw_viewport_denoising
 from .engine_checks import Overridden, seen_by_cycles
 
-# Parents come before their children. A name that this version of Blender lacks is skipped.
+# A name that this version of Blender lacks is skipped.
 SHARED_PANELS = (
     "CYCLES_RENDER_PT_sampling",
     "CYCLES_RENDER_PT_sampling_viewport",
@@ -159,13 +160,20 @@ def _twin(panel: Any) -> type:
     return type(_our_name(panel.__name__), panel.__bases__, members)
 
 
+def _draw_pause(header: Any, context: Any) -> None:
+    """Until Blender got a button for every engine, Cycles drew its own."""
+    if can_edit_shared_settings(context) and (draw := getattr(sys.modules.get("cycles.ui"), "draw_pause", None)):
+        draw(header, seen_by_cycles(context))
+
+
 def register() -> None:
+    bpy.types.VIEW3D_HT_header.append(_draw_pause)
     try:
         from cycles import ui as cycles_ui
     except ImportError:
         return  # Blender was built without Cycles
-    for name in SHARED_PANELS:
-        if panel := getattr(cycles_ui, name, None):
+    for panel in cycles_ui.classes:  # whose order is that on the screen
+        if panel.__name__ in SHARED_PANELS:
             _register(_twin(panel))
     _register(WARPATH_RENDER_PT_bake_denoise)  # whose parent is one of those
 
@@ -176,5 +184,6 @@ def _register(panel: type) -> None:
 
 
 def unregister() -> None:
+    bpy.types.VIEW3D_HT_header.remove(_draw_pause)
     while _registered:
         bpy.utils.unregister_class(_registered.pop())

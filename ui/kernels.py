@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import bpy
@@ -194,15 +195,18 @@ class WARPATH_RENDER_PT_kernel_limits(_KernelsSubpanel, bpy.types.Panel):
         caps.prop(settings, "volume_stack_limit")
 
 
-def _timing_row(timing: Timing) -> list[str]:
-    bounds, version = timing.bounds, timing.compiler.removeprefix("NVRTC ")
-    setting = f"{'* ' * timing.won}{bounds.registers} / {bounds.block} / {version}"
-    return [
-        setting + " / inlined" * bool(bounds.inline_helpers),
-        spills(timing.figures),
-        figure(timing.figures.occupancy, ".0%"),
-        figure(1000 * timing.seconds, ".1f", " ms"),
-    ]
+def _draw_timing(layout: Any, timing: Timing) -> None:
+    """In two lines, since one would be cut off in an editor of the default width."""
+    bounds, figures = timing.bounds, timing.figures
+    setting, time = cells(layout.row(align=True), (2, 1))
+    text = f"{bounds.registers} / {bounds.block}{', inlined' * bool(bounds.inline_helpers)}"
+    setting.label(text=text, icon="CHECKMARK" if timing.won else "BLANK1", translate=False)
+    time.alignment = "RIGHT"
+    time.label(text=figure(1000 * timing.seconds, ".1f", " ms"), translate=False)
+    details = layout.row()
+    details.active = False
+    text = f"{figure(figures.occupancy, '.0%')} occupied, spills {spills(figures)}"
+    details.label(text=text, icon="BLANK1", translate=False)
 
 
 class WARPATH_RENDER_PT_tuner(_KernelsSubpanel, bpy.types.Panel):
@@ -211,10 +215,12 @@ class WARPATH_RENDER_PT_tuner(_KernelsSubpanel, bpy.types.Panel):
     def draw(self, context: Any) -> None:
         draw_job_button(self.layout, WARPATH_OT_tune, "TIME")
         if outcome := last_reports[context.scene.name].tuning:
-            paragraph(self.layout, context, f"{tuning_summary(outcome)}. Rows are limit / block / NVRTC; * won")
-            for kernel, timings in itertools.groupby(outcome.timings, lambda timing: timing.kernel):
-                rows = [[title(kernel), "Spills", "Occup.", "Time"], *map(_timing_row, timings)]
-                table(self.layout.box(), rows, (7, 3, 2, 3))
+            paragraph(self.layout, context, f"{tuning_summary(outcome)}. Rows are limit / block; the ticked ones won")
+            for (kernel, compiler), timings in itertools.groupby(outcome.timings, attrgetter("kernel", "compiler")):
+                box = self.layout.box().column(align=True)
+                box.label(text=f"{title(kernel)}, {compiler}", translate=False)
+                for timing in timings:
+                    _draw_timing(box, timing)
         else:
             paragraph(
                 self.layout, context, "Takes a few minutes and a GPU. Renders with the same features reuse the result"

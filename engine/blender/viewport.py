@@ -20,6 +20,7 @@ from .view_framing import frame_view
 
 POLL_SECONDS = 1 / 120
 IDLE_POLL_SECONDS = 0.1
+PAUSED_BY_CYCLES = "view_pause" not in bpy.types.RenderEngine.bl_rna.functions  # whose button it is before Blender 5.3
 
 # Each until its session has freed the device, which can be after Blender has freed its engine.
 viewports: set["Viewport"] = set()
@@ -71,6 +72,9 @@ class Viewport:
             self.update(context, depsgraph)
         elif export_shading(context.space_data.shading) != self._shading:  # which is not in the depsgraph
             self._engine.tag_update()
+        cycles = getattr(context.scene, "cycles", None)
+        if PAUSED_BY_CYCLES and cycles and cycles.preview_pause != self._paused:
+            self.pause(cycles.preview_pause)
         self.drawn = state = self.session.state if self.session else State()
         status = self._problem
         try:

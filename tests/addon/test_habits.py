@@ -11,6 +11,7 @@ from support.scenes.poster import build_poster
 from warpath.engine.blender.export.settings.render import export_denoising
 from warpath.engine.blender.last_reports import last_reports
 from warpath.engine.device.cores import all_cores, core_count
+from warpath.ui import cycles_panels
 from warpath.ui.cycles_panels import IGNORED_SETTINGS, SHARED_PANELS
 
 # Cycles' panels of what Warpath does not do, or does in a panel of its own.
@@ -48,6 +49,15 @@ def test_each_of_cycles_panels_is_shown_or_known_not_to_apply(scene):
 
     names = {each.__name__ for each in classes if each.__name__.startswith("CYCLES_") and "_PT_" in each.__name__}
     assert {name for name in names - set(SHARED_PANELS) if not any(part in name for part in NOT_SHOWN)} == set()
+
+
+def test_shared_panels_come_in_the_order_of_cycles(scene):
+    from cycles.ui import classes
+
+    twins = [each.__name__.replace("WARPATH", "CYCLES") for each in cycles_panels._registered]
+    assert [name for name in twins if name in SHARED_PANELS] == [
+        each.__name__ for each in classes if each.__name__ in SHARED_PANELS
+    ]
 
 
 @pytest.mark.parametrize("name", IGNORED_SETTINGS)

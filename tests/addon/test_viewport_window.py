@@ -56,7 +56,11 @@ def test_the_cube_glows_where_blender_puts_it(folder, results, name, channel):
 
 
 def test_each_step_moves_the_outline(results):
-    shots = [each for name, each in results["shots"].items() if name not in ("recoloured", "border", "mist", "studio")]
+    shots = [
+        each
+        for name, each in results["shots"].items()
+        if name not in ("recoloured", "border", "mist", "studio", "resumed")
+    ]
     assert (np.abs(np.diff(shots, axis=0)).max(1) > 5).all()
 
 
@@ -69,6 +73,11 @@ def test_the_pass_and_the_studio_light_reach_the_screen(folder):
     np.testing.assert_allclose(beside_the_cube("after_render"), 0, atol=2)  # Blender dithers
     np.testing.assert_allclose(beside_the_cube("mist"), 255, atol=2)
     assert beside_the_cube("studio").std() > 3
+
+
+def test_a_paused_view_keeps_its_picture(results):
+    assert results["paused"] == ["Rendering Paused", True]
+    assert results["shots"]["resumed"] != results["shots"]["studio"]
 
 
 def test_only_what_changed_is_exported(results):

@@ -76,6 +76,14 @@ def set_up():
     return scene
 
 
+def pause(paused):
+    with bpy.context.temp_override(window=window, area=area):
+        if hasattr(space.region_3d, "pause_render"):
+            space.region_3d.pause_render = paused
+        else:
+            bpy.context.scene.cycles.preview_pause = paused
+
+
 def steps():
     yield 0.1
     scene, cube, view = set_up(), bpy.data.objects["Cube"], space.region_3d
@@ -114,7 +122,14 @@ def steps():
     last = yield from shot("mist", last)
     space.shading.cycles.render_pass, space.shading.studiolight_background_alpha = "COMBINED", 1
     space.shading.use_scene_world_render = False
-    yield from shot("studio", last)
+    last = yield from shot("studio", last)
+
+    pause(True)
+    cube.location.x = 0
+    yield 1
+    results["paused"] = [viewports()[0].drawn.status, viewports()[0].drawn.picture.request is last]
+    pause(False)
+    yield from shot("resumed", last)
 
     space.shading.type, began = "SOLID", time.monotonic()
     while viewports() and time.monotonic() - began < 10:
