@@ -52,7 +52,7 @@ def properties_editor(scene):
 
 
 def shown_panels(context):
-    return [panel for panel in our_panels() if panel.poll(context)]
+    return [panel for panel in our_panels() if panel.bl_space_type != "VIEW_3D" and panel.poll(context)]
 
 
 def test_settings_survive_saving(scene, tmp_path):
@@ -88,7 +88,8 @@ def test_the_usual_settings_are_drawn(scene):
 def test_every_subpanel_has_its_parent(scene):
     parents = {getattr(panel, "bl_parent_id", "") for panel in our_panels()} - {""}
     assert parents
-    assert parents <= panels_open_to_warpath() | {panel.__name__ for panel in our_panels()}
+    assert not hasattr(bpy.types.VIEW3D_PT_shading, "COMPAT_ENGINES")  # so every engine has it
+    assert parents - {"VIEW3D_PT_shading"} <= panels_open_to_warpath() | {panel.__name__ for panel in our_panels()}
 
 
 def test_cycles_and_warpath_show_none_of_each_others_panels(scene):

@@ -49,7 +49,8 @@ class PartHeader:
             name: getattr(film, name) for name in ("width", "height", "exposure", "transparent", "shadow_catcher")
         }
         stored["border"] = asdict(film.region)
-        stored["denoising"] = film.denoising and asdict(film.denoising)
+        filtering = ("guides", "prefilter", "quality")  # a merge always denoises on the CPU
+        stored["denoising"] = film.denoising and {name: getattr(film.denoising, name) for name in filtering}
         stored["passes"] = [(each.kind.name, each.name) for each in film.passes]
         samples = (self.samples.start, self.samples.stop)
         return json.dumps(vars(self) | {"film": stored, "samples": samples, "format_version": FORMAT_VERSION})
