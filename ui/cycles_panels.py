@@ -45,6 +45,7 @@ SHARED_PANELS = (
     "CYCLES_RENDER_PT_performance_compositor",
     "CYCLES_RENDER_PT_performance_compositor_denoise_settings",
     "CYCLES_RENDER_PT_performance_threads",
+    "CYCLES_RENDER_PT_performance_texture_cache",
     "CYCLES_RENDER_PT_performance_viewport",
     "CYCLES_RENDER_PT_bake",
     "CYCLES_RENDER_PT_bake_influence",

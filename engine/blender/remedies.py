@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 
 from ..render.report import Advice
+from .export.images.identity import images_like
 from .settings import addon_preferences
 
 _Step = Callable[[], None]
@@ -32,7 +33,9 @@ def _own(blocks: Any, name: str) -> Any:
 
 
 def _limit_image(advice: Advice, _scene: Any) -> list[_Step]:
-    return [partial(setattr, _own(bpy.data.images, advice.subjects[0][0]).warpath, "size_limit", advice.size)]
+    """Images that read one file alike are one on the device, until their limits differ."""
+    alike = images_like(_own(bpy.data.images, advice.subjects[0][0]))
+    return [partial(setattr, _own(bpy.data.images, each.name).warpath, "size_limit", advice.size) for each in alike]
 
 
 def _link_meshes(advice: Advice, _scene: Any) -> list[_Step]:

@@ -64,6 +64,16 @@ def test_an_image_that_is_too_fine(scene, persistent):
     assert [each.kind for each in advice()] == ["equal meshes"]
 
 
+def test_a_file_that_two_images_name_is_limited_in_both(tmp_path):
+    light_the_world()
+    _, first = planted.label(side=2048)
+    first.image.save(filepath=str(tmp_path / "wall.png"))
+    for node in (first, planted.label()[1]):
+        node.image = bpy.data.images.load(str(tmp_path / "wall.png"))
+    (found,) = advice()
+    assert rendered_gain()[2] == pytest.approx(found.gain, rel=0.2)
+
+
 def zoom_in(tree, node):
     coordinates, mapping = map(tree.nodes.new, ("ShaderNodeTexCoord", "ShaderNodeMapping"))
     mapping.inputs["Scale"].default_value = (0.001, 0.001, 1)

@@ -12,7 +12,7 @@ from ...render.upload.sampler_tables import MAX_SAMPLES
 from ...render.viewport.display import DISPLAYED
 from ...scene.camera import Camera
 from ...scene.equality import same
-from ...scene.image import Image
+from ...scene.image import AnyImage
 from ...scene.light import Lamps
 from ...scene.passes import Pass, PassKind
 from ...scene.scene import Scene
@@ -38,7 +38,7 @@ class ViewportExport:
         self._libraries = IncrementalLibraries(preview=True)
         self._scene: Scene | None = None
         self._wants_uv = False
-        self._studio: Stage[Image] | None = None
+        self._studio: Stage[AnyImage] | None = None
 
     def update(self, depsgraph: Any, monitor: Monitor, shading: ViewShading = AS_RENDERED) -> Scene:
         """Must see every update of the depsgraph. Returns the last scene itself if nothing in it changed."""
@@ -59,7 +59,7 @@ class ViewportExport:
             self._scene = scene
         return self._scene
 
-    def _studio_image(self, path: str, depsgraph: Any, monitor: Monitor) -> Image:
+    def _studio_image(self, path: str, depsgraph: Any, monitor: Monitor) -> AnyImage:
         recorder = WarningRecorder(monitor)
         if self._studio and self._studio.inputs == path:
             recorder.repeat(self._studio.warnings)

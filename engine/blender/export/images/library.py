@@ -4,9 +4,6 @@ Files, on disk or packed, are decoded in threads that run beside the rest of the
 supplies generated and painted images, and any file that OpenImageIO cannot.
 """
 
-import hashlib
-import os
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
@@ -26,7 +23,8 @@ from ....scene.image import AnyImage, Image, TiledImage
 from ..util.main_thread import on_main_thread
 from .colorspace import Encoding, find_encoding, linear_to_srgb
 from .files import ImageFile, inspect_file, inspect_pass
-from .sequences import frame_path, shown_frame
+from .identity import ImageKeys, path_on_disk
+from .sequences import shown_frame
 from .texels import Conversion, TextureLimit, own_size_limit, white_of, without_grey_channels
 from .texture_cache import CacheSettings, TxMipmap
 from .tiles import generated_tile, save_tiles, tile_path
@@ -41,13 +39,9 @@ class ImageLibrary:
     """The images of one export. The pixels of the images that `add` returns are complete only after `wait`."""
 
     def __init__(self, monitor: Monitor, depsgraph: Any) -> None:
-        self._monitor, self._limit, self._frame = (
-            monitor,
-            TextureLimit.of(depsgraph),
-            depsgraph.scene_eval.frame_current,
-        )
+        self._monitor, self._limit = monitor, TextureLimit.of(depsgraph)
+        self._frame, self._keys = depsgraph.scene_eval.frame_current, ImageKeys()
         self._images: dict[Hashable, AnyImage] = {}
-        self._digests: dict[Any, bytes] = {}
         self._pool = ThreadPoolExecutor(min(core_count(), _MAX_THREADS), "warpath-image")
         self._decoding: list[tuple[AnyImage, Future[None]]] = []
         self._cache_settings, self._on_exit = CacheSettings.of(depsgraph.scene_eval), ExitStack()
@@ -55,10 +49,6 @@ class ImageLibrary:
     @cached_property
     def _unpacked(self) -> str:
         return self._on_exit.enter_context(TemporaryDirectory(prefix="warpath-", ignore_cleanup_errors=True))
-
-    @cached_property
-    def _packed_sizes(self) -> Counter[int]:
-        return Counter(image.packed_file.size for image in bpy.data.images if image.packed_file)
 
     def __enter__(self) -> Self:
         return self
@@ -71,8 +61,8 @@ class ImageLibrary:
         """`user` may be None for a still image, and then stands for its first layer and pass."""
         movie, layer_pass = image.source == "MOVIE", chosen_pass(user)
         frame = shown_frame(user, self._frame) if movie or image.source == "SEQUENCE" else 0
-        path = _path_on_disk(image, user, frame)
-        key = _reading_of(image, os.path.realpath(path) if path else (self._contents(image), frame, layer_pass))
+        path = path_on_disk(image, user, frame)
+        key = self._keys.of(image, path, frame, layer_pass)
         if key not in self._images:
             self._monitor.raise_if_cancelled()
             self._images[key] = self._export_frame(image, frame) if movie else self._export(image, path, layer_pass)
@@ -83,9 +73,7 @@ class ImageLibrary:
         tiles = {}
         for tile in image.tiles:
             on_disk = not (image.packed_files or image.is_dirty or tile.is_generated_tile)
-            key = _reading_of(
-                image, os.path.realpath(tile_path(image, tile.number)) if on_disk else (image, tile.number)
-            )
+            key = self._keys.of(image, tile_path(image, tile.number) * on_disk, tile.number)
             if key not in self._images:
                 self._monitor.raise_if_cancelled()
                 self._images[key] = self._export_tile(image, tile)
@@ -104,13 +92,6 @@ class ImageLibrary:
                     image.pixels[...] = _MAGENTA[..., : image.shape[2]].astype(int) * white_of(image.pixels)
                 elif isinstance(image.mipmap, TxMipmap):
                     image.mipmap.hold(_MAGENTA * np.uint8(255))
-
-    def _contents(self, image: Any) -> Hashable:
-        """The digest of a packed file, if another has its size. Else the image itself stands for its contents."""
-        packed = image.packed_file if image.source == "FILE" and not image.is_dirty else None
-        if packed and self._packed_sizes[packed.size] > 1 and image not in self._digests:
-            self._digests[image] = hashlib.sha256(packed.data).digest()
-        return self._digests.get(image, image)
 
     def _export(self, image: Any, path: str, layer_pass: tuple[int, int]) -> AnyImage:
         if image.source == "TILED":  # as an environment
@@ -274,20 +255,6 @@ def _copy_of(image: Any, source: str, path: str) -> Iterator[Any]:
 def _check_size(image: Any, width: int, height: int) -> None:
     if max(width, height) > LONGEST_SIDE:
         raise RenderError(f'Image "{image.name}" is {width:,} x {height:,}: the most is {LONGEST_SIDE:,} pixels a side')
-
-
-def _path_on_disk(image: Any, user: Any, frame: int) -> str:
-    """Empty if the pixels do not come from a file on disk."""
-    if image.source not in ("FILE", "SEQUENCE") or image.packed_file or image.is_dirty:
-        return ""
-    if image.source == "SEQUENCE":
-        return frame_path(bpy.path.abspath(image.filepath_raw, library=image.library), frame)
-    return str(bpy.path.abspath(image.filepath_from_user(image_user=user), library=image.library))
-
-
-def _reading_of(image: Any, source: Hashable) -> Hashable:
-    """What images share if they read one file in the same way, as wood.png and wood.png.001 do."""
-    return source, image.colorspace_settings.name, image.alpha_mode, own_size_limit(image)
 
 
 def _conversion(image: Any, encoding: Encoding) -> Conversion:

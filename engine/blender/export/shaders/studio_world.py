@@ -10,7 +10,7 @@ from mathutils import Matrix
 from ....render.monitor import Monitor
 from ....scene.arrays import Color
 from ....scene.graph import Graph, Input, Link, Node, animated
-from ....scene.image import Image
+from ....scene.image import AnyImage
 from ....scene.light import World
 from ....scene.material import Material
 from ....scene.scene import Scene
@@ -19,14 +19,14 @@ from ..settings.shading import StudioLight
 from ..util.arrays import triple
 
 
-def studio_image(path: str, depsgraph: Any, monitor: Monitor) -> Image:
+def studio_image(path: str, depsgraph: Any, monitor: Monitor) -> AnyImage:
     with bpy.data.temp_data() as temporary, ImageLibrary(monitor, depsgraph) as images:
         image = images.add(temporary.images.load(path), None)
         images.wait()
     return image
 
 
-def with_studio_world(scene: Scene, light: StudioLight, image: Image, depsgraph: Any) -> Scene:
+def with_studio_world(scene: Scene, light: StudioLight, image: AnyImage, depsgraph: Any) -> Scene:
     """As in Cycles, only the world's shader is replaced. Its visibility and its sampling still count."""
     own = depsgraph.view_layer_eval.world_override or depsgraph.scene_eval.world
     material = Material("Studio Light", _graph(light, image, triple(own.color) if own else (0.0, 0.0, 0.0)))
@@ -35,7 +35,7 @@ def with_studio_world(scene: Scene, light: StudioLight, image: Image, depsgraph:
     return replace(scene, world=world, materials=materials)
 
 
-def _graph(light: StudioLight, image: Image, backdrop: Color) -> Graph:
+def _graph(light: StudioLight, image: AnyImage, backdrop: Color) -> Graph:
     """Its numbers count as animated, so that dragging a slider compiles nothing."""
 
     def mixed(blend: str, factor: Input, first: Input, second: Input) -> Node:
