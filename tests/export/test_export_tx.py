@@ -1,7 +1,9 @@
 """The .tx files of the texture cache: Cycles' own, by name and by content, and harmless when they fail."""
 
 import os
+import sys
 from pathlib import Path
+from weakref import WeakSet
 
 import bpy
 import numpy as np
@@ -11,7 +13,7 @@ from support import build
 from support.blender import render
 from support.exporting import Recorder, export, write_image
 from support.nodes import material, node
-from warpath.engine.blender.export.images import texture_cache
+from warpath.engine.blender.export.images import texture_cache, tx_file
 from warpath.engine.render.monitor import RenderError
 from warpath.engine.scene.fingerprint import fingerprint
 from warpath.engine.scene.image import Image, TiledImage, level_sizes
@@ -116,7 +118,8 @@ def test_a_limit_on_the_size_skips_levels(scene, tmp_path):
 @pytest.mark.parametrize(("name", "storage"), [("a.png", "uint8"), ("a.exr", "half")])
 @pytest.mark.parametrize("harm", ["stale", "empty", "cut", "last byte", "scribbled", "removed later"])
 @pytest.mark.parametrize("generates", [False, True])
-def test_a_bad_file_does_no_harm(scene, tmp_path, name, storage, harm, generates):
+def test_a_bad_file_does_no_harm(scene, tmp_path, monkeypatch, name, storage, harm, generates):
+    monkeypatch.setattr(tx_file, "MAX_KEPT_OPEN", 0)
     source = Path(write_image(tmp_path / name, NOISE, storage))
     show(source)
     exported()
@@ -168,13 +171,30 @@ def test_a_damaged_source_is_magenta_and_named(tmp_path):
     assert ['"wood.png" is damaged' in each for each in recorder.warnings] == [True]
 
 
-def test_losing_both_files_during_a_render_is_an_error(tmp_path):
+def test_losing_both_files_during_a_render_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(tx_file, "MAX_KEPT_OPEN", 0)
     show(write_image(tmp_path / "a.png", NOISE))
     (found,) = exported()
     for path in (tmp_path / "a.png", *tx_files(tmp_path)):
         path.unlink()
     with pytest.raises(RenderError, match=r"a\.png can be read"):
         levels_of(found)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_only_so_many_files_are_open_and_only_while_their_scene_lasts(tmp_path, monkeypatch):
+    def open_files():
+        return sum(each.resolve().is_relative_to(tmp_path) for each in Path("/proc/self/fd").iterdir())
+
+    monkeypatch.setattr(tx_file, "MAX_KEPT_OPEN", 2)
+    monkeypatch.setattr(tx_file.TxFile, "_kept_open", WeakSet())
+    for name in ("a.png", "b.exr", "c.png", "d.exr"):
+        show(write_image(tmp_path / name, NOISE))
+    build.camera()
+    render(samples=1)
+    assert open_files() == 0
+    images = exported()
+    assert all(map(levels_of, images)) and open_files() == 2
 
 
 def test_a_copy_on_another_machine_is_the_same_image(tmp_path):

@@ -34,6 +34,7 @@ from ..upload.kernel_set import KernelSet
 
 CPU_POOL_PATHS = 1 << 15  # stays in cache
 ROUNDS_BETWEEN_CHECKS = 4
+TOLERATED_WAITS = 1 / 16  # of a pool
 SORT_BLOCK = 512
 ROUND_SECONDS = 0.1  # that a pool's kernels may take together: far below the two seconds of a display's watchdog
 SAFE_BATCH_SECONDS = 0.4  # no launch outlasts its batch, so one that is known to be this short needs no probe
@@ -227,10 +228,12 @@ class Split:
                 for stream, pool in enumerate(self.pools, 1):
                     self.run_round(cursor, pool, stream, branched)
             batch = self.device.download(cursor)
-            self._serve_pages()
+            has_other_work = batch["started"][0] < batch["paths"][0]
+            self._serve_pages(int(TOLERATED_WAITS * self.limit) if has_other_work else 0)
 
-    def _serve_pages(self) -> None:
-        if self._pages and any(self.device.download(pool["counts"])["next_waits"][0] for pool in self.pools):
+    def _serve_pages(self, tolerated: int = 0) -> None:
+        """The GPU idles meanwhile, so a few hits are left to wait for company."""
+        if self._pages and any(self.device.download(it["counts"])["next_waits"][0] > tolerated for it in self.pools):
             self._pages.serve()
 
     def run_round(self, cursor: Buffer, pool: dict[str, Buffer], stream: int, branched: bool) -> None:

@@ -16,6 +16,7 @@ from ..structs.materials import PAGE_BYTES
 
 Pages = NDArray[np.intp]
 PAGES_A_TASK = 256  # so that the threads also share a single image
+PAGES_A_THREAD = 24  # that are worth starting it
 
 
 def _page_rows(image: TiledImage) -> int:
@@ -47,7 +48,7 @@ class PageTable:
             np.flatnonzero(np.diff(self.owners(pages))) + 1, range(PAGES_A_TASK, len(pages), PAGES_A_TASK)
         )
         tasks = (np.split(each, cuts.astype(np.intp)) for each in (pages, contents))
-        with ThreadPoolExecutor(core_count(), "warpath-pages") as threads:
+        with ThreadPoolExecutor(min(core_count(), 1 + len(pages) // PAGES_A_THREAD), "warpath-pages") as threads:
             list(threads.map(self._read_of_one_image, *tasks))
         return contents
 

@@ -11,7 +11,7 @@ from ....scene.arrays import Floats
 from .colorspace import linear_to_srgb, srgb_to_linear
 from .texels import rounded_for, white_of
 
-STRIP_TEXELS = 1 << 15  # that stay in the cache
+STRIP_TEXELS = 1 << 19  # with fewer, the threads of many images mostly wait for Python's lock
 
 
 def mip_levels(texels: NDArray[Any], srgb: bool) -> Iterator[NDArray[Any]]:

@@ -3,10 +3,10 @@
 import os
 import uuid
 from collections.abc import Iterable
-from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,24 +18,38 @@ from .files import STORAGE, dtype_of, last_error, open_file
 from .tx_paths import FORMAT_VERSION
 
 SOFTWARE = f"Blender maketx v{FORMAT_VERSION}"  # by which Cycles knows that the texels need no conversion
+MAX_KEPT_OPEN = 128  # files, which is far below any system's limit
 
 
-@dataclass(frozen=True)
 class TxFile:
-    """A .tx file whose header has been read."""
+    """A complete .tx file. It is kept open while it lives, since opening is slow on a network."""
 
-    path: Path
-    shape: tuple[int, ...]  # of level 0
-    dtype: np.dtype[Any]
+    _kept_open: ClassVar["WeakSet[TxFile]"] = WeakSet()
+
+    def __init__(self, path: Path) -> None:
+        """Raises OSError unless its last level, which ends the file, can be read."""
+        self.path, self._idle = path, [open_file(path)]
+        self.shape, self.dtype = _layout(self._idle[0])
+        self.read([(max(self.shape[:2]).bit_length() - 1, slice(0, 1), slice(0, 1))])
 
     def read(self, regions: Iterable[tuple[int, slice, slice]]) -> list[NDArray[Any]]:
         """As a Mipmap does. Raises OSError if the file is damaged, or is no longer this one."""
-        with closing(open_file(self.path)) as reader:
-            if _described(self.path, reader) != self:
-                raise OSError("it has been replaced")
-            return [self.region(reader, *region) for region in regions]
+        reader = self._reader()
+        texels = [self._region(reader, *region) for region in regions]
+        if not self._idle and (self in self._kept_open or len(self._kept_open) < MAX_KEPT_OPEN):
+            self._kept_open.add(self)
+            self._idle.append(reader)
+        return texels
 
-    def region(self, reader: Any, level: int, rows: slice, columns: slice) -> NDArray[Any]:
+    def _reader(self) -> Any:
+        """One for this thread alone. It closes with its last reference."""
+        with suppress(IndexError):
+            return self._idle.pop()
+        if _layout(reader := open_file(self.path)) != (self.shape, self.dtype):
+            raise OSError("it has been replaced")
+        return reader
+
+    def _region(self, reader: Any, level: int, rows: slice, columns: slice) -> NDArray[Any]:
         """Only whole tiles can be read."""
         height, width = (max(side >> level, 1) for side in self.shape[:2])
         top, left = (each.start - each.start % TILE_SIDE for each in (rows, columns))
@@ -47,28 +61,20 @@ class TxFile:
         return np.asarray(texels[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left])
 
 
+def _layout(reader: Any) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """The shape of level 0, and the type."""
+    spec = reader.spec()
+    is_tiled = (spec.tile_width, spec.tile_height) == (TILE_SIDE, TILE_SIDE) and spec.nchannels in (1, 4)
+    if not (is_tiled and spec.get_string_attribute("Software") == SOFTWARE):
+        raise OSError("it is not of Cycles' kind")
+    return (spec.height, spec.width, spec.nchannels), dtype_of(spec)
+
+
 def current_tx(path: Path, source: Path) -> TxFile | None:
     """None unless it is complete, and bears the second at which its source was last changed."""
     with suppress(OSError):
-        if int(path.stat().st_mtime) == int(source.stat().st_mtime):
-            return _complete(path)
+        return TxFile(path) if int(path.stat().st_mtime) == int(source.stat().st_mtime) else None
     return None
-
-
-def _complete(path: Path) -> TxFile:
-    """Raises OSError unless its last level, which ends the file, can be read."""
-    with closing(open_file(path)) as reader:
-        if not (file := _described(path, reader)):
-            raise OSError("it is not of Cycles' kind")
-        file.region(reader, max(file.shape[:2]).bit_length() - 1, slice(0, 1), slice(0, 1))
-        return file
-
-
-def _described(path: Path, reader: Any) -> TxFile | None:
-    spec = reader.spec()
-    is_tiled = (spec.tile_width, spec.tile_height) == (TILE_SIDE, TILE_SIDE) and spec.nchannels in (1, 4)
-    is_known = is_tiled and spec.get_string_attribute("Software") == SOFTWARE
-    return TxFile(path, (spec.height, spec.width, spec.nchannels), dtype_of(spec)) if is_known else None
 
 
 def write_tx(path: Path, levels: Iterable[NDArray[Any]], is_float: bool, source: os.stat_result) -> TxFile:
@@ -76,10 +82,10 @@ def write_tx(path: Path, levels: Iterable[NDArray[Any]], is_float: bool, source:
     draft = path.with_name(f"{uuid.uuid4().hex}.draft.{'exr' if is_float else 'tif'}")
     try:
         _write_levels(draft, levels)
-        written = _complete(draft)
+        TxFile(draft)  # a full disk may not have shown otherwise
         os.utime(draft, ns=(source.st_atime_ns, source.st_mtime_ns))
         draft.replace(path)
-        return replace(written, path=path)
+        return TxFile(path)
     finally:
         draft.unlink(missing_ok=True)
 
