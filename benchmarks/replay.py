@@ -74,7 +74,8 @@ def apply_variant(scene: Scene, text: str) -> tuple[Scene, Options]:
         branching = evenly(int(settings.pop("bounces", 1)), int(settings.pop("lights", 1)))
     options = Options(settings.pop("scheduler", "AUTO"), int(settings.pop("register_limit", 0)))
     registers = {kernel: int(settings.pop(kernel, limit)) for kernel, limit in options.tuning.registers.items()}
-    tuning = replace(options.tuning, registers=registers, **{name: int(value) for name, value in settings.items()})
+    numbers: dict[str, Any] = {name: int(value) for name, value in settings.items()}
+    tuning = replace(options.tuning, registers=registers, **numbers)
     return replace(scene, branching=branching), replace(options, tuning=tuning)
 
 

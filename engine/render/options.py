@@ -50,6 +50,7 @@ class SchedulerParameters:
     batch_samples: int = 64  # the most that one pixel takes in a row; 4 takes 13% longer on an H100
     flatten_triangles: int = 2 << 20  # that may be added to the BVH to copy instances rather than share them
     flatten_in_all: int | None = None  # if set, a mesh with one user counts against this budget too, in place of that
+    packed_geometry: bool = False  # which takes half the memory, and one more read for each triangle that is tested
     rays_per_fetch: int = 32
     idle_lanes_to_refill: int = 6  # from 4 to 16, the time changes by under 2% on an H100
     # Triangles are tested once one busy lane in this many has some. 32 takes 13% longer on an H100.

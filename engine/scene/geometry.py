@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, IntFlag, auto
 from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Bools, Floats, Ints
 from .grid import Grid
@@ -83,13 +85,22 @@ NORMALS = AttributeKey(AttributeKind.NAMED, "N")
 AttributeSlots = Mapping[AttributeKey, int]  # the numbers by which kernels ask for them
 
 
+class Packing(IntEnum):
+    """How four values of a point or a corner are kept in one word. Kernels get it in place of the channels."""
+
+    TANGENT = 5  # see kernels/geometry/packed_attribute.cuh
+    SRGB_BYTES = 6  # with a linear alpha
+
+
 @dataclass(frozen=True, eq=False)
 class Attribute:
     """Values on the elements of a mesh."""
 
     domain: Domain
-    values: Floats  # (elements, 1 to 4)
-    is_srgb: bool = False  # only on an adaptive cage, whose byte colours are blended before they are decoded
+    values: NDArray[Any]  # (elements, 1 to 4) of float32, or if packed (elements, 1) of uint32
+    # (3, 3) from Rec. 709 to the scene's colours. Only on an adaptive cage, whose byte colours are blended as sRGB.
+    srgb_primaries: Floats | None = None
+    packing: Packing | None = None
 
 
 class Shape(IntEnum):

@@ -25,7 +25,7 @@ DEVICE void aim_at_texel(Ray& ray, Path& path) {
   path.footprint = path.spread = 0;
   if (hit.primitive == NONE) return;
 
-  const Triangle triangle = triangle_in_world(read_only(globals.primitives[hit.primitive]), globals.bake.instance);
+  const Triangle triangle = triangle_in_world(primitive_at(hit.primitive), globals.bake.instance);
   const ShadingPoint point = point_on_triangle(triangle, hit.u, hit.v, ray.direction, hit.t, 0, 0);
   if (globals.bake.output == BAKE_ENVIRONMENT) {
     ray.direction = normalize_or(point.position, ray.direction);

@@ -34,7 +34,7 @@ DEVICE Traversal trace_boundary(float3 origin, float3 direction, float from, flo
   while (true) {
     const Traversal found = search_boundaries(origin, direction, from, to, time, stack, NearestBoundary{});
     const uint met = found.hit.primitive;
-    if (!HAS_POINTS || met == NONE || !is_sphere(read_only(globals.primitives[met].triangle))) return found;
+    if (!HAS_POINTS || met == NONE || !is_sphere(primitive_triangle(met))) return found;
     from = found.hit.t;
     const SpheresAround others = {met, found.hit_instance};
     if (search_boundaries(origin, direction, from, from, time, stack, others).hit.primitive == NONE) return found;

@@ -6,5 +6,6 @@
 #include "bvh/sort.cuh"
 #include "geometry/normals.cuh"
 #include "geometry/pack.cuh"
+#include "geometry/palette.cuh"
 #include "geometry/probes.cuh"
 #include "geometry/tangents.cuh"

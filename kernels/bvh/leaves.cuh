@@ -102,6 +102,18 @@ KERNEL finish_primitives(uint count, const BuildInput* input, const uint2* place
   for (const uint i : grid_range(count)) primitives[i] = primitive_place(*input, places[i].x, places[i].y);
 }
 
+// The same, as the items that primitive_at() takes a packed primitive from.
+KERNEL primitive_items(uint count, const BuildInput* input, const uint2* places, uint3* items, uint* triangles) {
+  const auto bits = [](float3 point) { return uint3{as_uint(point.x), as_uint(point.y), as_uint(point.z)}; };
+  for (const uint i : grid_range(count)) {
+    const Primitive primitive = primitive_place(*input, places[i].x, places[i].y);
+    uint3* item = items + 4 * i;
+    item[0] = bits(primitive.a), item[1] = bits(primitive.b), item[2] = bits(primitive.c);
+    item[3] = {primitive.instance, primitive.tag, 0};
+    triangles[i] = primitive.triangle;
+  }
+}
+
 // Where `count` triangles from `first` on lie among the primitives. `instance` is NONE if they are in a shared tree.
 KERNEL find_primitives(uint total, const Primitive* primitives, uint instance, uint first, uint count, uint* found) {
   for (const uint i : grid_range(total))

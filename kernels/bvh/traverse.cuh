@@ -79,7 +79,7 @@ struct Traversal {
     const uint before = (pending - 1) & ~pending;
     const uint index = CHECKED_INDEX(first_primitive + count_bits(primitive_slots & before), globals.primitive_count);
     pending &= pending - 1;
-    Primitive primitive = read_only(globals.primitives[index]);
+    Primitive primitive = primitive_at(index);
     const uint owner = HAS_INSTANCING && instance != NONE ? instance : primitive.instance;
     if (HAS_DEFORMATION && instance != NONE) {
       if ((HAS_CURVES || HAS_POINTS) && is_curve_or_point(primitive.triangle))
@@ -93,7 +93,7 @@ struct Traversal {
     if (!met || !(primitive.tag & visibility)) return;
     candidate.primitive = index;
     // Filters take the primitive as it is stored.
-    if (!filter.accepts(HAS_DEFORMATION ? read_only(globals.primitives[index]) : primitive, candidate, owner)) return;
+    if (!filter.accepts(HAS_DEFORMATION ? primitive_at(index) : primitive, candidate, owner)) return;
     hit = candidate;
     CHECK(owner < globals.instance_count);
     hit_instance = owner;

@@ -3,6 +3,7 @@
 
 #include "geometry/grid.cuh"
 #include "geometry/curve.cuh"
+#include "geometry/packed_attribute.cuh"
 
 // Where the attribute in `slot` is kept for this point's mesh. It has no channels if the mesh lacks it.
 DEVICE AttributeLayout attribute_find(const ShadingPoint& point, uint slot) {
@@ -19,6 +20,18 @@ DEVICE float4 attribute_element(const AttributeLayout& layout, uint index) {
   if (layout.channels == 1) return {x, x, x, 1};
   return {x, read_only(values[1]), layout.channels > 2 ? read_only(values[2]) : 0.0f,
           layout.channels > 3 ? read_only(values[3]) : 1.0f};
+}
+
+// Blends the elements `at` of a triangle, whose second and third have the weights u and v.
+DEVICE float4 packed_attribute(const AttributeLayout& layout, uint3 at, float u, float v) {
+  const uint* words = reinterpret_cast<const uint*>(globals.attribute_values) + layout.offset;
+  float4 total = {};
+  NO_UNROLL for (uint corner = 0; corner < 3; corner++) {
+    const uint element = corner == 0 ? at.x : corner == 1 ? at.y : at.z;
+    const float weight = corner == 0 ? 1 - u - v : corner == 1 ? u : v;
+    total = total + unpack_attribute(layout.channels, read_only(words[element - layout.first])) * weight;
+  }
+  return total;
 }
 
 DEVICE bool in_volume(const ShadingPoint& point) { return HAS_VOLUMES && point.flags & POINT_VOLUME; }
@@ -64,12 +77,13 @@ DEVICE_CALL float4 surface_attribute(uint instance, uint triangle, uint flags, f
   if (layout.domain == DOMAIN_POINT || layout.domain == DOMAIN_CORNER) {
     const uint3* indices = layout.domain == DOMAIN_POINT ? globals.triangle_points : globals.triangle_corners;
     const uint3 at = read_only(indices[point.triangle]);
+    if (is_packed(layout)) return packed_attribute(layout, at, point.u, point.v);
     const float4 first = attribute_element(layout, at.x);
     return first + (attribute_element(layout, at.y) - first) * point.u +
            (attribute_element(layout, at.z) - first) * point.v;
   }
   if (layout.domain == DOMAIN_INSTANCE) return attribute_element(layout, point.instance);
-  return attribute_element(layout, read_only(globals.triangle_shading[point.triangle].face) % FACE_STRETCHED);
+  return attribute_element(layout, shading_face(point.triangle) % FACE_STRETCHED);
 }
 
 DEVICE float4 attribute_read(const ShadingPoint& point, uint slot, float4 missing) {

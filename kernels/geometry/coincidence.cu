@@ -29,7 +29,7 @@ DEVICE uint4 coincidence_along(float3 origin, float3 direction, const unsigned c
     hit = traversal.hit;
     const uint instance = traversal.hit_instance, material = traversal.hit_material;
     if (hit.primitive == NONE) break;
-    const Primitive primitive = read_only(globals.primitives[hit.primitive]);
+    const Primitive primitive = primitive_at(hit.primitive);
     if (!is_triangle(primitive)) break;
 
     // The second lies within the offset by which rays leave the first, and so shadows nothing here.

@@ -1,6 +1,7 @@
 // Where instances and their points are at a time, which runs from 0 to 1 while the shutter is open.
 #pragma once
 
+#include "geometry/records.cuh"
 #include "geometry/subsegment.cuh"
 #include "util/globals.cuh"
 

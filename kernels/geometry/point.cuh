@@ -87,7 +87,7 @@ DEVICE float3 corner_normal(const ShadingPoint& point, const TriangleShading& sh
 
 // The corners' normals blended, in object space: not of unit length, and not flipped. Needs POINT_SMOOTH.
 DEVICE float3 blended_corner_normals(const ShadingPoint& point) {
-  const TriangleShading shading = read_only(globals.triangle_shading[point.triangle]);
+  const TriangleShading shading = shading_of(point.triangle);
   return corner_normal(point, shading, 0) * (1 - point.u - point.v) + corner_normal(point, shading, 1) * point.u +
          corner_normal(point, shading, 2) * point.v;
 }

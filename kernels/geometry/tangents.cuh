@@ -4,7 +4,7 @@
 // Within a vertex, wedges of one handedness that are joined by edges make a fan, and share a tangent.
 #pragma once
 
-#include "util/frame.cuh"
+#include "geometry/packed_attribute.cuh"
 #include "util/parallel.cuh"
 
 enum Handedness : uint { UNMAPPED, LEFT_HANDED, RIGHT_HANDED };  // the low bits of a wedge's key
@@ -95,16 +95,15 @@ DEVICE uint* gather_fan(const TangentInput& input, uint* first, const uint* end)
   return fan_end;
 }
 
-DEVICE void write_tangent(const TangentInput& input, const uint* first, const uint* end, float4 tangent,
-                          float4* output) {
+DEVICE void write_tangent(const TangentInput& input, const uint* first, const uint* end, float4 tangent, uint* output) {
   for (; first < end; first++) {
     const uint corner = input.corners[*first];
-    if (input.owners[corner] % (1u << 31) == *first) output[corner] = tangent;
+    if (input.owners[corner] % (1u << 31) == *first) output[corner] = pack_tangent(tangent);
   }
 }
 
 // The thread of a vertex's first wedge does all of it. `order` has the wedge of each of the sorted keys.
-KERNEL sum_tangents(uint wedges, const TangentInput* input, const uint64* keys, uint* order, float4* tangents) {
+KERNEL sum_tangents(uint wedges, const TangentInput* input, const uint64* keys, uint* order, uint* tangents) {
   const auto begins_vertex = [&](uint at) {
     if (at == 0 || at == wedges || keys[at] >> 2 != keys[at - 1] >> 2) return true;
     return at % MAX_VERTEX_WEDGES == 0 && keys[at] >> 2 == keys[at - MAX_VERTEX_WEDGES] >> 2;

@@ -22,7 +22,7 @@ DEVICE Triangle triangle_in_world(Primitive primitive, uint instance, float time
 
 // In world space: not of unit length, and not flipped.
 DEVICE float3 smooth_normal(const ShadingPoint& point) {
-  const TriangleShading shading = read_only(globals.triangle_shading[point.triangle]);
+  const TriangleShading shading = shading_of(point.triangle);
   const auto in_world = [&](float3 normal) { return transform_transposed(world_to_object(point), normal); };
   const auto corner = [&](uint i, float weight) {
     const float3 normal = corner_normal(point, shading, i);
@@ -40,7 +40,7 @@ DEVICE ShadingPoint point_on_triangle(const Triangle& triangle, float3 position,
   ShadingPoint point = {position,   incoming,          facing,         facing, dpdu,   dpdv, u, v, 0,
                         ray_length, triangle.instance, triangle.index, flags,  bounces};
   set_time(point, triangle.time);
-  if (read_only(globals.triangle_shading[triangle.index]).face & FACE_SMOOTH) {
+  if (shading_face(triangle.index) & FACE_SMOOTH) {
     point.flags |= POINT_SMOOTH;
     point.normal = normalize_or(smooth_normal(point), facing);
   }
@@ -74,7 +74,7 @@ DEVICE float triangle_ray_offset(const Triangle& triangle, float3 normal, bool i
 // The step from a flat triangle out to the curved surface that its normals imply, on the side that `side` points to.
 // Shadow rays that graze start there, which hides the facets at the terminator.
 DEVICE float3 step_to_smooth_surface(const ShadingPoint& point, float3 side) {
-  const TriangleShading shading = read_only(globals.triangle_shading[point.triangle]);
+  const TriangleShading shading = shading_of(point.triangle);
   const Transform to_object = world_to_object(point);
   const float flip = point.flags & POINT_BACKFACING ? -1.0f : 1.0f;
   const float3 corners[3] = {splat(0), point.dpdu * flip, point.dpdv * flip};

@@ -78,7 +78,7 @@ DEVICE void connect_linked_light(const Ray& ray, const PathState& path, uint ear
     rules = lamp.rules;
     group = lamp.group;
   } else {
-    const Primitive primitive = read_only(globals.primitives[found.hit.primitive]);
+    const Primitive primitive = primitive_at(found.hit.primitive);
     const ShadingPoint point = point_on_primitive(primitive, found.instance, found.hit, -ray.direction, found.hit.t,
                                                   flags, earlier_bounces, time);
     radiance = emitter_shader(read_only(globals.materials[primitive.tag >> MATERIAL_SHIFT].emission), point);

@@ -40,7 +40,7 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   const Material material = read_only(globals.materials[CHECKED_INDEX(material_index, globals.material_count)]);
   if (material.flags & MATERIAL_ONLY_SCATTERS && ray.flags & (RAY_LAST_BOUNCE | RAY_LAST_SURFACE)) return;
 
-  const Primitive primitive = read_only(globals.primitives[CHECKED_INDEX(hit.primitive, globals.primitive_count)]);
+  const Primitive primitive = primitive_at(CHECKED_INDEX(hit.primitive, globals.primitive_count));
   const uint flags = ray.flags | (material.flags & MATERIAL_BUMP_CORRECTION ? POINT_BUMP_CORRECTION : 0);
   ShadingPoint point =
       point_on_primitive(primitive, instance, hit, -ray.direction, hit.t, flags, path.bounces, path_time(path));

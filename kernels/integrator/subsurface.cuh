@@ -55,12 +55,12 @@ struct SubsurfaceWalk {
       const float3 weight = probe_weight(hit);
       path.throughput *= weight * (walk.probed / average(weight));
       outwards = exit_normal(hit);
-    } else if (HAS_POINTS && is_sphere(globals.primitives[hit.primitive].triangle)) {
+    } else if (HAS_POINTS && is_sphere(primitive_triangle(hit.primitive))) {
       hit.u = 1;  // as in Cycles, a walk ends where it enters a sphere, and its light goes on inwards
     }
     ray.t_min = hit.t = 0;
     ray.direction = -outwards;
-    return is_finite(path.throughput) ? globals.primitives[hit.primitive].tag >> MATERIAL_SHIFT : PATH_ENDED;
+    return is_finite(path.throughput) ? primitive_tag(hit.primitive) >> MATERIAL_SHIFT : PATH_ENDED;
   }
 
  private:
@@ -75,7 +75,7 @@ struct SubsurfaceWalk {
   // On the side by which the path came in.
   DEVICE float3 exit_normal(const Hit& hit) const {
     const ShadingPoint point =
-        point_on_primitive(globals.primitives[hit.primitive], instance, hit, walk.direction, 0, 0, 0, time);
+        point_on_primitive(primitive_at(hit.primitive), instance, hit, walk.direction, 0, 0, 0, time);
     return (point.flags ^ entry->method) & POINT_BACKFACING ? -point.geometric_normal : point.geometric_normal;
   }
 

@@ -23,7 +23,7 @@ struct PathFilter {
     traversal.start(ray.origin, ray.direction, FLOAT_MAX, 0, 0);  // which meets nothing
     traversal.hit = bake_hit(bake_texel(path.pixel), path.pixel, path.sample);
     traversal.hit_instance = globals.bake.instance;
-    traversal.hit_material = read_only(globals.primitives[traversal.hit.primitive].tag) >> MATERIAL_SHIFT;
+    traversal.hit_material = primitive_tag(traversal.hit.primitive) >> MATERIAL_SHIFT;
   }
 
   DEVICE bool accepts(const Primitive&, const Hit&, uint instance) const {

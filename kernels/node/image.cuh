@@ -81,7 +81,7 @@ template <class Options, class... Widths>
 DEVICE float4 image_color(Options options, const Texture& texture, float2 place, Widths... widths) {
   float4 color = filtered_fetch(options, texture, place, widths...);
   if (options & IMAGE_UNPREMULTIPLY && color.w != 0) color = with_w(xyz(color) * (1 / color.w), color.w);
-  if (options & IMAGE_SRGB) color = {decode_srgb(color.x), decode_srgb(color.y), decode_srgb(color.z), color.w};
+  if (options & IMAGE_SRGB) color = with_w(decode_srgb(xyz(color)), color.w);
   return color;
 }
 

@@ -156,6 +156,6 @@ DEVICE_CALL ShadingPoint cast_ray(TraceOrigin origin, float3 from, float3 direct
   CastTargets targets = {origin, only_local, is_zero(from - origin.position), visible_slot};
   const Traversal found = trace_from_graph(from, direction, t_max, RAY_ALL, targets);
   if (found.hit.primitive == NONE) return missed_point(t_max);
-  return point_on_primitive(read_only(globals.primitives[found.hit.primitive]), found.hit_instance, found.hit,
-                            -normalize(direction), found.hit.t, 0, 0, origin.time);
+  return point_on_primitive(primitive_at(found.hit.primitive), found.hit_instance, found.hit, -normalize(direction),
+                            found.hit.t, 0, 0, origin.time);
 }

@@ -122,9 +122,12 @@ KERNEL normalize_vectors(uint count, float3* vectors) {
   for (const uint i : grid_range(count)) vectors[i] = safe_normalize(vectors[i]);
 }
 
-KERNEL decode_colors(uint count, float4* colors) {
-  for (const uint i : grid_range(count))
-    colors[i] = {decode_srgb(colors[i].x), decode_srgb(colors[i].y), decode_srgb(colors[i].z), colors[i].w};
+// `primaries` has the rows of the matrix from Rec. 709 to the scene's colours.
+KERNEL decode_colors(uint count, const float3* primaries, float4* colors) {
+  for (const uint i : grid_range(count)) {
+    const float3 linear = decode_srgb(xyz(colors[i]));
+    colors[i] = {dot(primaries[0], linear), dot(primaries[1], linear), dot(primaries[2], linear), colors[i].w};
+  }
 }
 
 KERNEL stitch_subpatches(uint count, const Subpatch* subpatches, const PatchEdge* edges, const uint3* firsts,

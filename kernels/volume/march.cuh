@@ -44,8 +44,8 @@ DEVICE float next_boundary(float3 origin, float3 direction, float from, float to
   const Traversal traversal = trace_boundary(origin, direction, from, to, time, stack);
   const Hit& hit = traversal.hit;
   if (hit.primitive == NONE) return to;
-  const ShadingPoint point = point_on_primitive(read_only(globals.primitives[hit.primitive]), traversal.hit_instance,
-                                                hit, -direction, 0, 0, 0, time);
+  const ShadingPoint point =
+      point_on_primitive(primitive_at(hit.primitive), traversal.hit_instance, hit, -direction, 0, 0, 0, time);
   cross(find_volume(traversal.hit_instance, traversal.hit_material), point.flags & POINT_BACKFACING);
   return hit.t;
 }

@@ -11,6 +11,7 @@ from support import blender, build
 from support.dicing import adaptive, prism, with_layer
 from support.exporting import Recorder, export, export_warnings
 from support.nodes import emission, node
+from support.reports import reported, scene_bytes
 from warpath.engine.blender.export.geometry.cage import MAX_VALENCE
 from warpath.engine.blender.export.viewport import ViewportExport
 from warpath.engine.render.codegen.analysis import Analysis
@@ -181,20 +182,31 @@ def test_a_plan_without_a_device_foretells_the_diced_mesh(dice, device):
     assert sizes[0] == pytest.approx(sizes[1], 0.01) and sizes[0] > 2**20
 
 
-def test_the_limit_follows_the_smallest_memory(monkeypatch):
-    monkeypatch.setattr(triangle_limit, "physical_bytes", lambda: 32 << 30)
-    memories = [(8 << 30, 0), (80 << 30, 2400 << 20), (80 << 30, 0), (None, 0), (None, 1 << 20)]
-    assert [triangle_limit.triangle_limit(*each) / 1e6 for each in memories] == [58, 17, 107, 107, 4]
+@pytest.mark.parametrize(("gib", "millions"), [(1, 4), (16, 53), (32, 107), (128, 128)])
+def test_the_limit_follows_the_hosts_memory(monkeypatch, gib, millions):
+    monkeypatch.setattr(triangle_limit, "physical_bytes", lambda: gib << 30)
+    assert triangle_limit.triangle_limit() / 1e6 == millions
 
 
 def test_a_render_and_its_check_stop_at_the_limit_of_their_memory(scene, device, monkeypatch):
-    monkeypatch.setattr(triangle_limit, "LEAST_LIMIT", 5000)
+    monkeypatch.setattr(triangle_limit, "GREATEST_LIMIT", 5000)
     resize(300, 300)
     adaptive(build.cube(emission(1)))
-    options, check, monitor = Options(memory_limit=100 << 20), SceneCheck(None, Monitor()), Recorder()
+    options, check, monitor = Options(), SceneCheck(None, Monitor()), Recorder()
     assert SceneLoader(device).load(export(), monitor, options).plan.analysis.placed.triangle_counts < 5100
     check.add("Layer", export(), options)
     assert "5,000 triangles" in monitor.warnings[0] and monitor.warnings[0] in check.report().warnings
+
+
+def test_a_memory_limit_does_not_change_what_is_diced(scene, monkeypatch):
+    monkeypatch.setattr(triangle_limit, "LEAST_LIMIT", 0)
+    resize(200, 200)
+    adaptive(build.cube(emission(node("NewGeometry")["True Normal"])), 0.5)
+    expected, ample = reported(export(), "cpu")
+    limit = scene_bytes(ample.report.memory) // 2
+    picture, short = reported(export(), "cpu", memory_limit=limit)
+    assert short.report.memory.peak <= limit and expected.std() > 0.05
+    np.testing.assert_allclose(picture, expected, atol=1e-5)
 
 
 def test_the_viewport_dices_for_its_own_view_at_the_preview_rate(scene, dice):

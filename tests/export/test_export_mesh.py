@@ -34,7 +34,15 @@ def tangents_of_meshes(device):
     placed = Analysis.of(replace(scene, meshes=on_device(device, scene.meshes)), 0, Monitor()).placed
     placed = with_tangents(device, device.load(binary), placed, Monitor())
     assert not device.ledger.used
-    return [mesh.attributes[TANGENT].values for mesh in placed.meshes]
+    return [unpacked(mesh.attributes[TANGENT].values[:, 0]) for mesh in placed.meshes]
+
+
+def unpacked(words):
+    """The octahedral direction, and the sign in the lowest bit."""
+    x, y = (words & 0xFFFF) / 32767 - 1, (words >> 16) / 32767 - 1
+    z = 1 - abs(x) - abs(y)
+    directions = np.column_stack([x - np.copysign(np.maximum(-z, 0), x), y - np.copysign(np.maximum(-z, 0), y), z])
+    return np.column_stack([directions / np.linalg.norm(directions, axis=1, keepdims=True), np.where(words & 1, -1, 1)])
 
 
 def tangents_of_first_mesh(device):

@@ -29,7 +29,7 @@ struct Search {
     Writer out = {outputs + index * out_width};
     out.put(met);
     if (hit.primitive == NONE) return;
-    const Triangle triangle = triangle_in_world(globals.primitives[hit.primitive], traversal.hit_instance);
+    const Triangle triangle = triangle_in_world(primitive_at(hit.primitive), traversal.hit_instance);
     out.write(hit.t, hit.u, hit.v, traversal.hit_material, triangle.a);
   }
 };

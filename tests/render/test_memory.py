@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from support.plain import Thing, ball, emission, material, placed, render, scene_of
-from support.reports import Reporter, heavy_scene, reported, scene_bytes
+from support.reports import Reporter, heavy_scene, limit_for, reported, scene_bytes
 from support.same_paths import assert_same_paths, with_another_seed
 from warpath.engine.device.cpu import CpuDevice
+from warpath.engine.device.dry_run import DryRunDevice
 from warpath.engine.device.errors import OutOfMemoryError
 from warpath.engine.device.footprint import buffer_footprint
 from warpath.engine.device.gpus import own_card
@@ -20,8 +21,10 @@ from warpath.engine.render.accel import bvh
 from warpath.engine.render.codegen.plan import Target, plan_render
 from warpath.engine.render.diagnosis.forecast import forecast
 from warpath.engine.render.integrator import pilot
+from warpath.engine.render.memo import Memo
 from warpath.engine.render.options import Options
-from warpath.engine.render.upload.memory_budget import set_budget
+from warpath.engine.render.upload import memory_budget
+from warpath.engine.render.upload.memory_budget import compact_if_short, set_budget
 from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.settings import Adaptive, Film, Region, Sampling
 
@@ -68,7 +71,7 @@ def foretold(choice, **options):
     card = own_card() if choice == "cuda" else None
     with open_device(choice) as device:
         plan = plan_render(scene_for(choice), Target.of(device), Reporter(), Options("SPLIT", **options))
-    return forecast(plan, card, Reporter()).memory
+    return forecast(compact_if_short(plan, DryRunDevice(card), Reporter(), Memo()), card, Reporter()).memory
 
 
 @each_device
@@ -83,9 +86,9 @@ def test_the_forecast_is_near_what_the_render_takes(choice):
 
 
 @each_device
-@pytest.mark.parametrize("part", [3, 1.1, 0.5, 0.2])
+@pytest.mark.parametrize("part", [3, 0.9, 0.4, 0.12])
 def test_the_forecast_says_what_will_move_to_host_memory(choice, part):
-    limit = int(part * scene_bytes(unlimited(choice)[1].report.memory))
+    limit = limit_for(part, unlimited(choice)[1].report.memory)
     actual = reported(scene_for(choice), choice, memory_limit=limit)[1].report.memory.moved_to_host
     moved = foretold(choice, memory_limit=limit).moved_to_host
     for name in ("textures", "geometry", "BVH"):
@@ -96,18 +99,18 @@ def test_the_forecast_says_what_will_move_to_host_memory(choice, part):
 @each_device
 @pytest.mark.parametrize(
     ("part", "moved"),
-    [(3, set()), (1.1, {"textures"}), (0.5, {"textures", "geometry"}), (0.2, {"textures", "geometry", "BVH"})],
+    [(3, set()), (0.9, {"textures"}), (0.4, {"textures", "geometry"}), (0.12, {"textures", "geometry", "BVH"})],
 )
 def test_a_limit_moves_the_least_used_data_first_and_keeps_the_picture(choice, part, moved):
     expected, ample = unlimited(choice)
-    limit, monitor = int(part * scene_bytes(ample.report.memory)), Reporter()
+    limit, monitor = limit_for(part, ample.report.memory), Reporter()
     with open_device(choice) as device:
         picture = render(scene_for(choice), device, monitor, Options("SPLIT", memory_limit=limit))
     assert device.ledger.peak <= limit
     assert_same_picture(picture, expected)
     assert monitor.report.memory.moved_to_host.keys() - {"lights"} >= moved
     assert moved or not monitor.report.memory.moved_to_host
-    assert "BVH" not in monitor.report.memory.moved_to_host or part <= 0.5
+    assert "BVH" not in monitor.report.memory.moved_to_host or part < 0.4
     assert any('of textures to host memory: "rock"' in warning for warning in monitor.warnings) == bool(moved)
     assert not any(device.ledger.on_host.values())
 
@@ -115,6 +118,7 @@ def test_a_limit_moves_the_least_used_data_first_and_keeps_the_picture(choice, p
 def test_a_buffer_that_just_fills_its_share_stays_on_the_device(monkeypatch):
     """With a GPU's rounding, the nodes and the normals have 8 and 16 MiB, and there is room for just those."""
     monkeypatch.setattr(CpuDevice, "footprint", lambda device, size: buffer_footprint(size))
+    monkeypatch.setattr(memory_budget, "LEAST_PACKING_GAIN", np.inf)
     with open_device("cpu") as device:
         render(heavy_scene(700), device, Reporter(), Options("SPLIT", memory_limit=36 * MIB))
         kept = {entry.owner for entry in device.ledger.entries if not entry.on_host}

@@ -233,6 +233,16 @@ def test_each_edit_makes_only_its_part_again(kept, choice, stored):
         assert_as_fresh(last := picture, scene, choice, name)
 
 
+def test_a_scene_that_must_be_packed_is_no_longer_kept(kept, choice):
+    """It has hair, motion and displacement too."""
+    scene = room()
+    picture_of(scene, kept)
+    packed = replace(OPTIONS, tuning=replace(OPTIONS.tuning, packed_geometry=True))
+    assert_as_fresh(render(scene, kept, Monitor(), packed), scene, choice)
+    assert not any(entry.owner == "positions" for entry in kept.ledger.entries)
+    assert_as_fresh(picture_of(scene, kept), scene, choice)
+
+
 def test_meshes_that_keep_changing_take_no_more_memory(kept, choice, stored):
     scene, used = room(), []
     for step in range(24):

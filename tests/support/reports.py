@@ -39,6 +39,11 @@ def scene_bytes(memory):
     return sum(memory.categories[category.value] for category in MOVABLE)
 
 
+def limit_for(part, memory):
+    """A part of the scene's data, and the tables, which cannot move."""
+    return int(part * scene_bytes(memory)) + memory.categories["tables"]
+
+
 def hills(side):
     x, y = np.meshgrid(*[np.linspace(-1, 1, side + 1)] * 2)
     points = np.stack([x, y, 0.1 * np.sin(9 * x) * np.cos(7 * y)], -1).reshape(-1, 3)

@@ -17,6 +17,7 @@ from ...device.base import Buffer, Device, Module
 from ...device.ledger import Category
 from ..geometry.buffers import MeshOffsets
 from ..geometry.instancing import SceneInstances
+from ..geometry.palettes import PackedPrimitives, packed_primitives
 from ..monitor import Monitor
 from ..structs.geometry import BINARY_NODE, BVH_NODE, GRAFT, LEAF_TRIANGLES, NODE_FIT, NONE, PRIMITIVE, PrimitiveFlag
 from ..timeline import Phase
@@ -42,6 +43,7 @@ class Bvh:
     boundary_root: int
     stack_depth: int  # that traversal can need
     level_sizes: tuple[int, ...] = (1,)  # in nodes, from the roots down, unless it was built in pieces
+    packed: PackedPrimitives | None = None  # in place of the primitives
 
 
 @dataclass(frozen=True)
@@ -114,13 +116,15 @@ class BvhBuilder:
                 depth = 1 + len(levels)
             wide_nodes = device.concatenate([roots, *levels], Category.BVH, "nodes")
             device.free(roots, *levels)
-            primitives = self._primitives(leaves - int((runs["triangle"] == NONE).sum()))
-            self.kernels.launch(
-                "finish_primitives", primitives.count, primitives.count, build_input, places, primitives
-            )
+            count = leaves - int((runs["triangle"] == NONE).sum())
+            primitives, packed = self._primitives(0 if placed.packed else count), None
+            if placed.packed:
+                packed = packed_primitives(device, self.kernels, build_input, places, count, self.monitor)
+            else:
+                self.kernels.launch("finish_primitives", count, count, build_input, places, primitives)
         boundary_root = wanted.first_node + len(cubes) - 1 if has_boundaries else NONE
         depth *= 1 if selection else min(len(cubes), 2)
-        return Bvh(wide_nodes, primitives, boundary_root, depth, tuple(each.count for each in (roots, *levels)))
+        return Bvh(wide_nodes, primitives, boundary_root, depth, tuple(each.count for each in (roots, *levels)), packed)
 
     def refit(
         self, build_input: Buffer, nodes: Buffer, primitives: Buffer, first_node: int, level_sizes: Sequence[int]

@@ -38,6 +38,7 @@ class Analysis:
         monitor: Monitor,
         flatten_in_all: int | None = None,
         memo: Memo | None = None,
+        packed: bool = False,
     ) -> "Analysis":
         """With the `memo` of the last scene, a step whose inputs are the same is not done again."""
         memo, blurs = memo or Memo(), scene.shutter is not None and scene.shutter.blurs
@@ -48,6 +49,7 @@ class Analysis:
         materials = memo.call(MaterialSet, scene.materials, placed, *users, monitor=monitor)
         placed = memo.call(with_thin_emitters, placed, materials.of_meshes, materials.emitting)
         volumes = memo.call(VolumeSet.of, placed, materials)
+        placed = replace(placed, packed=True) if packed else placed
         anywhere = replace(scene.camera, transform=np.eye(3, 4, dtype=np.float32))
         unplaced = replace(scene, camera=anywhere, sampling=replace(scene.sampling, seed=0))
         return Analysis(

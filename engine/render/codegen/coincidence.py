@@ -13,6 +13,7 @@ FEATURES = (
     Feature.ROUND_CURVES,
     Feature.POINTS,
     Feature.FAR_VERTICES,
+    Feature.PACKED_GEOMETRY,
     Feature.PANORAMA,
 )
 

@@ -9,15 +9,14 @@ from ..tessellation.triangle_limit import triangle_limit
 from .modules import meshes_unit
 
 
-def with_diced_counts(scene: Scene, card_bytes: int | None, memory_limit: int, monitor: Monitor) -> Scene:
+def with_diced_counts(scene: Scene, monitor: Monitor) -> Scene:
     """The CPU splits the patches as a render would, but does not dice them."""
     if not any(mesh.adaptive and not mesh.adaptive.triangles for mesh in scene.meshes):
         return scene
     try:
         with CpuDevice() as device:
             (binary,) = device.compiler.compile([meshes_unit()], lambda left: monitor.raise_if_cancelled())
-            limit = triangle_limit(card_bytes, memory_limit)
-            return with_counted_triangles(device, device.load(binary), scene, limit, monitor)
+            return with_counted_triangles(device, device.load(binary), scene, triangle_limit(), monitor)
     except DeviceError as error:
         monitor.warn(f"The triangles of adaptive subdivision are not counted: {error}")
         return scene

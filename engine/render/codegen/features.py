@@ -87,6 +87,7 @@ class Feature(Enum):
     RENDER_TIME = auto()
     BAKING = auto()
     PAGED_TEXTURES = auto()
+    PACKED_GEOMETRY = auto()
 
 
 def scene_features(
@@ -158,6 +159,7 @@ def scene_features(
         Feature.ALL_LIGHTS: (branching.all_direct_lights or branching.all_indirect_lights, integrator),
         Feature.PILOT: (automatic, integrator),
         Feature.BAKING: (scene.bake, "baking"),
+        Feature.PACKED_GEOMETRY: (placed.packed, "a lack of memory"),
     }
     for feature, (on, reason) in by_settings.items():
         add(feature, [reason] if on else [])

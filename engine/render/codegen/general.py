@@ -60,6 +60,7 @@ def general_unit(stage: str, interprets: bool = True, lean: bool = False, moving
     possible = MEASURED_FEATURES | GRAPH_FEATURES if stage == "measure" else {*(COMMON_FEATURES if lean else Feature)}
     possible |= MOTION_FEATURES if moving else set()
     possible -= {Feature.RENDER_TIME, Feature.BAKING, *[Feature.PAGED_TEXTURES] * (stage != "shade")}
+    possible -= set() if stage == "measure" else {Feature.PACKED_GEOMETRY}
     if stage == "shadow" and not interprets:
         possible.remove(Feature.TRANSPARENT_SHADOWS)
     macros = {

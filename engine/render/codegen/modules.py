@@ -39,8 +39,10 @@ PRIMITIVE_FEATURES = {
     Feature.ROUND_CURVES,
     Feature.POINTS,
     Feature.FAR_VERTICES,
+    Feature.PACKED_GEOMETRY,
 }
-GRAPH_FEATURES = {Feature.VOLUMES, Feature.GRIDS, Feature.CURVES, Feature.POINTS}  # that attribute lookups depend on
+# Attribute lookups depend on these.
+GRAPH_FEATURES = {Feature.VOLUMES, Feature.GRIDS, Feature.CURVES, Feature.POINTS, Feature.PACKED_GEOMETRY}
 MEASURED_FEATURES = {
     Feature.EMITTERS,
     Feature.WORLD_MAP,

@@ -141,13 +141,20 @@ def tuning_key(analysis: Analysis, target: Target, compiler: Compiler, megakerne
     return TuningKey(target.name, target.architecture or 0, target.driver, compiler.identity, features)
 
 
+def analyse(scene: Scene, options: Options, monitor: Monitor, memo: Memo | None = None) -> Analysis:
+    """A bake looks its triangles up in plain records, and general kernels read no others."""
+    tuning = options.tuning
+    packed = tuning.packed_geometry and not scene.bake and options.specialization != "GENERAL"
+    return Analysis.of(scene, tuning.flatten_triangles, monitor, tuning.flatten_in_all, memo, packed)
+
+
 def plan_render(scene: Scene, target: Target, monitor: Monitor, options: Options, memo: Memo | None = None) -> Plan:
     options = replace(options, architecture=target.architecture)
     if problems := options.problems():
         raise RenderError(problems[0])
-    scene = with_diced_counts(scene, None, options.memory_limit, monitor)
+    scene = with_diced_counts(scene, monitor)
     monitor.stage("Analysing the scene")
-    analysis = Analysis.of(scene, options.tuning.flatten_triangles, monitor, options.tuning.flatten_in_all, memo)
+    analysis = analyse(scene, options, monitor, memo)
     megakernel = uses_megakernel(analysis, target.architecture is not None, options)
     compilers = _allowed_compilers(target, options, monitor)
     compiler = compilers[0]

@@ -14,7 +14,7 @@ from ...scene.fingerprint import fingerprint
 from ...scene.scene import Scene
 from ...shading.bypass import without_nodes
 from ..codegen.analysis import Analysis
-from ..codegen.plan import Plan
+from ..codegen.plan import Plan, analyse
 from ..geometry.buffers import stretched_alone
 from ..geometry.instancing import SceneInstances, place
 from ..monitor import CancelOnlyMonitor, Monitor
@@ -66,6 +66,7 @@ def equal_meshes(plan: Plan, monitor: Monitor) -> Iterator[Advice]:
     instances = replace(placed.instances, meshes=numbers[placed.instances.meshes])
     budgets = tuning.flatten_triangles, tuning.flatten_in_all
     linked = place(placed.meshes, instances, placed.blurs, *budgets, CancelOnlyMonitor(monitor))
+    linked = replace(linked, packed=placed.packed)
     saved = geometry_sizes(placed, plan.analysis.materials.attributes)
     saved.subtract(geometry_sizes(linked, plan.analysis.materials.attributes))
     names = tuple(tuple(placed.meshes[index].name for index in group) for group in groups)
@@ -133,6 +134,4 @@ def _with_open_limits(options: Options, kernels: Collection[str]) -> Options:
 
 
 def _replanned(plan: Plan, scene: Scene, monitor: Monitor) -> Plan:
-    tuning = plan.options.tuning
-    analysis = Analysis.of(scene, tuning.flatten_triangles, CancelOnlyMonitor(monitor), tuning.flatten_in_all)
-    return plan.with_analysis(analysis)
+    return plan.with_analysis(analyse(scene, plan.options, CancelOnlyMonitor(monitor)))

@@ -8,7 +8,6 @@ from ...device.errors import DeviceError
 from ...device.toolchain.host_compiler import HostCompiler
 from ...device.toolchain.nvrtc import usable_compilers
 from ...scene.scene import Scene
-from ..codegen.diced_counts import with_diced_counts
 from ..codegen.limits import cap_warnings
 from ..codegen.plan import Plan, Target, plan_render
 from ..final.artefacts import warn_of_flush_lamps
@@ -17,7 +16,7 @@ from ..monitor import CancelOnlyMonitor, Monitor, RenderError
 from ..options import Options
 from ..report import Advice, CheckReport, Report, heaviest
 from ..reports.text import memory_verdict
-from ..upload.memory_budget import shared_if_short
+from ..upload.memory_budget import compact_if_short
 from ..upload.sizes import likely_stack_depth
 from . import advice
 from .forecast import forecast
@@ -50,12 +49,12 @@ class SceneCheck(CancelOnlyMonitor):
         self._warnings[message] = True
 
     def add(self, layer: str, scene: Scene, options: Options, persistent: bool = False) -> None:
-        scene = with_diced_counts(scene, self._card.memory if self._card else None, options.memory_limit, self)
-        plan = shared_if_short(plan_render(scene, self._target, self, options), self._device, self)
+        memo = Memo()
+        plan = compact_if_short(plan_render(scene, self._target, self, options, memo), self._device, self, memo)
         plan = plan.for_stack_depth(likely_stack_depth(plan.analysis.placed))
         for warning in cap_warnings(plan.analysis, options):
             self.warn(warning)
-        warn_of_flush_lamps(plan.analysis, self, Memo())
+        warn_of_flush_lamps(plan.analysis, self, memo)
         self._images.add(plan.analysis)
         self._advice += advice.equal_meshes(plan, self)
         plan.compile(plan.units() if self._card else [], self)  # whose errors are not the card's

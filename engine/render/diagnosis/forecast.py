@@ -45,7 +45,7 @@ def forecast(plan: Plan, card: Card | None, monitor: Monitor, persistent: bool =
     built = list(map(Built, units, plan.compile(units, monitor)))
     with DryRunDevice(card) as device:
         run = _DryRun(device, plan, built, general, monitor)
-        persistent = persistent and run.keeps_scene()
+        persistent = persistent and not plan.analysis.placed.packed and run.keeps_scene()
         if not persistent:
             upload_within_budget(device, run.scene, partial(run.upload, persistent=False))
         measures = run.sample()
@@ -96,8 +96,9 @@ class _DryRun:
         device.free(*buffers[sizes.Lifetime.PACKING])
         places = device.empty("u1", sizes.place_bytes(placed), Category.SCRATCH, "BVH")
         device.free(device.empty("u1", sizes.build_scratch(placed), Category.SCRATCH, "BVH"))
-        self._allocate(sizes.tree_buffers(placed), persistent)
-        device.free(places, *buffers[sizes.Lifetime.BUILDING])
+        trees = self._allocate(sizes.tree_buffers(placed), persistent)
+        device.free(places, *buffers[sizes.Lifetime.BUILDING], *trees[sizes.Lifetime.BUILDING])
+        self._allocate(sizes.packed_buffers(placed), persistent)
         self._allocate(sizes.attribute_buffers(placed, attributes), persistent)
         self._allocate(sizes.light_buffers(analysis), False)
         device.frame = self._building_frame

@@ -38,7 +38,9 @@ class AttributeValues:
         return self._end - values.size, first, domain, values.shape[1]
 
     def add_of_mesh(self, attribute: Attribute, offsets: MeshOffsets, mesh: int) -> Layout:
-        return self.add(attribute.values, offsets.domains[attribute.domain][mesh], attribute.domain)
+        values = attribute.values.view(np.float32) if attribute.packing else attribute.values
+        offset, first, domain, channels = self.add(values, offsets.domains[attribute.domain][mesh], attribute.domain)
+        return offset, first, domain, attribute.packing or channels
 
     def joined(self) -> Floats:
         return join(self._parts, np.float32)

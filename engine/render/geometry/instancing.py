@@ -59,6 +59,7 @@ class SceneInstances:
     bounds: Floats  # (instances, 2, 3), in world space
     instanced: Bools  # whether an instance points to its mesh's tree; else its primitives are copied to world space
     blurs: bool = False  # else any motion is only for the Vector pass
+    packed: bool = False  # see palettes.py
 
     @cached_property
     def triangle_counts(self) -> NDArray[np.int64]:

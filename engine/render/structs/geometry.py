@@ -5,7 +5,7 @@ from enum import IntFlag
 import numpy as np
 
 from ...device.layout import FLOAT, FLOAT2, FLOAT3, FLOAT4, UINT, UINT2, UINT3, UINT4, Struct, Type, members, pointer
-from ...scene.geometry import Domain, Shape
+from ...scene.geometry import Domain, Packing, Shape
 from ...scene.grid import BRICK_SIZE
 
 NONE = 0xFFFFFFFF
@@ -15,6 +15,7 @@ MATERIAL_SHIFT = 8  # of a primitive's tag, above its visibility and PRIMITIVE_ 
 # Where a triangle has its index, a subsegment or a sphere has CURVE_PRIMITIVE | shape << SHAPE_SHIFT | its number.
 CURVE_PRIMITIVE, SHAPE_SHIFT = 1 << 31, 29
 LEAF_TRIANGLES = 3
+PALETTE_RECORDS = 64  # see kernels/geometry/palette.cuh
 GRAFT = 1 << 31  # see kernels/bvh/leaves.cuh
 POINT_CURVE = 1 << 13  # of a shading point's flags
 
@@ -64,6 +65,8 @@ INSTANCE = Struct(
     first_emitter=UINT,
 )
 TRIANGLE_SHADING = Struct("TriangleShading", 16, normals=UINT[3], face=UINT)  # packed directions; FACE_ bits
+# Four bytes of indices for each record, where each block's palette begins, and the palettes.
+PACKED_RECORDS = Struct("PackedRecords", indices=pointer(UINT), firsts=pointer(UINT), items=pointer(UINT))
 ATTRIBUTE_LAYOUT = Struct("AttributeLayout", 16, offset=UINT, first=UINT, domain=UINT, channels=UINT)
 VOXEL_GRID = Struct(
     "VoxelGrid",
@@ -146,6 +149,9 @@ GLOBAL_FIELDS: dict[str, Type | Struct] = {
     "motions": pointer(MOTION),
     "poses": pointer(POSE),
     "shifts": pointer(FLOAT3),
+    "packed_primitives": PACKED_RECORDS,  # these three stand for `primitives` and `triangle_shading`, or are null
+    "primitive_triangles": pointer(UINT),
+    "packed_shading": PACKED_RECORDS,
 }
 CONSTANTS = {
     "FACE_SMOOTH": FACE_SMOOTH,
@@ -155,9 +161,11 @@ CONSTANTS = {
     "CURVE_PRIMITIVE": CURVE_PRIMITIVE,
     "SHAPE_SHIFT": SHAPE_SHIFT,
     "LEAF_TRIANGLES": LEAF_TRIANGLES,
+    "PALETTE_RECORDS": PALETTE_RECORDS,
     "GRAFT": GRAFT,
     "POINT_CURVE": POINT_CURVE,
     **members("SHAPE", Shape),
     **members("PRIMITIVE", PrimitiveFlag),
     **members("DOMAIN", Domain),
+    **members("PACKING", Packing),
 }

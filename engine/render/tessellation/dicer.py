@@ -84,8 +84,9 @@ class Dicer:
         surface = self._surfaces.like_positions if key.kind is AttributeKind.GENERATED else self._surfaces.linear
         with self._scratch.device.scratch():
             values = self._evaluate(surface(self._on_corners(attribute)), domain, width)
-            if attribute.is_srgb:
-                self._scratch.run("decode_colors", values.count // 4, values)
+            if attribute.srgb_primaries is not None:
+                primaries = self._scratch.upload(attribute.srgb_primaries)
+                self._scratch.run("decode_colors", values.count // 4, primaries, values)
             return Attribute(domain, self._download(values, width))
 
     def _uvs(self, uvs: Floats) -> Floats:

@@ -9,11 +9,12 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...device.base import Buffer, Device, Module
 from ...device.ledger import Category
 from ...scene.arrays import Floats
-from ...scene.geometry import Attribute, AttributeKey, Domain, Mesh
+from ...scene.geometry import Attribute, AttributeKey, Domain, Mesh, Packing
 from ..accel.sort import sort_keys
 from ..geometry.buffers import MeshOffsets, upload_joined, upload_triangles
 from ..geometry.instancing import SceneInstances
@@ -42,7 +43,7 @@ def with_tangents(device: Device, kernels: Module, placed: SceneInstances, monit
             stage = placed.first_instances(indices, [placed.meshes[index] for index in indices])
             maps = [placed.meshes[index].tangent_maps[wanted[index][turn]] for index in indices]
             for index, values in zip(indices, _corner_tangents(device, kernels, stage, maps), strict=True):
-                found[index][wanted[index][turn]] = Attribute(Domain.CORNER, values)
+                found[index][wanted[index][turn]] = Attribute(Domain.CORNER, values, packing=Packing.TANGENT)
     for index, tangents in found.items():
         mesh = placed.meshes[index]
         _finished[mesh] = replace(mesh, attributes={**mesh.attributes, **tangents})
@@ -52,8 +53,8 @@ def with_tangents(device: Device, kernels: Module, placed: SceneInstances, monit
 
 def _corner_tangents(
     device: Device, kernels: Module, stage: SceneInstances, maps: Sequence[Floats | None]
-) -> list[Floats]:
-    """(corners, 4) for each mesh: the unit tangent, and the sign of the bitangent."""
+) -> list[NDArray[np.uint32]]:
+    """(corners, 1) for each mesh."""
     offsets = MeshOffsets(stage)
     wedges, ends = 3 * int(offsets.triangles[-1]), offsets.domains[Domain.CORNER].tolist()
     uvs = [np.zeros((count, 2)) if each is None else each for each, count in zip(maps, np.diff(ends), strict=True)]
@@ -79,8 +80,8 @@ def _corner_tangents(
         inputs, keys = device.upload(record, Category.SCRATCH, "tangents"), scratch(np.uint64, wedges)
         kernels.launch("choose_corner_owners", wedges, wedges, inputs)
         kernels.launch("hash_wedges", wedges, wedges, inputs, keys)
-        order, tangents = sort_keys(device, kernels, keys), scratch(np.float32, 4 * ends[-1])
+        order, tangents = sort_keys(device, kernels, keys), scratch(np.uint32, ends[-1])
         kernels.launch("sum_tangents", wedges, wedges, inputs, keys, order, tangents)
-        values = device.download(tangents).reshape(-1, 4)
+        values = device.download(tangents).reshape(-1, 1)
         device.free(triangles.shading, triangles.points, triangles.corners)
     return [values[first:end] for first, end in itertools.pairwise(ends)]

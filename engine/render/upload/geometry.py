@@ -54,6 +54,7 @@ def upload_geometry(
             BvhBuilder(device, builder, monitor), placed, allocations, instances, mesh_tags
         )
         store.trim(placed, attributes)
+        store.upload_packed(globals_)
         values = store.pending_values()
         upload_layouts(device, placed, attributes, [each.layouts for each in allocations], grids, values, globals_)
         store.values.append(values.joined())

@@ -23,7 +23,7 @@ from ..tessellation.triangle_limit import triangle_limit
 from ..timeline import Phase
 from .coincidence import warn_of_coincident_surfaces
 from .kernel_set import KernelSet
-from .memory_budget import largest_frame, set_budget, shared_if_short, upload_within_budget
+from .memory_budget import compact_if_short, largest_frame, set_budget, upload_within_budget
 from .module_store import ModuleRequest, ModuleStore
 from .scene import DeviceScene, PersistentScene, upload_scene
 from .specialisation import Specialisation
@@ -79,7 +79,7 @@ class SceneLoader:
         scene = self._finished(scene, monitor, options)
         with monitor.phase(Phase.ANALYSIS):
             plan = plan_render(scene, Target.of(device), monitor, options, self._memo)
-            plan = shared_if_short(plan, device, monitor)
+            plan = compact_if_short(plan, device, monitor, self._memo)
         device.compiler = plan.compiler
         with ExitStack() as on_failure:
             with monitor.phase(Phase.UPLOAD):
@@ -94,7 +94,7 @@ class SceneLoader:
                 set_budget(device, max(choice.frame(), largest_frame(helpers)), options.memory_limit)
                 builder = _module(helpers, "BVH build")
                 upload = partial(upload_scene, device, plan.analysis, builder, evaluator, monitor, choice.interpreted)
-                uploaded = self._upload(upload, monitor)
+                uploaded = self._upload(upload, plan.analysis.placed.packed, monitor)
             with monitor.phase(Phase.COMPILE):
                 plan, finder = self._deep_enough(plan, uploaded.stack_depth, helpers, monitor)
                 kernels = self._kernels = choice.kernels(plan, uploaded.stack_depth)
@@ -111,10 +111,9 @@ class SceneLoader:
                 return _module(request.wait(monitor), "meshes")
 
         with monitor.phase(Phase.BUILD), self._arena:
+            set_budget(self.device, 0, options.memory_limit)
             if scene.dicing:
-                card = self.device.free_and_total()
-                limit = triangle_limit(card[1] if card else None, options.memory_limit)
-                scene = with_diced_meshes(self.device, kernels, scene, limit, monitor)
+                scene = with_diced_meshes(self.device, kernels, scene, triangle_limit(), monitor)
             meshes = finished(self.device, kernels, scene.meshes, monitor)
         return scene if meshes == scene.meshes else replace(scene, meshes=meshes)
 
@@ -127,16 +126,19 @@ class SceneLoader:
                 helpers = request.wait(monitor)
         return plan, _module(helpers, "coincidence")
 
-    def _upload(self, upload: Callable[[PersistentScene | None], DeviceScene], monitor: Monitor) -> DeviceScene:
+    def _upload(
+        self, upload: Callable[[PersistentScene | None], DeviceScene], packed: bool, monitor: Monitor
+    ) -> DeviceScene:
         """Keeping takes memory, so it is given up for good once that is short."""
         if self._has_room:
             scene, self._scene = self._scene, None  # an upload that fails leaves it in no state to go on from
             with suppress(OutOfMemoryError), self._arena:
-                scene = scene or PersistentScene(self.device, self._persistent_arena)
-                uploaded = upload(scene)
-                if not any(self.device.ledger.on_host.values()):
-                    self._scene = scene
-                    return uploaded
+                if not packed:
+                    scene = scene or PersistentScene(self.device, self._persistent_arena)
+                    uploaded = upload(scene)
+                    if not any(self.device.ledger.on_host.values()):
+                        self._scene = scene
+                        return uploaded
             self._has_room = False
             monitor.inform("Memory is short, so the scene is not kept on the device: each change uploads all of it")
             self.unload()

@@ -1,13 +1,13 @@
 """Makes a render fit when memory is short. Nothing here changes the picture.
 
-The cheapest measures come first: shared instances, a smaller pool of paths, then tiles. Scene data goes to host
-memory only if it does not fit beside the least of those.
+The cheapest measures come first: shared instances, packed geometry, a smaller pool of paths, then tiles. Scene data
+goes to host memory only if it does not fit beside the least of those.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ...device.base import DRIVER_HEADROOM, Arena, Device
 from ...device.errors import OutOfMemoryError
@@ -15,15 +15,17 @@ from ...device.ledger import MIB, MOVABLE, Budget, Category, Ledger, size_text
 from ...scene.settings import Film
 from ..codegen.plan import Built, Plan, plan_render
 from ..film.film import film_bytes_per_pixel
+from ..memo import Memo
 from ..monitor import Monitor
 from ..report import listed
 from ..structs.film import STRIP_ROWS
-from .sizes import scene_sizes
+from .sizes import packing_gain, scene_sizes
 
 WORKING_RESERVE = 64 * MIB  # for the film and the paths, and at most a quarter of the budget
 SMALL_POOL = 1 << 16  # paths. Below this a GPU idles so much that tiles cost less
 SMALLEST_POOL = 1 << 8
 ASSUMED_FRAME = 1024  # bytes, of kernels that are not compiled yet: twice what most take
+LEAST_PACKING_GAIN = 1 / 32  # of the memory, for which tracing may be slowed
 PASSING_BYTES = 1 << 14  # of small buffers that come and go, and must not keep a large one out of its share
 
 Uploaded = TypeVar("Uploaded")
@@ -36,19 +38,26 @@ def fits_easily(plan: Plan, device: Device, frame: int, beside: int = 0) -> bool
     return 2 * (sizes.total() + WORKING_RESERVE) - sizes[Category.TEXTURES] + beside < _room(plan, device, frame)
 
 
-def shared_if_short(plan: Plan, device: Device, monitor: Monitor) -> Plan:
-    """Copies of instances are a little quicker to trace, and the first thing to go where memory is short."""
-    placed, tuning = plan.analysis.placed, plan.options.tuning
-    if placed.flattened_counts.max(initial=0) <= 1:
-        return plan
+def compact_if_short(plan: Plan, device: Device, monitor: Monitor, memo: Memo) -> Plan:
+    """Copies of instances and plain records are quicker to trace, and the first things to go where memory is short."""
     room = _room(plan, device, ASSUMED_FRAME)
-    if scene_sizes(plan.analysis, device).total() + min(WORKING_RESERVE, room / 4) <= room:
-        return plan
-    monitor.inform("Memory is short, so instances share their meshes")
-    options = replace(
-        plan.options, tuning=replace(tuning, flatten_triangles=0, flatten_in_all=tuning.flatten_in_all and 0)
-    )
-    return plan_render(plan.analysis.scene, plan.target, monitor, options)
+    room -= min(WORKING_RESERVE, room / 4)
+
+    def replanned(**changes: Any) -> Plan:
+        options = replace(plan.options, tuning=replace(plan.options.tuning, **changes))
+        return plan_render(plan.analysis.scene, plan.target, monitor, options, memo)
+
+    def is_short() -> bool:
+        return room < math.inf and scene_sizes(plan.analysis, device).total() > room
+
+    if plan.analysis.placed.flattened_counts.max(initial=0) > 1 and is_short():
+        monitor.inform("Memory is short, so instances share their meshes")
+        plan = replanned(flatten_triangles=0, flatten_in_all=plan.options.tuning.flatten_in_all and 0)
+    if packing_gain(plan.analysis.placed) > LEAST_PACKING_GAIN * room and is_short():
+        plan = replanned(packed_geometry=True)
+    if plan.analysis.placed.packed:
+        monitor.inform("Memory is short, so the geometry is packed")
+    return plan
 
 
 def _room(plan: Plan, device: Device, frame: int) -> float:
@@ -87,7 +96,7 @@ def upload_within_budget(device: Device, arena: Arena, upload: Callable[[], Uplo
     ledger = device.ledger
     with arena:
         uploaded = upload()
-    if not any(ledger.on_host[category] for category in MOVABLE[1:]):
+    if not _is_misplaced(ledger):
         return uploaded
     budget, shares = ledger.budget, _shares(ledger)
     arena.free()
@@ -96,6 +105,16 @@ def upload_within_budget(device: Device, arena: Arena, upload: Callable[[], Uplo
         uploaded = upload()
     ledger.budget = budget
     return uploaded
+
+
+def _is_misplaced(ledger: Ledger) -> bool:
+    """Whether a buffer in host memory would fit on the device, if need be in place of what is read less."""
+    spare = ledger.budget.limit - ledger.budget.reserve - ledger.used
+    return any(
+        entry.size <= spare + sum(ledger.on_device[lesser] for lesser in MOVABLE[: MOVABLE.index(entry.category)])
+        for entry in ledger.entries
+        if entry.on_host and entry.category in MOVABLE[1:]
+    )
 
 
 def _shares(ledger: Ledger) -> dict[Category, int]:

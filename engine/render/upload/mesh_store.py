@@ -3,7 +3,7 @@
 A persistent store outlives changes to the scene. Indices into the arrays must stay valid, so nothing moves: new meshes
 are appended as a batch, and those that are gone leave holes. The last batches are dropped, and their meshes appended
 again, once they are half holes. Meshes that deform so come back to the same place, where their trees are refitted.
-A transient store holds one batch, and frees whatever only a later build would read.
+A transient store holds one batch, and frees whatever only a later build would read. Only it can be packed.
 """
 
 from collections.abc import Sequence
@@ -18,9 +18,10 @@ from ...device.ledger import Category
 from ...scene.geometry import AttributeKey, AttributeSlots, Domain, Mesh
 from ..accel.bvh import BvhBuilder, TreeSelection
 from ..geometry.attributes import AttributeValues, Layout
-from ..geometry.buffers import MeshOffsets, stretched_alone, upload_segments, upload_triangles
+from ..geometry.buffers import MeshOffsets, stretched_alone, upload_joined, upload_segments, upload_triangles
 from ..geometry.instancing import SceneInstances
 from ..geometry.motion import upload_sweeps
+from ..geometry.palettes import PackedPrimitives, PackedRecords, packed_shading
 from ..materials.materials import MaterialSet
 from ..monitor import Monitor
 from ..structs.geometry import BUILD_INPUT, BVH_NODE, CURVE_SET, NONE, PRIMITIVE, SEGMENT, TRIANGLE_SHADING
@@ -120,6 +121,8 @@ class MeshStore:
         self._batches = [_Batch({}, [array.count for array in self._arrays], 0)]
         self._allocations: dict[MeshKey, MeshAllocation] = {}
         self._host_values = AttributeValues()  # a transient store's wait here, to keep the build's peak low
+        self._packed_shading: PackedRecords | None = None
+        self._packed_primitives: PackedPrimitives | None = None
         self.version = 0  # changes whenever what lay past the last batch is lost
 
     def hold(
@@ -131,6 +134,9 @@ class MeshStore:
             allocations, _ = self._append_meshes(builder, placed, keys, materials.primitive_tags())
             if Domain.CORNER not in indexed_domains(placed, materials.attributes, of_curves=False):
                 self.device.free(self.corners.buffer)
+            if placed.packed:
+                self._packed_shading = packed_shading(self.device, builder, self.shading.buffer, monitor)
+                self.device.free(self.shading.buffer)
             return allocations
         dropped = self._drop_holes(set(keys))
         if new := {key: index for index, key in enumerate(keys) if key not in self._allocations}:
@@ -167,6 +173,7 @@ class MeshStore:
             self.device.copy(self.nodes.buffer, bvh.nodes, 1)
         self.nodes.append(bvh.nodes)
         self.primitives.append(bvh.primitives)
+        self._packed_primitives = bvh.packed
         return bvh.boundary_root, bvh.stack_depth + max((each.levels for each in allocations), default=0)
 
     def trim(self, placed: SceneInstances, attributes: AttributeSlots) -> None:
@@ -177,6 +184,15 @@ class MeshStore:
         unread += [] if Domain.POINT in indexed_domains(placed, attributes, of_curves=False) else [self.points]
         unread += [] if indexed_domains(placed, attributes, of_curves=True) else [self.segments]
         self.device.free(*(array.buffer for array in unread))
+
+    def upload_packed(self, globals_: NDArray[np.void]) -> None:
+        """What rays read most comes first, in case that not all fits."""
+        if (primitives := self._packed_primitives) and self._packed_shading:
+            globals_["packed_primitives"] = primitives.records.upload(Category.BVH, "primitives")
+            globals_["packed_shading"] = self._packed_shading.upload(Category.GEOMETRY, "normals")
+            triangles = upload_joined(self.device, primitives.triangles, np.uint32, Category.GEOMETRY, "triangles")
+            globals_["primitive_triangles"], self.primitives.count = triangles.address, triangles.count
+        self._packed_primitives = self._packed_shading = None
 
     def pending_values(self) -> AttributeValues:
         """Gathers the attribute values that are to be appended next."""

@@ -17,6 +17,7 @@ from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
 from ..geometry.instancing import SceneInstances
 from ..geometry.motion import motion_bytes
+from ..geometry.palettes import PIECE_BYTES, PIECE_RECORDS
 from ..lights.mesh_lights import MAX_EMITTERS
 from ..lights.world import map_width
 from ..structs.geometry import ATTRIBUTE_LAYOUT, BVH_NODE, INSTANCE, PRIMITIVE, SEGMENT, TRIANGLE_SHADING
@@ -25,11 +26,13 @@ from ..textures.upload import whole_bytes, whole_images
 from .mesh_store import POINT_BYTES, indexed_domains
 
 INDEX_BYTES = 12  # of a triangle's points, or of its corners
-TANGENT_BYTES = 16
+TANGENT_BYTES = 4
 SORTING_BYTES = 16  # for each leaf, beyond those of its place
 # Of typical 8-wide trees.
 PRIMITIVES_PER_NODE, INSTANCES_PER_NODE = 10, 6
 DEEPEST_FANOUT = 3  # on the way to their deepest leaf
+# For each primitive of a typical palette: what the cuts between blocks add to a mesh's own share, and those of hair.
+CUT_VERTICES, CUT_NORMALS, CURVE_ITEMS = 0.5, 0.4, 2.8
 LIGHT_TREE_BYTES = 2 * LIGHT_NODE.dtype.itemsize + 12  # for each light
 
 
@@ -60,7 +63,9 @@ def buffers_before_trees(placed: SceneInstances, attributes: AttributeSlots) -> 
     indices = triangles * INDEX_BYTES
     packing, building, sampling = Lifetime
     return [
-        PlannedBuffer(geometry, "normals", triangles * TRIANGLE_SHADING.dtype.itemsize),
+        PlannedBuffer(
+            geometry, "normals", triangles * TRIANGLE_SHADING.dtype.itemsize, packing if placed.packed else sampling
+        ),
         PlannedBuffer(geometry, "triangle points", indices, sampling if Domain.POINT in domains else building),
         PlannedBuffer(geometry, "triangle corners", indices, sampling if Domain.CORNER in domains else packing),
         PlannedBuffer(Category.SCRATCH, "meshes", points * POINT_BYTES + 4 * triangles, building),
@@ -86,10 +91,41 @@ def place_bytes(placed: SceneInstances) -> int:
 
 
 def tree_buffers(placed: SceneInstances) -> list[PlannedBuffer]:
+    primitives = int(primitives_in_bvh(placed).sum())
+    plain = PlannedBuffer(Category.BVH, "primitives", primitives * PRIMITIVE.dtype.itemsize)
+    piece = PlannedBuffer(Category.SCRATCH, "packing", min(primitives, PIECE_RECORDS) * PIECE_BYTES, Lifetime.BUILDING)
+    return [PlannedBuffer(Category.BVH, "nodes", _node_bytes(placed)), piece if placed.packed else plain]
+
+
+def packed_buffers(placed: SceneInstances) -> list[PlannedBuffer]:
+    """They are uploaded once the trees are built."""
+    if not placed.packed:
+        return []
+    in_bvh, triangles = primitives_in_bvh(placed), placed.triangle_counts
+    vertices, words = np.array([_palette_items(mesh) for mesh in placed.meshes]).reshape(-1, 2).T
     return [
-        PlannedBuffer(Category.BVH, "nodes", _node_bytes(placed)),
-        PlannedBuffer(Category.BVH, "primitives", int(primitives_in_bvh(placed).sum()) * PRIMITIVE.dtype.itemsize),
+        PlannedBuffer(Category.BVH, "primitives", 4 * int(in_bvh.sum())),
+        PlannedBuffer(Category.BVH, "primitives", int(POINT_BYTES * vertices @ in_bvh)),
+        PlannedBuffer(Category.GEOMETRY, "normals", 4 * int(triangles.sum())),
+        PlannedBuffer(Category.GEOMETRY, "normals", int(4 * words @ triangles)),
+        PlannedBuffer(Category.GEOMETRY, "triangles", 4 * int(in_bvh.sum())),
     ]
+
+
+def packing_gain(placed: SceneInstances) -> int:
+    """Roughly, in bytes."""
+    return int(primitives_in_bvh(placed).sum()) * PRIMITIVE.dtype.itemsize // 2
+
+
+def _palette_items(mesh: Mesh) -> tuple[float, float]:
+    """How many vertices one of its primitives adds to its block, and how many normals and faces."""
+    if mesh.curves:
+        return CURVE_ITEMS, 0
+    triangles = max(mesh.triangle_count, 1)
+    points = _elements(mesh, Domain.POINT, len(mesh.positions)) / triangles
+    faces = _elements(mesh, Domain.FACE, len(mesh.face_materials)) / triangles
+    normals = min(points + CUT_NORMALS, 3) if mesh.face_smooth.any() else 0
+    return min(points + CUT_VERTICES, 3), faces + normals
 
 
 def attribute_buffers(placed: SceneInstances, attributes: AttributeSlots) -> list[PlannedBuffer]:
@@ -129,7 +165,8 @@ def light_buffers(analysis: Analysis) -> list[PlannedBuffer]:
 def geometry_sizes(placed: SceneInstances, attributes: AttributeSlots) -> Counter[Category]:
     """What a transient store will hold, and the scratch that building its trees will take."""
     sizes = Counter({Category.SCRATCH: build_scratch(placed) + place_bytes(placed)})
-    for each in buffers_before_trees(placed, attributes) + tree_buffers(placed) + attribute_buffers(placed, attributes):
+    built = tree_buffers(placed) + packed_buffers(placed)
+    for each in buffers_before_trees(placed, attributes) + built + attribute_buffers(placed, attributes):
         sizes[each.category if each.lifetime is Lifetime.SAMPLING else Category.SCRATCH] += each.size
     return sizes
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ....render.monitor import Monitor, run_cancellable
 from ....scene.arrays import Floats, Ints
-from ....scene.geometry import NORMALS, Attribute, AttributeKey, AttributeKind, Domain, Instances, Mesh
+from ....scene.geometry import NORMALS, Attribute, AttributeKey, AttributeKind, Domain, Instances, Mesh, Packing
+from ..images.colorspace import from_rec709
 from ..util.arrays import read_array
 from ..util.hashing import single_randoms
 
@@ -93,6 +94,31 @@ def _export_attribute(data: Any, mesh: Mesh, key: AttributeKey, monitor: Monitor
 
 def render_uv_name(data: Any) -> str:
     return next((layer.name for layer in data.uv_layers if layer.active_render), "")
+
+
+def layer_name(data: Any, key: AttributeKey) -> str | None:
+    match key.kind:
+        case AttributeKind.UV | AttributeKind.TANGENT | AttributeKind.UNDISPLACED_TANGENT:
+            return key.name or render_uv_name(data)
+        case AttributeKind.COLOR:
+            return key.name or str(data.attributes.default_color_name)
+    return key.name if key.kind is AttributeKind.NAMED else None
+
+
+def byte_color_layers(data: Any, keys: Iterable[AttributeKey]) -> dict[AttributeKey, Any]:
+    named = [key for key in keys if key.kind in (AttributeKind.COLOR, AttributeKind.NAMED) and key != NORMALS]
+    layers = {key: data.attributes.get(layer_name(data, key) or "") for key in named}
+    return {key: layer for key, layer in layers.items() if layer and layer.data_type == "BYTE_COLOR"}
+
+
+def packed_colors(data: Any, keys: Iterable[AttributeKey]) -> dict[AttributeKey, Attribute]:
+    """The colours that can stay bytes, which kernels decode to Rec. 709."""
+    packed = {}
+    for key, layer in byte_color_layers(data, keys).items():
+        if layer.domain in ("POINT", "CORNER") and from_rec709() is None:
+            levels = np.rint(255 * read_array(layer.data, "color_srgb", np.float32, 4)).astype(np.uint8)
+            packed[key] = Attribute(Domain[layer.domain], levels.view(np.uint32), packing=Packing.SRGB_BYTES)
+    return packed
 
 
 def _named(data: Any, name: str) -> Attribute | None:

@@ -11,8 +11,9 @@ from ....render.monitor import Monitor
 from ....scene.arrays import Floats, Ints
 from ....scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
 from ....scene.subdivision import INFINITELY_SHARP, Interpolation, Subdivision, next_corners
+from ..images.colorspace import from_rec709
 from ..util.arrays import read_array
-from .attributes import render_uv_name
+from .attributes import byte_color_layers, layer_name
 from .half_edges import find_twins, on_spines, without_gaps
 from .mesh import custom_point_normals, export_faces, smooth_faces
 from .subdivision import adaptive_modifier, before_subdivision, export_adaptive, is_shown, keeps_cage
@@ -84,7 +85,7 @@ class Cage:
         return replace(mesh, subdivision=subdivision)
 
     def _can_interpolate(self, data: Any, key: AttributeKey, groups: list[str]) -> bool:
-        if (name := _layer_name(data, key)) is None:
+        if (name := layer_name(data, key)) is None:
             return key.kind not in (AttributeKind.POINTINESS, AttributeKind.ISLAND_RANDOM)
         layer = data.attributes.get(name)
         if name in ("N", "P", "position", "crease_vert", *groups):
@@ -199,21 +200,13 @@ class AdaptiveCage(Cage):
         return np.asarray(creases.clip(0, 1) * INFINITELY_SHARP)
 
 
-def _layer_name(data: Any, key: AttributeKey) -> str | None:
-    match key.kind:
-        case AttributeKind.UV | AttributeKind.TANGENT | AttributeKind.UNDISPLACED_TANGENT:
-            return key.name or render_uv_name(data)
-        case AttributeKind.COLOR:
-            return key.name or str(data.attributes.default_color_name)
-    return key.name if key.kind is AttributeKind.NAMED else None
-
-
 def _byte_colors(data: Any, keys: Iterable[AttributeKey]) -> dict[AttributeKey, Attribute]:
-    layers = {key: data.attributes.get(_layer_name(data, key) or "") for key in keys}
+    transform = from_rec709()
+    primaries = np.eye(3, dtype=np.float32) if transform is None else transform[:, :3]
     return {
-        key: Attribute(Domain.CORNER, read_array(layer.data, "color_srgb", np.float32, 4), is_srgb=True)
-        for key, layer in layers.items()
-        if layer and (layer.domain, layer.data_type) == ("CORNER", "BYTE_COLOR")
+        key: Attribute(Domain.CORNER, read_array(layer.data, "color_srgb", np.float32, 4), primaries)
+        for key, layer in byte_color_layers(data, keys).items()
+        if layer.domain == "CORNER"
     }
 
 

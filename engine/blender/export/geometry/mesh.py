@@ -12,7 +12,7 @@ from ....render.monitor import Monitor
 from ....scene.arrays import Bools, Ints
 from ....scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
 from ..util.arrays import read_array
-from .attributes import export_attributes, tangent_maps, texture_space
+from .attributes import export_attributes, packed_colors, tangent_maps, texture_space
 from .vertex_groups import group_weights
 
 
@@ -46,7 +46,10 @@ def export_mesh(
     name: str, data: Any, slots: tuple[int, ...], keys: list[AttributeKey], groups: list[str], monitor: Monitor
 ) -> Mesh:
     """`groups` are the names of its vertex groups."""
-    return export_faces(name, data, slots, keys, groups, *_shading_normals(data), monitor)
+    colors = packed_colors(data, keys)
+    others = [key for key in keys if key not in colors]
+    mesh = export_faces(name, data, slots, others, groups, *_shading_normals(data), monitor)
+    return replace(mesh, attributes={**mesh.attributes, **colors}) if colors else mesh
 
 
 def export_faces(
