@@ -65,6 +65,7 @@ SHARED_PANELS = (
     "CYCLES_CAMERA_PT_dof_aperture",
     "CYCLES_PT_context_material",
     "CYCLES_OBJECT_PT_shading_shadow_terminator",
+    "CYCLES_OBJECT_PT_shading_caustics",
     "CYCLES_OBJECT_PT_lightgroup",
     "CYCLES_OBJECT_PT_motion_blur",
     "CYCLES_OBJECT_PT_shading_gi_approximation",

@@ -5,6 +5,7 @@ It does only through clamps, and where the two see different things.
 
 import numpy as np
 
+from ..scene.caustics import has_shadow_caustics
 from ..scene.geometry import Visibility
 from ..scene.light import Lamp, World
 from ..scene.linking import has_shadow_linking
@@ -19,6 +20,7 @@ def shadows_follow_bounces(scene: Scene) -> bool:
     indirect = scene.instances.visibility & int(Visibility.ALL & ~Visibility.CAMERA)
     return (
         not scene.film.occlusion.bounces
+        and not has_shadow_caustics(scene)
         and bool(np.isin(indirect, (0, int(Visibility.ALL & ~Visibility.CAMERA))).all())
         and all(material.transparent_shadows for material in scene.materials)
         and not any(node.kind in RAY_DEPENDENT_NODES for material in scene.materials for node in material.graph.nodes)

@@ -16,6 +16,7 @@ DEFAULT_REGISTERS = {
     "subsurface": 96,
     "volume": 128,
     "volume_shadow": 96,
+    "caustics": 168,
 }
 MEASURED_ARCHITECTURES = (90,)  # on which those were timed
 DEFAULT_BLOCK = 128

@@ -54,6 +54,7 @@ class Lamp:
     samples: int = 1  # when a branched path samples all lights
     light_group: int = 0  # counted from one
     shadow_catcher: bool = True  # whether it is of the footage, and so shines on catchers with or without the rest
+    caustic: bool = False  # whether it makes shadow caustics
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,3 +108,4 @@ class World:
     samples: int = 1
     light_group: int = 0
     casts_shadow: bool = True  # only light samples can do without, as in Cycles
+    caustic: bool = False  # whether it makes shadow caustics

@@ -10,10 +10,7 @@ DEVICE bool bake_keeps(uint part) { return globals.bake.kept & part; }
 // Without what multiple scattering adds to it.
 DEVICE float plain_weight(const Lobe& lobe, float roughness, float3 view) {
   if (!is_microfacet(lobe) || !(lobe.kind & MICROFACET_MULTISCATTER)) return average(lobe.weight);
-  const bool glass = lobe.kind & MICROFACET_REFRACTS;
-  const float4 albedo = albedo_lookup(glass ? globals.glass_table : globals.reflection_table, roughness,
-                                      dot(view, lobe.normal), glass ? lobe.eta : 1);
-  return average(lobe.weight) * (glass && lobe.eta < 1 ? albedo.z : albedo.x);
+  return average(lobe.weight) * single_scattering_share(lobe, roughness, view);
 }
 
 // As in Cycles: Lambert's lobes have no say, and a surface with no others is as rough as can be.

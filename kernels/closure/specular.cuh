@@ -67,6 +67,14 @@ DEVICE float3 add_multiple_scattering(Lobe& lobe, float albedo, float mean_albed
   return kept;
 }
 
+// The part of a MULTISCATTER lobe's weight that leaves after one bounce.
+DEVICE float single_scattering_share(const Lobe& lobe, float roughness, float3 view) {
+  const bool glass = lobe.kind & MICROFACET_REFRACTS;
+  const float4 albedo = albedo_lookup(glass ? globals.glass_table : globals.reflection_table, roughness,
+                                      dot(view, lobe.normal), glass ? lobe.eta : 1);
+  return glass && lobe.eta < 1 ? albedo.z : albedo.x;
+}
+
 // With caustics off, a diffuse bounce sees no specular lobes.
 DEVICE uint allowed_events(const ShadingPoint& point) {
   const bool direct = !(point.flags & RAY_DIFFUSE);

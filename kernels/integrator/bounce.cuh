@@ -98,7 +98,7 @@ DEVICE bool scatter(Ray& ray, PathState& path, const SurfaceVertex& vertex, uint
   set_pass_weights(path, pass_weights);
   path.footprint = point.footprint;
   path.scatter_pdf = with_link_tag(path.scatter_pdf, vertex.link_set());
-  path.origin_normal = pack_direction(point.normal);
+  path.origin_normal = pack_direction(vertex.receiver.normal);
   vertex.cross_if_entered(direction, path);
   const uint flags = count_bounce(ray.flags, path.bounces, lobe, sample);
   ray = {ray_origin(point, vertex.ray_offset, direction), 0, direction,
@@ -116,6 +116,7 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
     const float opacity = surface.importance / vertex.total_importance();
     if (u.z >= opacity) {
       pass_through(ray, path, vertex);
+      note_departure(ray, path, vertex.caustic_role);
       set_short_length(ray, path, vertex.point.instance);
       if (survives_roulette(ray, path, u.w)) output.push_ray(ray, path);
       return;
@@ -150,6 +151,7 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
     if (is_portal(surface.lobes[chosen])) pass_portal(next_ray, next, vertex, surface.lobes[chosen]);
     else if (!scatter(next_ray, next, vertex, chosen, xyz(u)) || !serves_purpose(next_ray, next)) continue;
     if (!survives_roulette(next_ray, next, u.w)) continue;
+    note_departure(next_ray, next, vertex.caustic_role);
     set_short_length(next_ray, next, vertex.point.instance);
     if constexpr (MAY_HAVE_SHADOW_LINKING)
       if (HAS_SHADOW_LINKING) connect_linked_light(next_ray, next, path.bounces, output);

@@ -1,6 +1,7 @@
 // Light samples: one, several, or some for every light.
 #pragma once
 
+#include "caustics/roles.cuh"
 #include "film/roles.cuh"
 #include "integrator/accumulate.cuh"
 #include "light/sample.cuh"
@@ -10,14 +11,26 @@ struct LightResponse {
   float pdf;
 };
 
-// A `Vertex` has its `receiver`, link_set(), evaluate(const LightSample&), note(PassWeights&, ...) for the light
+// A `Vertex` has its `receiver`, `caustic_role`, link_set(), evaluate(const LightSample&), note(PassWeights&, ...) for the light
 // passes, and leave(direction, Shadow&), which sets the origin. `share` is how much of a plain path's one light sample
 // this one stands for.
 template <class Vertex, class Output>
 DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path, LightChoice choice, float share,
                     float2 u, uint source, Output& output) {
-  const LightSample light =
-      sample_light(choice.link, vertex.receiver.position, u, ray.flags, path.bounces, path_time(path));
+  LightSample light = sample_light(choice.link, vertex.receiver.position, u, ray.flags, path.bounces, path_time(path));
+  Caustic caustic;
+  bool refracted = false;
+  if (HAS_SHADOW_CAUSTICS && light.caustic) {
+    refracted = vertex.caustic_role & CAUSTIC_RECEIVER && output.take_caustic(choice.link, u, caustic);
+    if (refracted) {
+      light.radiance = caustic.radiance;
+      light.direction = caustic.direction;
+      light.pdf = 1;
+      light.hittable = false;
+    } else if (vertex.caustic_role & CAUSTIC_CASTER && dot(light.direction, vertex.shading_normal()) < 0) {
+      return;  // receivers bring this light through the caster themselves
+    }
+  }
   const float pdf = light.pdf * choice.pmf;
   if (is_zero(light.radiance) || !(pdf > 0) || !lights_receiver(light.rules, vertex.link_set())) return;
   if (tracing_for(PURPOSE_UNSHADOWED_CATCHER) &&
@@ -42,10 +55,12 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
     pass_weights.flags |=
         (light.instance == NONE ? light.group : instance_light_group(light.instance)) * ONE_LIGHT_GROUP;
   set_pass_weights(shadow, pass_weights);
+  if (refracted) shadow.bounces = caustic.bounces;
   if (!light.casts_shadow) return film_accumulate_shadow(shadow, splat(1));
   vertex.leave(light.direction, shadow);
   shadow.radiance.x = with_link_tag(shadow.radiance.x, blocker_rule(light.rules));
   shadow.span = light.distant ? light.direction : light.target - shadow.origin;
+  if (refracted) shadow.origin = caustic.origin, shadow.span = caustic.span;
   pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_SHADOWS : WORK_LATER_SHADOWS);
   output.push_shadow_ray(shadow);
 }

@@ -1,6 +1,7 @@
 // The light that a ray finds by itself: lamps on its way, an emissive surface, or the world.
 #pragma once
 
+#include "caustics/roles.cuh"
 #include "film/roles.cuh"
 #include "geometry/hit.cuh"
 #include "integrator/accumulate.cuh"
@@ -61,6 +62,7 @@ DEVICE float3 light_from_lamps(Ray& ray, const PathState& path, float t_max, boo
   float3 light = splat(0);
   float last_distance = 0;
   lamps_in_view(ray, t_max, [&](const Lamp& lamp, const LampView& view) {
+    if (is_culled(path, lamp)) return;
     if (transparent_depth(ray.flags) <= globals.limits.transparent) ray.flags += ONE_TRANSPARENT_BOUNCE;
     const float3 found =
         wanted && shown_to_ray(lamp.visibility, ray.flags) ? light_from_lamp(ray, path, lamp, view) : splat(0);
@@ -74,6 +76,7 @@ DEVICE float3 light_from_lamps(Ray& ray, const PathState& path, float t_max, boo
 
 DEVICE float3 light_from_world(const Ray& ray, const PathState& path) {
   if (globals.world.material == NONE || !shown_to_ray(globals.world.visibility, ray.flags)) return splat(0);
+  if (is_world_culled(path)) return splat(0);
   float3 radiance = world_emission(ray.direction, path.spread, ray.flags, path.bounces);
   if (HAS_SHORT_RAYS && ray.flags & RAY_SHORT) radiance *= globals.film.occlusion_factor;
   const bool sampled = HAS_WORLD_MAP && globals.world.node != NONE && !(ray.flags & RAY_NO_MIS);
@@ -94,7 +97,7 @@ DEVICE void suns_in_view(const Ray& ray, Visit visit) {
 
 DEVICE float3 light_from_afar(const Ray& ray, const PathState& path) {
   float3 light = splat(0);
-  suns_in_view(ray, [&](const Lamp& lamp, const LampView& view) { light += light_from_lamp(ray, path, lamp, view); });
+  suns_in_view(ray, [&](const Lamp& lamp, const LampView& view) { if (!is_culled(path, lamp)) light += light_from_lamp(ray, path, lamp, view); });
   return light + noted(path, light_from_world(ray, path), globals.world.group, PASS_ENVIRONMENT);
 }
 

@@ -6,7 +6,7 @@
 #include "integrator/start.cuh"
 #include "integrator/subsurface.cuh"
 #include "integrator/trace.cuh"
-#include "generated/volumes.cuh"
+#include "generated/stages.cuh"
 
 DEVICE_CALL void trace_shadow(Shadow shadow, TraversalStack& stack) {
   ShadowFilter filter;
@@ -36,6 +36,9 @@ struct Lane {
   bool alive;
   uint branch, branches;
   uint shadow_nanoseconds;  // which count for no material
+#if MAY_HAVE_SHADOW_CAUSTICS
+  LaneCaustics caustics;
+#endif
 
   DEVICE bool is_first_branch() const { return !HAS_BRANCHING || branch == 0; }
   DEVICE void set_branch_count(uint count) { branches = count; }
@@ -58,6 +61,14 @@ struct Lane {
   DEVICE void push_subsurface(const Ray& next_ray, const PathState& next, const SubsurfaceEntry& into) {
     push_ray(next_ray, next);
     entered = into;
+  }
+
+  DEVICE bool take_caustic([[maybe_unused]] uint link, [[maybe_unused]] float2 u, [[maybe_unused]] Caustic& caustic) const {
+#if MAY_HAVE_SHADOW_CAUSTICS
+    return caustics.take(link, u, caustic);
+#else
+    return false;
+#endif
   }
 
   DEVICE PathSegment trace() const {
@@ -85,6 +96,10 @@ struct Lane {
 #if MAY_HAVE_VOLUMES
     if (!(segment.ray.flags & RAY_SUBSURFACE))
       integrate_volume(segment.ray, segment.path, segment.hit, segment.material, stack, *this);
+#endif
+#if MAY_HAVE_SHADOW_CAUSTICS
+    if (receives_caustics(segment.ray, segment.instance, segment.material))
+      caustics.seek(segment.ray, segment.path, segment.hit, segment.instance);
 #endif
     const Stopwatch stopwatch = Stopwatch::start();
     shadow_nanoseconds = 0;

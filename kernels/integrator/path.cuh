@@ -7,6 +7,7 @@
 //   void push_ray(const Ray&, const PathState&);
 //   void push_shadow_ray(const Shadow&);
 //   void push_subsurface(const Ray&, const PathState&, SubsurfaceEntry);
+//   bool take_caustic(uint link, float2 u, Caustic&);   for each sample of a caustic light on a receiver, in order
 #pragma once
 
 #include "camera/shutter.cuh"
@@ -43,6 +44,7 @@ enum SampleSet : uint {
   SETS_A_VERTEX = 8
 };
 static_assert(SET_PHASE < SET_SHUTTER && SET_SHUTTER < SETS_A_VERTEX);
+constexpr uint SET_FACETS = SET_BOUNCE + (1 << 16);  // of shadow caustics
 
 DEVICE uint first_sample_set(const Ray& ray, const Path& path) {
   const uint vertex = 2 * (bounce_total(path.bounces) + transparent_depth(ray.flags));

@@ -16,7 +16,7 @@ DEVICE void leave_scene(const Ray& ray, const PathState& path, float3 light) {
                   sees_film ? average(path.throughput) : 0);
 }
 
-// If the graph lacks a page of a texture, this only calls output.wait(). The ray is then WAITING when it comes again,
+// If a graph lacks a page of a texture, this only calls output.wait(). The ray is then WAITING when it comes again,
 // and what precedes the graph has been counted.
 template <class Output>
 DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint material_index, Output& output) {
@@ -49,11 +49,13 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
 
   LobeStorage storage;
   Surface surface = {storage.lobes(), safe_sqrt(1 - path.lowest_pdf * globals.limits.inverse_filter_glossy) / 2};
+  if (has_caustic_flag(path, CAUSTIC_SHARP)) surface.blur = 0;
   show_wavelength(path, surface);
   if (HAS_PAGED_TEXTURES) begin_claims(path.pixel, path.sample);
   surface_shader(material.surface, point, surface);
-  if (HAS_PAGED_TEXTURES && page_was_missing()) return output.wait();
+  if (HAS_PAGED_TEXTURES && (page_was_missing() || has_caustic_flag(path, CAUSTIC_LACKS_PAGE))) return output.wait();
   if (waited) set_pass_flag(path, PASS_FLAG_REPLAYED, false);
+  const Receiver of_caustics = caustic_receiver(point);
   point.normal = surface.normal;
   if (HAS_BAKING && !bake_keeps(BAKE_KEEPS_EMIT)) surface.emission = splat(0);  // at every hit, as in Cycles
   if (is_bake_ray(ray) && !bake_surface(path, point, surface)) return;
@@ -76,8 +78,10 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
 
   const uint volume =
       HAS_VOLUMES && material.flags & MATERIAL_HAS_VOLUME ? find_volume(instance, material_index) : NONE;
-  const SurfaceVertex vertex = {
-      point, surface, {point.position, point.normal, surface.takes_light_from_behind}, ray_offset, volume};
+  const uint role = caustic_role(instance);
+  const Receiver receiver =
+      role & CAUSTIC_RECEIVER ? of_caustics : Receiver{point.position, point.normal, surface.takes_light_from_behind};
+  const SurfaceVertex vertex = {point, surface, receiver, ray_offset, volume, role};
   if (HAS_LIGHTS && surface.takes_light && output.is_first_branch())
     sample_direct_light(vertex, ray, path, set + SET_LIGHT, NONE, output);
   if (tracing_for_occlusion() && output.is_first_branch()) sample_occlusion(vertex, ray, path, set + SET_LIGHT, output);

@@ -11,10 +11,12 @@ struct SurfaceVertex {
   Receiver receiver;
   float ray_offset;
   uint volume;  // that this surface bounds, or NONE
+  uint caustic_role;
 
   // Transparency is sampled like one more lobe.
   DEVICE float total_importance() const { return surface.importance + fabsf(average(surface.transparency)); }
 
+  DEVICE float3 shading_normal() const { return point.normal; }
   DEVICE uint link_set() const { return receiver_set(point.instance); }
 
   DEVICE LightResponse evaluate(const LightSample& light) const {

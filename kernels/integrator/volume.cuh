@@ -78,6 +78,7 @@ struct VolumeVertex {
   Receiver receiver;
   float3 direction;
   const Scatterer& scatterer;
+  static constexpr uint caustic_role = 0;
 
   DEVICE LightResponse evaluate(const LightSample& light) const {
     const float density = evaluate_phase(scatterer.phase, dot(direction, light.direction));
@@ -90,6 +91,7 @@ struct VolumeVertex {
     pass_weights.flags |= PASS_FLAG_VOLUME;
   }
 
+  DEVICE float3 shading_normal() const { return {}; }
   DEVICE uint link_set() const { return scatterer.receiver_set; }
   DEVICE void leave(float3, Shadow& shadow) const { shadow.origin = receiver.position; }
 };
@@ -102,6 +104,7 @@ DEVICE void scatter_in_volume(Ray ray, PathState path, const ScatterReservoir& p
   path.lowest_pdf = min(pdf, path.lowest_pdf);
   path.footprint += path.spread * point.t;
   path.spread = 1;
+  set_caustic_flag(path, CAUSTIC_CULLED, false);
   if (HAS_DENOISING_PASSES) write_volume_features(path);
   if (HAS_LIGHT_PASSES && !path.bounces) set_pass_flag(path, PASS_FLAG_VOLUME);
   const uint flags = count_bounce(ray.flags, path.bounces, BOUNCE_VOLUME, globals.limits.volume);

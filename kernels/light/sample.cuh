@@ -17,6 +17,7 @@ struct LightSample {
   uint instance = NONE;    // of an emitter
   uint rules = 0;          // of light and shadow linking
   bool synthetic = false;  // of a lamp
+  bool caustic = false;
 };
 
 // How far across a surface a shadow ray from `origin` may be off where it ends.
@@ -76,6 +77,7 @@ DEVICE LightSample sample_light(uint link, float3 from, float2 u, uint ray_flags
               true,
               !HAS_SHADOWLESS_WORLD,
               globals.world.group};
+    sample.caustic = globals.caustics.from_world;
   } else if (HAS_LAMPS) {
     const Lamp lamp = read_only(globals.lights.lamps[index]);
     const LampView view = lamp_sample(lamp, from, u);
@@ -91,7 +93,8 @@ DEVICE LightSample sample_light(uint link, float3 from, float2 u, uint ray_flags
               lamp.group,
               NONE,
               lamp.rules,
-              bool(lamp.flags & LAMP_SYNTHETIC)};
+              bool(lamp.flags & LAMP_SYNTHETIC),
+ bool(lamp.flags & LAMP_CAUSTIC)};
   }
   return sample;
 }

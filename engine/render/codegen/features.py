@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 
+from ...scene.caustics import has_shadow_caustics
 from ...scene.geometry import FLOW, Visibility
 from ...scene.light import LINKS, LampKind
 from ...scene.linking import has_shadow_linking
@@ -16,6 +17,7 @@ from ..branching import branching_of
 from ..coincidence import overlapping_lamps
 from ..film.requirements import film_features
 from ..geometry.instancing import SceneInstances, geometry_features
+from ..materials.casters import caster_materials
 from ..materials.materials import MaterialSet
 from ..mis import first_flat_bounce
 from ..report import Cause
@@ -87,6 +89,7 @@ class Feature(Enum):
     RENDER_TIME = auto()
     BAKING = auto()
     PAGED_TEXTURES = auto()
+    SHADOW_CAUSTICS = auto()
 
 
 def scene_features(
@@ -134,6 +137,13 @@ def scene_features(
             add(feature, [lamp.name], "light")
     add(Feature.SKEWED_LAMPS, (lamp.name for lamp in scene.lamps.only(scene.lamps.skewed()).models), "light")
     add(Feature.ARTEFACT_WATCH, (second.name for _, second in overlapping_lamps(scene.lamps, 1)), "light")
+    if has_shadow_caustics(scene):
+        lamps = [lamp.name for lamp in scene.lamps.models if lamp.caustic]
+        add(Feature.SHADOW_CAUSTICS, lamps, "light")
+        add(Feature.SHADOW_CAUSTICS, ["the world"] if world and world.caustic and varying_world else [])
+        if Feature.SHADOW_CAUSTICS in causes:
+            casting = caster_materials(placed, materials)
+            add(Feature.SHADOW_CAUSTICS, (scene.materials[index].name for index in casting), "material")
     for flag, reason in film_features(scene).items():
         add(Feature[flag], [reason])
 

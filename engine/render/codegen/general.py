@@ -59,7 +59,8 @@ def general_unit(stage: str, interprets: bool = True, lean: bool = False, moving
     interprets &= stage in INTERPRETING
     possible = MEASURED_FEATURES | GRAPH_FEATURES if stage == "measure" else {*(COMMON_FEATURES if lean else Feature)}
     possible |= MOTION_FEATURES if moving else set()
-    possible -= {Feature.RENDER_TIME, Feature.BAKING, *[Feature.PAGED_TEXTURES] * (stage != "shade")}
+    possible -= {Feature.RENDER_TIME, Feature.BAKING, Feature.SHADOW_CAUSTICS}
+    possible -= {*[Feature.PAGED_TEXTURES] * (stage != "shade")}
     if stage == "shadow" and not interprets:
         possible.remove(Feature.TRANSPARENT_SHADOWS)
     macros = {
@@ -78,9 +79,10 @@ def general_unit(stage: str, interprets: bool = True, lean: bool = False, moving
     }
     # All share one layout of the interpreter's types, which LINKING and the rare lobes widen.
     compiled = {*Feature, *Scattering} - ({Feature.SHADOW_LINKING, Feature.LIGHT_GROUPS} if lean else set())
+    compiled.remove(Feature.SHADOW_CAUSTICS)
     shaders = interpreter_source(stage == "shade" and not lean) if interprets else shaders_source({})
     file = stage if stage == "measure" else f"split/{stage}"
-    source = stage_source(file, macro_headers(compiled, macros, VOLUME_ROOM), shaders, has_volumes=False)
+    source = stage_source(file, macro_headers(compiled, macros, VOLUME_ROOM), shaders)
     tracing = LEAN_TRACING_REGISTERS if lean else TRACING_REGISTERS
     registers = 0 if stage == "queue" else REGISTERS if interprets or stage == "subsurface" else tracing
     return Unit(stage, source, registers, general=True)

@@ -30,6 +30,8 @@ def beyond_general(analysis: Analysis, options: Options, parts: Collection[str] 
         return "the Render Time pass times the specialised kernels"
     if "surface" in parts and Feature.BAKING in analysis.features:
         return "the general kernels do not bake"
+    if "surface" in parts and Feature.SHADOW_CAUSTICS in analysis.features:
+        return "the general kernels have no shadow caustics"
     if "surface" in parts and volume_depth(analysis, options) > VOLUME_ROOM:
         return f"the general kernels have room for only {VOLUME_ROOM} volumes around a point"
     return None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...device.toolchain.compiler import Unit
 from ...shading.closure import Scattering
 from ...shading.function import Function
+from ..materials.casters import caster_materials
 from ..materials.shade_modules import surface_numbers
 from ..options import Options
 from ..source import assemble
@@ -27,10 +28,13 @@ SHAPING_FEATURES = (
     Feature.LIGHT_GROUPS,
     Feature.LINKING,
     Feature.SHADOW_LINKING,
+    Feature.SHADOW_CAUSTICS,
     Scattering.THIN_FILM,
     Scattering.CHIANG_HAIR,
     Scattering.HUANG_HAIR,
 )
+# Which the megakernel includes only with their flag.
+OPTIONAL_STAGES = {Feature.VOLUMES: ("volume", "volume_shadow"), Feature.SHADOW_CAUSTICS: ("caustics",)}
 PRIMITIVE_FEATURES = {
     Feature.MOTION,
     Feature.DEFORMATION,
@@ -48,6 +52,7 @@ MEASURED_FEATURES = {
     Feature.VARYING_VOLUMES,
     Feature.DISPLACEMENT,
 }
+PATH_FEATURES = {Feature.PATH_PASS_WEIGHTS, Feature.VOLUMES, Feature.SHADOW_CAUSTICS}  # that set a path's layout
 PURPOSE_FEATURES = {Feature.OCCLUSION_PASS, Feature.ADDED_OCCLUSION, Feature.SHADOW_CATCHER}
 TRACE_FEATURES = PRIMITIVE_FEATURES | {
     Feature.SHORT_RAYS,
@@ -66,6 +71,7 @@ QUEUE_FEATURES = {
     Feature.DENOISING_PASSES,
     Feature.VOLUMES,
     Feature.BRANCHING,
+    Feature.SHADOW_CAUSTICS,
 }
 SHADOW_FEATURES = PURPOSE_FEATURES | {
     Feature.LINKING,
@@ -102,9 +108,10 @@ def macro_headers(compiled: Collection[object], macros: Mapping[str, object], vo
     }
 
 
-def stage_source(file: str, headers: Mapping[str, str], shaders: str, has_volumes: bool) -> str:
-    volume_stages = '#include "integrator/volume.cuh"\n#include "integrator/volume_shadow.cuh"\n'
-    generated = {**headers, "generated/shaders.cuh": shaders, "generated/volumes.cuh": volume_stages * has_volumes}
+def stage_source(file: str, headers: Mapping[str, str], shaders: str, features: Collection[Feature] = ()) -> str:
+    stages = (stage for feature, its in OPTIONAL_STAGES.items() if feature in features for stage in its)
+    includes = "".join(f'#include "integrator/{stage}.cuh"\n' for stage in stages)
+    generated = {**headers, "generated/shaders.cuh": shaders, "generated/stages.cuh": includes}
     return assemble(f'#include "generated/features.cuh"\n#include "integrator/{file}.cu"', generated)
 
 
@@ -150,7 +157,8 @@ class ModuleWriter:
         """With `only`, as if that were the scene's one surface."""
         name = "megakernel_branched" if Feature.BRANCHING in self.analysis.features else "megakernel"
         (surfaces,) = self._numbered([self.analysis.materials.surfaces], only)
-        return [self._unit(name, "megakernel", {*Feature}, (*LIGHT_SHADERS, "transparency", "volume"), surfaces)]
+        shaders = (*LIGHT_SHADERS, "transparency", "volume", "caster")
+        return [self._unit(name, "megakernel", {*Feature}, shaders, surfaces)]
 
     def split(self, only: Function | None = None) -> list[Unit]:
         features, every = self.analysis.features, {*Feature}
@@ -166,7 +174,7 @@ class ModuleWriter:
             Feature.OWN_OCCLUSION_DISTANCE,
             Feature.RENDER_TIME,
         }
-        layout = {Feature.PATH_PASS_WEIGHTS, Feature.VOLUMES} if reads_paths or bakes else set()
+        layout = PATH_FEATURES if reads_paths or bakes else set()
         units = [
             self._unit("queue", "split/queue", QUEUE_FEATURES | (PRIMITIVE_FEATURES if bakes else set())),
             self._unit("trace", "split/trace", TRACE_FEATURES | layout),
@@ -179,13 +187,16 @@ class ModuleWriter:
             wanted = (
                 PRIMITIVE_FEATURES
                 | PURPOSE_FEATURES
-                | {Feature.PATH_PASS_WEIGHTS, Feature.SUBSURFACE, Feature.VOLUMES, Feature.PILOT}
-                | {Feature.RENDER_TIME, Feature.BAKING}
+                | PATH_FEATURES
+                | {Feature.SUBSURFACE, Feature.PILOT, Feature.RENDER_TIME, Feature.BAKING}
             )
             units.append(self._unit("subsurface", "split/subsurface", wanted))
         if Feature.VOLUMES in features:
             units.append(self._unit("volume", "split/volume", every, (*LIGHT_SHADERS, "volume")))
             units.append(self._unit("volume_shadow", "split/volume_shadow", every, ("volume",)))
+        if Feature.SHADOW_CAUSTICS in features:  # it goes through the light samples that shading will tally
+            wanted = every - {Feature.ARTEFACT_WATCH}
+            units.append(self._unit("caustics", "split/caustics", wanted, ("lamp", "world", "caster")))
         return units
 
     def _numbered(self, modules: Sequence[Sequence[Function]], only: Function | None) -> list[dict[Function, int]]:
@@ -195,8 +206,9 @@ class ModuleWriter:
         return [{function: numbers[function] for function in module} for module in modules]
 
     def _functions(self, shader: str) -> dict[Function, int]:
-        materials = self.analysis.materials
+        materials, has_casters = self.analysis.materials, Feature.SHADOW_CAUSTICS in self.analysis.features
         part, users = {
+            "caster": ("surface", caster_materials(self.analysis.placed, materials) if has_casters else []),
             "emitter": ("emission", materials.emitting),
             "lamp": ("emission", materials.on_lamps),
             "world": ("emission", materials.on_world),
@@ -215,16 +227,14 @@ class ModuleWriter:
         shaders: Sequence[str] = (),
         surfaces: dict[Function, int] | None = None,
     ) -> Unit:
-        surfaces = surfaces or {}
         features = self.analysis.features & relevant
+        functions = {shader: self._functions(shader) for shader in (*shaders, *["aov"] * ("world" in shaders))}
+        functions["surface"] = surfaces or {}
+        with_lobes = [*functions["surface"], *functions.get("caster", ())]
         constants = traversal_constants(self.options, self.stack_depth) | {
-            "MAX_LOBES": max_lobes(list(surfaces), self.options),
+            "MAX_LOBES": max_lobes(with_lobes, self.options),
             "VOLUME_DEPTH": volume_depth(self.analysis, self.options) if Feature.VOLUMES in features else 0,
         }
-        scattering = {part for function in surfaces for part in function.scattering}
-        functions = {shader: self._functions(shader) for shader in (*shaders, *["aov"] * ("world" in shaders))}
-        functions["surface"] = surfaces
+        scattering = {part for function in with_lobes for part in function.scattering}
         headers = feature_headers({*features, *scattering}, constants)
-        return self.options.unit(
-            name, stage_source(file, headers, shaders_source(functions), Feature.VOLUMES in features)
-        )
+        return self.options.unit(name, stage_source(file, headers, shaders_source(functions), features))

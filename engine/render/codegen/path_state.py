@@ -3,13 +3,17 @@
 from collections.abc import Collection
 
 from ...device.layout import FLOAT, UINT, DerivedStruct, Struct, Type, round_up
+from ..structs.caustics import PATH_CAUSTICS
 from ..structs.film import PASS_WEIGHTS
 from ..structs.paths import PATH, SHADOW_RAY
 from .features import Feature
 
 
 def path_state(features: Collection[object], volume_depth: int) -> Struct:
-    return DerivedStruct("PathState", PATH, **_carried(Feature.PATH_PASS_WEIGHTS, features, volume_depth))
+    fields = _carried(Feature.PATH_PASS_WEIGHTS, features, volume_depth)
+    if Feature.SHADOW_CAUSTICS in features:
+        fields["caustics"] = PATH_CAUSTICS
+    return DerivedStruct("PathState", PATH, **fields)
 
 
 def shadow_state(features: Collection[object], volume_depth: int) -> Struct:

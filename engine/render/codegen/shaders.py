@@ -9,8 +9,13 @@ from ..structs.paths import BRANCHED_MODULES
 
 LIGHT_SHADERS = ("emitter", "lamp", "world")
 SHADERS = (*LIGHT_SHADERS, "transparency", "volume", "displacement", "surface", "aov")
+CASTER_SHADER = "caster"  # a surface as shadow caustics see it. Only specialised kernels have it
 # The others return a colour.
-_OUTPUTS = {"surface": ", Surface& surface", "volume": ", Medium& medium", "aov": ", uint pixel"}
+_OUTPUTS = {
+    **dict.fromkeys(("surface", CASTER_SHADER), ", Surface& surface"),
+    "volume": ", Medium& medium",
+    "aov": ", uint pixel",
+}
 _SWITCH = """{signature} {{
 [[maybe_unused]] const float* values = globals.values + shader.values;
 [[maybe_unused]] constexpr bool TRACES = {traces};
@@ -32,7 +37,7 @@ def shaders_source(functions: Mapping[str, Mapping[Function, int]]) -> str:
     text = '#include "closure/surface.cuh"\n#include "volume/medium.cuh"\n'
     text += '#include "film/aovs.cuh"\n' if functions.get("aov") else ""
     text += node_includes() if any(functions.values()) else ""
-    for name in SHADERS:
+    for name in (*SHADERS, CASTER_SHADER):
         numbers = functions.get(name, {})
         # Only a megakernel has surfaces from several modules, and so needs their whole numbers.
         is_one_module = name == "surface" and len({each % BRANCHED_MODULES for each in numbers.values()}) == 1

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from ...device.base import Device
 from ...device.ledger import Category
 from ...scene.camera import Projection
+from ...scene.caustics import CAUSTIC_ROLES, has_shadow_caustics
 from ...scene.cryptomatte import matte_id
 from ...scene.geometry import FLOW, AttributeKey, AttributeKind, AttributeSlots
 from ...scene.passes import CRYPTOMATTES, OCCLUSION_DISTANCE, PassKind, Role
@@ -68,6 +69,7 @@ def film_features(scene: Scene) -> dict[str, str]:
 
 def film_attributes(scene: Scene) -> list[AttributeKey]:
     of_instances = [ROLES, OCCLUSION_DISTANCE] + [OBJECT_INDEX] * scene.film.has_pass(PassKind.OBJECT_INDEX)
+    of_instances += [CAUSTIC_ROLES] * has_shadow_caustics(scene)
     of_meshes = [UV] * scene.wants_uv + [FLOW] * any(FLOW in mesh.grids for mesh in scene.meshes)
     return [key for key in of_instances if key in scene.instances.attributes] + of_meshes
 

@@ -19,6 +19,7 @@ from ..codegen.limits import volume_depth
 from ..codegen.path_state import path_state, shadow_state
 from ..materials.evaluator import allocate_rows
 from ..options import Options
+from ..structs.caustics import CAUSTIC
 from ..structs.paths import (
     BRANCHED_MODULES,
     HIT,
@@ -39,7 +40,7 @@ SORT_BLOCK = 512
 ROUND_SECONDS = 0.1  # that a pool's kernels may take together: far below the two seconds of a display's watchdog
 SAFE_BATCH_SECONDS = 0.4  # no launch outlasts its batch, so one that is known to be this short needs no probe
 GOLDEN_RATIO = 0.618
-STAGES = ("queue", "trace", "subsurface", "volume", "shadow", "volume_shadow")  # each of one module
+STAGES = ("queue", "trace", "subsurface", "volume", "caustics", "shadow", "volume_shadow")  # each of one module
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,9 @@ class PoolShape:
             "shadow rays": (shadow.dtype.itemsize, shadows),
             "subsurface rays": (SUBSURFACE_ENTRY.dtype.itemsize, paths * (Feature.SUBSURFACE in features)),
             "waiting hits": (WAITING_HIT.dtype.itemsize, paths * (Feature.PAGED_TEXTURES in features)),
+            # Each takes the place of a shadow ray.
+            "caustics": (CAUSTIC.dtype.itemsize, shadows * (Feature.SHADOW_CAUSTICS in features)),
+            "count of caustics": (4, int(Feature.SHADOW_CAUSTICS in features)),
         }
         return PoolShape(pools, paths, shadows, arrays)
 
@@ -259,6 +263,10 @@ class Split:
         waiting = pool["waiting hits"]
         if self._pages:
             queue.launch("resume", size // 4, counts, waiting, hits, owners, stream=stream)
+        if "caustics" in self.stages:
+            found = pool["count of caustics"]
+            self.stages["caustics"][0].launch("clear_caustics", 1, found, stream=stream)
+            launch("caustics", *segments, counts, pool["caustics"], found)
         sorters = -(-size // SORT_CHUNK) * SORT_BLOCK
         queue.launch("sort", sorters, counts, rays, owners, order, block=SORT_BLOCK, stream=stream)
         for module, served, block in self._shaders[branched]:

@@ -56,6 +56,8 @@ def lamp_records(lamps: Lamps) -> NDArray[np.void]:
             records[rows] = shaped
     records["flags"] |= _flag(LampFlag.SYNTHETIC, ~lamps.column("shadow_catcher", bool))
     records["flags"] |= _flag(LampFlag.CASTS_SHADOW, lamps.column("casts_shadow", bool))
+    records["flags"] |= _flag(LampFlag.CAUSTIC, lamps.column("caustic", bool))
+    records["flags"] |= _flag(LampFlag.UNNORMALIZED, ~lamps.column("normalize", bool))
     return records
 
 
@@ -102,6 +104,7 @@ def _shape_area(lamps: Lamps, records: NDArray[np.void]) -> tuple[Array, Bools]:
     records["axis_u"], records["axis_v"] = edges.transpose(2, 0, 1)
     ellipses, spreads = lamps.column("ellipse", bool), lamps.column("spread")
     records["flags"] = _flag(LampFlag.ELLIPSE, ellipses) | _flag(LampFlag.SKEWED, lamps.skewed())
+    records["flags"] |= _flag(LampFlag.PARALLEL, spreads == 0)
     areas = np.linalg.norm(edges, axis=1).prod(1)
     # A sheared lamp shines from the plane of its edges. Its third axis says only to which side.
     sheared = lamps.sheared(0, 1) | lamps.sheared(0, 2) | lamps.sheared(1, 2)

@@ -19,6 +19,9 @@ class LampFlag(IntFlag):
     MIS = 8
     SYNTHETIC = 16  # it is not in the footage, so a shadow catcher shows its light
     SKEWED = 32  # its edges are not at right angles
+    CAUSTIC = 64
+    PARALLEL = 128  # an area lamp with no spread
+    UNNORMALIZED = 256
 
 
 class LightLink(IntFlag):

@@ -1,6 +1,7 @@
 // The split scheduler's Output: it appends to the pool's queues, in which planning has left room.
 #pragma once
 
+#include "caustics/roles.cuh"
 #include "integrator/queued.cuh"
 
 DEVICE uint reserve(uint* queue_length, [[maybe_unused]] uint capacity) {
@@ -17,6 +18,7 @@ struct QueueOutput {
   PathState* paths;
   Shadow* shadows;
   SubsurfaceEntry* entries;
+  const Caustic* next_caustic = nullptr;
   bool waits = false;
 
   DEVICE void wait() { waits = true; }
@@ -25,6 +27,13 @@ struct QueueOutput {
   DEVICE bool runs_branch(uint) const { return true; }
   DEVICE void push_shadow_ray(const Shadow& shadow) const {
     store(shadows, reserve(&counts->shadows, counts->shadow_capacity), shadow);
+  }
+
+  DEVICE bool take_caustic(uint link, float2 u, Caustic& caustic) {
+    if (!next_caustic || next_caustic->key != caustic_key(link, u)) return false;
+    caustic = *next_caustic;
+    next_caustic = caustic.next;
+    return true;
   }
 
   DEVICE uint push_ray(const Ray& ray, const PathState& path) const {

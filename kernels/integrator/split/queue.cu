@@ -1,5 +1,5 @@
-// The split scheduler's bookkeeping. A round is plan, generate, trace, subsurface, volume, resume, sort, shade and
-// shadow; the counts that pass from one to the next stay on the device.
+// The split scheduler's bookkeeping. A round is plan, generate, trace, subsurface, volume, resume, caustics, sort,
+// shade and shadow; the counts that pass from one to the next stay on the device.
 #include "integrator/queued.cuh"
 #include "integrator/start.cuh"
 #include "util/parallel.cuh"

@@ -24,6 +24,9 @@ KERNEL shade_hits(Modules modules, const uint* order, const Ray* rays, const Pat
     const uint2 owner = read_only(owners[index]);
     const Stopwatch stopwatch = Stopwatch::start();
     QueueOutput output = {counts, next_rays, next_paths, shadows, entries};
+#if MAY_HAVE_SHADOW_CAUSTICS
+    output.next_caustic = paths[index].caustics.first;
+#endif
     shade(read_only(rays[index]), load_read_only(paths, index), read_only(hits[index]), owner.x, owner.y, output);
     if (HAS_PAGED_TEXTURES && output.waits) {
       Ray ray = rays[index];  // fetched again, like the rest, to free its registers meanwhile

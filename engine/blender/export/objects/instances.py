@@ -8,11 +8,12 @@ import numpy as np
 
 from ....render.monitor import Monitor
 from ....scene.arrays import Floats
+from ....scene.caustics import CAUSTIC_ROLES, CausticRole
 from ....scene.geometry import AttributeKey, AttributeKind, Instances
 from ....scene.light import LINKS
 from ..shaders.object_properties import find_property
 from ..util.arrays import read_array
-from ..util.cycles_settings import OBJECT_DEFAULTS, cycles_settings
+from ..util.cycles_settings import CAUSTICS_DEFAULTS, OBJECT_DEFAULTS, cycles_settings
 from ..util.hashing import hash_pairs, name_sum
 from .geometry_sets import PATH_LEVELS, has_nodes
 from .instance_layers import InstanceLayer, grouped
@@ -25,6 +26,8 @@ def export_instances(
     placed: Placements, required: Iterable[AttributeKey], links: Floats | None, monitor: Monitor
 ) -> Instances:
     attributes = object_attributes(placed, required, monitor) | film_attributes(placed)
+    if (roles := placed.of_sources(_caustic_role, np.float32)).any():
+        attributes[CAUSTIC_ROLES] = roles[:, None]
     return Instances(
         meshes=placed.of_prototypes(lambda prototype: prototype.mesh, np.int32),
         transforms=placed.transforms,
@@ -45,6 +48,13 @@ def object_attributes(
         if values is not None:
             attributes[key] = values
     return attributes
+
+
+def _caustic_role(source: Any) -> int:
+    cycles = cycles_settings(source, CAUSTICS_DEFAULTS)
+    return int(
+        CausticRole.CASTER * cycles["is_caustics_caster"] | CausticRole.RECEIVER * cycles["is_caustics_receiver"]
+    )
 
 
 def _terminator_offsets(source: Any) -> tuple[float, float]:

@@ -28,7 +28,7 @@ def export_lamps(placed: Placements, materials: MaterialLibrary, links: Floats |
         monitor.raise_if_cancelled()
         prototype = placed.walked.prototypes[index]
         if prototype.data not in of_lights:
-            of_lights[prototype.data] = _export_lamp(prototype.data, prototype.source.name, materials, monitor)
+            of_lights[prototype.data] = _export_lamp(prototype.data, prototype.source.name, materials)
         own = {"visibility": Visibility(visibility), "light_group": group, "shadow_catcher": bool(catcher)}
         models.append(replace(of_lights[prototype.data], name=prototype.source.name, **own))
     required = materials.required_attributes(lamp.material for lamp in models if lamp.material is not None)
@@ -37,13 +37,11 @@ def export_lamps(placed: Placements, materials: MaterialLibrary, links: Floats |
     return lamps.only(np.isfinite(lamps.transforms).all((1, 2)))
 
 
-def _export_lamp(light: Any, name: str, materials: MaterialLibrary, monitor: Monitor) -> Lamp:
+def _export_lamp(light: Any, name: str, materials: MaterialLibrary) -> Lamp:
     cycles = cycles_settings(light, LIGHT_DEFAULTS)
     if light.type == "AREA" and cycles["is_portal"]:
         outline: dict[str, Any] = _shape(light) | {"spread": math.pi}
         return Lamp(name, LampKind.PORTAL, (0, 0, 0), **outline)
-    if cycles["is_caustics_light"]:
-        monitor.warn(f'Light "{name}": shadow caustics are not rendered yet.')
     return Lamp(
         name=name,
         kind=LampKind[light.type],
@@ -54,6 +52,7 @@ def _export_lamp(light: Any, name: str, materials: MaterialLibrary, monitor: Mon
         multiple_importance=cycles["use_multiple_importance_sampling"],
         max_bounces=cycles["max_bounces"],
         samples=light_samples(light),
+        caustic=cycles["is_caustics_light"],
         **_shape(light),
     )
 

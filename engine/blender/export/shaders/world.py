@@ -30,4 +30,5 @@ def export_world(scene: Any, view_layer: Any, materials: MaterialLibrary) -> Wor
         samples=light_samples(world),
         light_group=1 + view_layer.lightgroups.find(world.lightgroup),
         casts_shadow=cycles["use_shadows"],
+        caustic=cycles["is_caustics_light"],
     )

@@ -64,6 +64,7 @@ PREVIEW_DEFAULTS: Mapping[str, Any] = {
 }
 VIEW_LAYER_DEFAULTS: Mapping[str, Any] = {"use_denoising": True}
 OBJECT_DEFAULTS: Mapping[str, Any] = {"shadow_terminator_geometry_offset": 0.1, "shadow_terminator_offset": 0.0}
+CAUSTICS_DEFAULTS: Mapping[str, Any] = {"is_caustics_caster": False, "is_caustics_receiver": False}
 CULLING_DEFAULTS: Mapping[str, Any] = {"use_camera_cull": False, "use_distance_cull": False}
 MOTION_DEFAULTS: Mapping[str, Any] = {"use_motion_blur": True, "use_deform_motion": True, "motion_steps": 1}
 MATERIAL_DEFAULTS: Mapping[str, Any] = {"emission_sampling": "AUTO", "use_bump_map_correction": True}
@@ -78,6 +79,7 @@ WORLD_DEFAULTS: Mapping[str, Any] = {
     "sample_map_resolution": 1024,
     "max_bounces": 1024,
     "use_shadows": True,
+    "is_caustics_light": False,
 }
 WORLD_VISIBILITY_DEFAULTS: Mapping[str, Any] = dict.fromkeys(
     ("camera", "diffuse", "glossy", "transmission", "scatter"), True

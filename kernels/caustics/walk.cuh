@@ -1,0 +1,65 @@
+// Moves a chain over its casters until it obeys Snell's law (Hanika et al. 2015, "Manifold Next Event Estimation").
+// Light whose walk fails is lost, so the picture depends on these numbers, which are Cycles'.
+#pragma once
+
+#include "caustics/constraint.cuh"
+
+constexpr uint MOST_WALK_TRIALS = 64;
+constexpr float WALK_TOLERANCE = 1e-3f, FIRST_STRIDE = 0.1f, LEAST_STRIDE = 1e-4f, LEAST_PROGRESS = 1e-4f;
+
+enum class Trial : uint { TAKEN, TOO_FAR, STUCK };
+
+// Takes the share `stride` of each vertex's step, and finds the caster there with a ray from the vertex before.
+DEVICE_CALL Trial try_steps(Chain& chain, float stride) {
+  bool refracts = true;
+  float3 previous = chain.receiver.position, normal = {};
+  float side = 0;  // of the previous trial, on which the one before it lies
+  NO_UNROLL for (uint i = 0; i < chain.count; i++) {
+    ChainVertex& vertex = chain.vertices[i];
+    const Departure start = chain.leg_start(i);
+    const ShadingPoint point = chain.point(i);
+    const float3 move = caster_frame(point.geometric_normal).to_world({vertex.step.x, vertex.step.y, 0}) * stride;
+    float3 aim = point.position - move - start.position;
+    if (!i && dot(aim, start.offset) <= 0) aim += move * 2;  // rather backwards than beneath the receiver
+    const ChainHit found = trace_for_chain(start.origin(aim), aim, 0, 2, {Sought::INSTANCE, vertex.instance}, chain.time);
+    if (found.spot.primitive == NONE) return Trial::TOO_FAR;
+    const ShadingPoint landed = point_on_caster(found.spot, vertex.instance, chain.time);
+    if (!on_triangle(landed) || length_squared(landed.position - point.position) < square(LEAST_PROGRESS))
+      return Trial::STUCK;
+    vertex.trial = found.spot;
+    if (i) refracts &= side * dot(normal, landed.position - previous) < 0;
+    side = dot(landed.normal, previous - landed.position);
+    previous = landed.position;
+    normal = landed.normal;
+  }
+  if (!refracts || !(side * dot(normal, chain.to_light(previous)) < 0)) return Trial::TOO_FAR;
+  NO_UNROLL for (uint i = 0; i < chain.count; i++) chain.vertices[i].spot = chain.vertices[i].trial;
+  return Trial::TAKEN;
+}
+
+DEVICE ChainFit walk_chain(Chain& chain) {
+  float stride = FIRST_STRIDE;
+  Trial trial = Trial::TAKEN;
+  NO_UNROLL for (uint i = 0; i < MOST_WALK_TRIALS; i++) {
+    if (trial == Trial::TAKEN) {
+      const ChainFit fit = fit_chain(chain);
+      if (!fit.valid || fit.error < WALK_TOLERANCE) return fit;
+    }
+    trial = try_steps(chain, stride);
+    stride = trial == Trial::TAKEN ? min(2 * stride, 1.0f) : stride / 2;
+    if (trial == Trial::STUCK || stride < LEAST_STRIDE) break;
+  }
+  return {};
+}
+
+// Whether nothing is in the way up to the last vertex. As in Cycles, a transparent surface is.
+DEVICE bool is_clear(const Chain& chain) {
+  NO_UNROLL for (uint i = 0; i < chain.count; i++) {
+    const Departure start = chain.leg_start(i);
+    const float3 end = chain.point(i).position, origin = start.origin(end - start.position);
+    const ChainFilter others = {Sought::ALL_BUT_PRIMITIVE, chain.vertices[i].instance, chain.vertices[i].spot.primitive};
+    const float t_max = 1 - SHORTEST_LEG / length(end - origin);
+    if (trace_for_chain(origin, end - origin, 0, t_max, others, chain.time).spot.primitive != NONE) return false;
+  }
+  return true;
+}
