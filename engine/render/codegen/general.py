@@ -46,6 +46,13 @@ COMMON_FEATURES = {
     *(Feature.DENOISING_PASSES, Feature.FIRST_SURFACE_FEATURES, Feature.ALBEDO_BY_LOBE_KIND, Feature.PAGED_TEXTURES),
 }
 MOTION_FEATURES = {Feature.MOTION, Feature.DEFORMATION}
+# No stage has these, and a render says why it waits.
+ONLY_SPECIALISED = {
+    Feature.RENDER_TIME: "the Render Time pass times the specialised kernels",
+    Feature.BAKING: "the general kernels do not bake",
+    Feature.PACKED_GEOMETRY: "the general kernels do not read packed geometry",
+    Feature.SHADOW_CAUSTICS: "the general kernels have no shadow caustics",
+}
 RARE_SCATTERING = {
     *(Scattering.SIMPLE_HAIR, Scattering.CHIANG_HAIR, Scattering.HUANG_HAIR),
     *(Scattering.THIN_FILM, Scattering.THIN_WALL, Scattering.TOON, Scattering.PORTAL),
@@ -59,8 +66,8 @@ def general_unit(stage: str, interprets: bool = True, lean: bool = False, moving
     interprets &= stage in INTERPRETING
     possible = MEASURED_FEATURES | GRAPH_FEATURES if stage == "measure" else {*(COMMON_FEATURES if lean else Feature)}
     possible |= MOTION_FEATURES if moving else set()
-    possible -= {Feature.RENDER_TIME, Feature.BAKING, *[Feature.PAGED_TEXTURES] * (stage != "shade")}
-    possible -= set() if stage == "measure" else {Feature.PACKED_GEOMETRY}
+    possible -= set() if stage == "measure" else ONLY_SPECIALISED.keys()
+    possible -= set() if stage == "shade" else {Feature.PAGED_TEXTURES}
     if stage == "shadow" and not interprets:
         possible.remove(Feature.TRANSPARENT_SHADOWS)
     macros = {
@@ -79,9 +86,10 @@ def general_unit(stage: str, interprets: bool = True, lean: bool = False, moving
     }
     # All share one layout of the interpreter's types, which LINKING and the rare lobes widen.
     compiled = {*Feature, *Scattering} - ({Feature.SHADOW_LINKING, Feature.LIGHT_GROUPS} if lean else set())
+    compiled.remove(Feature.SHADOW_CAUSTICS)
     shaders = interpreter_source(stage == "shade" and not lean) if interprets else shaders_source({})
     file = stage if stage == "measure" else f"split/{stage}"
-    source = stage_source(file, macro_headers(compiled, macros, VOLUME_ROOM), shaders, has_volumes=False)
+    source = stage_source(file, macro_headers(compiled, macros, VOLUME_ROOM), shaders)
     tracing = LEAN_TRACING_REGISTERS if lean else TRACING_REGISTERS
     registers = 0 if stage == "queue" else REGISTERS if interprets or stage == "subsurface" else tracing
     return Unit(stage, source, registers, general=True)

@@ -12,7 +12,7 @@ from ..options import Options
 from ..structs.general import GENERAL, VOLUME_ROOM
 from .analysis import Analysis
 from .features import Feature
-from .general import FEATURE_BITS
+from .general import FEATURE_BITS, ONLY_SPECIALISED
 from .limits import max_lobes, volume_depth
 from .path_state import path_state, shadow_state
 
@@ -26,12 +26,9 @@ def beyond_general(analysis: Analysis, options: Options, parts: Collection[str] 
     for (index, part), shader in analysis.materials.shaders.items():
         if part in parts and not bytecode(shader.function):
             return f'the graph of "{analysis.materials.materials[index].name}" is too large for the general kernels'
-    if "surface" in parts and Feature.RENDER_TIME in analysis.features:
-        return "the Render Time pass times the specialised kernels"
-    if "surface" in parts and Feature.BAKING in analysis.features:
-        return "the general kernels do not bake"
-    if "surface" in parts and Feature.PACKED_GEOMETRY in analysis.features:
-        return "the general kernels do not read packed geometry"
+    for feature, reason in ONLY_SPECIALISED.items():
+        if "surface" in parts and feature in analysis.features:
+            return reason
     if "surface" in parts and volume_depth(analysis, options) > VOLUME_ROOM:
         return f"the general kernels have room for only {VOLUME_ROOM} volumes around a point"
     return None
