@@ -3,8 +3,9 @@
     python benchmarks/replay.py DUMP ... [--size 1920] [--samples 256] [--variant KEY=VALUE,... ...]
 
 A variant sets `scheduler`, `integrator`, a field of SchedulerParameters, or a kernel's register limit, as in
-`--variant scheduler=SPLIT,pools=1,shade=96`; `bounces` and `lights` fix the counts that AUTO would choose. A
-kernel's seconds include the time that it shares the GPU with the other pool's: use pools=1 to tell them apart.
+`--variant scheduler=SPLIT,pools=1,shade=96`; `bounces` and `lights` fix the counts that AUTO would choose, and
+`guiding` is the most samples that train path guiding, whose time counts as sampling. A kernel's seconds include
+the time that it shares the GPU with the other pool's: use pools=1 to tell them apart.
 With --noise, two seeds give each variant's speed at equal noise against the first, as the race does.
 """
 
@@ -72,6 +73,7 @@ def apply_variant(scene: Scene, text: str) -> tuple[Scene, Options]:
     branching = replace(scene.branching, integrator=settings.pop("integrator", "PATH"))
     if settings.keys() & {"bounces", "lights"}:
         branching = evenly(int(settings.pop("bounces", 1)), int(settings.pop("lights", 1)))
+    scene = replace(scene, sampling=replace(scene.sampling, guiding_samples=int(settings.pop("guiding", 0))))
     options = Options(settings.pop("scheduler", "AUTO"), int(settings.pop("register_limit", 0)))
     registers = {kernel: int(settings.pop(kernel, limit)) for kernel, limit in options.tuning.registers.items()}
     numbers: dict[str, Any] = {name: int(value) for name, value in settings.items()}
@@ -102,7 +104,7 @@ def replay(scene: Scene, options: Options, device_choice: str) -> Replay:
         watch = Stopwatch()
         picture = sample_frame(scene, device, watch, options).sums.resolve(scene.sampling.samples)["Combined"]
     assert watch.report
-    sampling = watch.seconds.pop("Sampling")
+    sampling = watch.seconds.pop("Sampling") + watch.seconds.pop("Training path guiding", 0)
     watch.seconds.pop("Compiling kernels", None)
     return Replay(picture, sampling, sum(watch.seconds.values()), watch.choice, watch.report)
 
@@ -133,7 +135,8 @@ def main() -> None:
             if arguments.noise:
                 result, row = with_noise(*job)
                 rows.append(row)
-                print(f"{path.stem} {variant}: speed {speed(row, rows[0]):.3f}, {result}", flush=True)
+                gains = f"speed {speed(row, rows[0]):.3f}, variance {row['noise'] / rows[0]['noise']:.3f}"
+                print(f"{path.stem} {variant}: {gains}, {result}", flush=True)
             else:
                 print(f"{path.stem} {variant}: {replay(*job)}", flush=True)
 

@@ -12,6 +12,7 @@ import bpy
 from ..engine.blender.render_engine import ENGINE_ID
 from .denoising import WARPATH_RENDER_PT_bake_denoise, draw_render_denoising, draw_viewport_denoising
 from .engine_checks import Overridden, seen_by_cycles
+from .guiding import draw_guiding
 
 # A name that this version of Blender lacks is skipped.
 SHARED_PANELS = (
@@ -20,6 +21,7 @@ SHARED_PANELS = (
     "CYCLES_RENDER_PT_sampling_viewport_denoise",
     "CYCLES_RENDER_PT_sampling_render",
     "CYCLES_RENDER_PT_sampling_render_denoise",
+    "CYCLES_RENDER_PT_sampling_path_guiding",
     "CYCLES_RENDER_PT_sampling_lights",
     "CYCLES_RENDER_PT_sampling_advanced",
     "CYCLES_RENDER_PT_sampling_advanced_sample_subset",
@@ -102,6 +104,7 @@ IGNORED_SETTINGS = {
         *("preview_denoiser", "preview_denoising_upscale_quality", "preview_denoising_start_sample"),
     },
     "CYCLES_RENDER_PT_sampling_render_denoise": {"denoiser"},
+    "CYCLES_RENDER_PT_sampling_path_guiding": {"use_volume_guiding"},
     "CYCLES_RENDER_PT_sampling_lights": {"light_sampling_threshold"},
     "CYCLES_RENDER_PT_sampling_advanced": {
         *("sampling_pattern", "use_pixel_jitter"),
@@ -112,7 +115,9 @@ IGNORED_SETTINGS = {
 _OWN_CONTENTS = {
     "CYCLES_RENDER_PT_sampling_viewport_denoise": draw_viewport_denoising,
     "CYCLES_RENDER_PT_sampling_render_denoise": draw_render_denoising,
+    "CYCLES_RENDER_PT_sampling_path_guiding": draw_guiding,
 }
+_ON_ANY_DEVICE = {"CYCLES_RENDER_PT_sampling_path_guiding"}  # which Cycles shows only for the CPU
 
 _registered: list[type] = []
 
@@ -148,7 +153,8 @@ def _our_name(name: str) -> str:
 
 def _twin(panel: Any) -> type:
     def poll(_cls: type, context: Any) -> bool:
-        return can_edit_shared_settings(context) and bool(panel.poll(seen_by_cycles(context)))
+        is_shown = panel.__name__ in _ON_ANY_DEVICE
+        return can_edit_shared_settings(context) and (is_shown or bool(panel.poll(seen_by_cycles(context))))
 
     def draw(self: Any, context: Any) -> None:
         panel.draw(Overridden(self, layout=_LayoutWithout(self.layout, IGNORED_SETTINGS[panel.__name__])), context)

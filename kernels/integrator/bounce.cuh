@@ -1,6 +1,7 @@
 // Chooses how a path goes on from a surface.
 #pragma once
 
+#include "guiding/steer.cuh"
 #include "integrator/branch.cuh"
 #include "integrator/linked_light.cuh"
 #include "integrator/roulette.cuh"
@@ -74,8 +75,8 @@ DEVICE void pass_portal(Ray& ray, Path& path, const SurfaceVertex& vertex, const
 DEVICE bool scatter(Ray& ray, PathState& path, const SurfaceVertex& vertex, uint chosen, float3 u) {
   const Surface& surface = vertex.surface;
   const ShadingPoint& point = vertex.point;
+  const LobeSample sample = sample_guided(path, point, surface, chosen, u);
   const Lobe& lobe = surface.lobes[chosen];
-  const LobeSample sample = sample_lobe(lobe, point.incoming, u);
   if (!clears_surface(point, lobe, sample)) return false;
   const float3 direction = normalize(sample.direction);
 

@@ -16,7 +16,7 @@ from warpath.ui.cycles_panels import IGNORED_SETTINGS, SHARED_PANELS
 
 # Cycles' panels of what Warpath does not do, or does in a panel of its own.
 NOT_SHOWN = (
-    *("presets", "debug", "path_guiding", "lens_custom", "PT_volumes"),
+    *("presets", "debug", "lens_custom", "PT_volumes"),
     *("performance_memory", "acceleration_structure", "final_render", "WORLD_PT_settings_volume"),
 )
 

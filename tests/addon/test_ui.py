@@ -81,7 +81,7 @@ def test_the_usual_settings_are_drawn(scene):
     assert drawn >= {"device", "scheduler", "register_limit", "samples", "seed", "max_bounces", "film_exposure"}
     assert drawn >= {"aperture_fstop", "energy", "spot_size", "visible_camera", "emission_sampling", "sampling_method"}
     assert drawn >= {"integrator", "closure_limit", "memory_limit", "adaptive_threshold", "use_pass_z"}
-    assert not drawn & {"denoiser", "use_guiding"}
+    assert not drawn & {"denoiser", "use_volume_guiding"} and "use_surface_guiding" in drawn
     assert panels_open_to_warpath() >= {"RENDER_PT_output", "RENDER_PT_color_management", "DATA_PT_lens"}
 
 

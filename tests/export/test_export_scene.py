@@ -175,3 +175,17 @@ def test_cancelling_stops_the_export():
     build.cube()
     with pytest.raises(Cancelled):
         export(Impatient())
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, 0),
+        ({"use_guiding": True}, 128),
+        ({"use_guiding": True, "guiding_training_samples": 0, "samples": 500}, 500),
+        ({"use_guiding": True, "use_surface_guiding": False}, 0),
+    ],
+)
+def test_guiding_follows_cycles_switches(scene, settings, expected):
+    build.set_properties(scene.cycles, settings)
+    assert export().sampling.guiding_samples == expected

@@ -2,6 +2,7 @@
 
 import ast
 import importlib.util
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -26,8 +27,8 @@ MAY_IMPORT = {
 # The parts of two layers, lowest first. Each imports only from itself and from those before it.
 ORDERS = {
     "engine.render": """structs chunks options report timeline source monitor memo mis branching device_cache
-        geometry accel textures film materials volumes coincidence tessellation codegen lights upload integrator reports
-        final diagnosis viewport tuner""",
+        geometry accel textures film materials volumes coincidence tessellation codegen lights upload integrator guiding
+        reports final diagnosis viewport tuner""",
     "engine.blender.export": """util settings images shaders geometry objects motion
         libraries cache changes incremental scene viewport bake""",
 }
@@ -80,6 +81,11 @@ def test_imports_point_downwards_within_a_layer(layer):
         and order.index(module.split(".")[depth + 1]) > order.index(Path(file.parts[depth]).stem)
     ]
     assert upwards == []
+
+
+def test_kernels_read_geometry_in_either_layout():
+    plain = re.compile(r"globals\.(primitives|triangle_shading)\b")
+    assert [file.name for file in ROOT.glob("kernels/**/*.cu*") if plain.search(file.read_text())] == ["records.cuh"]
 
 
 def test_no_folder_is_crowded():

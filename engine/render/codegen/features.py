@@ -91,6 +91,7 @@ class Feature(Enum):
     PAGED_TEXTURES = auto()
     PACKED_GEOMETRY = auto()
     SHADOW_CAUSTICS = auto()
+    GUIDING = auto()
 
 
 def scene_features(
@@ -169,6 +170,7 @@ def scene_features(
         Feature.ALL_LIGHTS: (branching.all_direct_lights or branching.all_indirect_lights, integrator),
         Feature.PILOT: (automatic, integrator),
         Feature.BAKING: (scene.bake, "baking"),
+        Feature.GUIDING: (scene.sampling.guiding_samples and not scene.bake, "Path Guiding"),
         Feature.PACKED_GEOMETRY: (placed.packed, "a lack of memory"),
     }
     for feature, (on, reason) in by_settings.items():

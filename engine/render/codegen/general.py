@@ -52,6 +52,7 @@ ONLY_SPECIALISED = {
     Feature.BAKING: "the general kernels do not bake",
     Feature.PACKED_GEOMETRY: "the general kernels do not read packed geometry",
     Feature.SHADOW_CAUSTICS: "the general kernels have no shadow caustics",
+    Feature.GUIDING: "the general kernels do not guide paths",
 }
 RARE_SCATTERING = {
     *(Scattering.SIMPLE_HAIR, Scattering.CHIANG_HAIR, Scattering.HUANG_HAIR),

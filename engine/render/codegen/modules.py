@@ -87,6 +87,7 @@ SHADOW_FEATURES = PURPOSE_FEATURES | {
     Feature.BAKING,
     Feature.VOLUMES,
     Feature.PILOT,
+    Feature.GUIDING,
 }
 
 
@@ -128,6 +129,10 @@ def traversal_constants(options: Options, stack_depth: int = DEFAULT_STACK_DEPTH
 
 def builder_unit() -> Unit:
     return Unit("BVH build", assemble('#include "bvh/build.cu"', {}), general=True)
+
+
+def training_unit() -> Unit:
+    return Unit("training", assemble('#include "guiding/train.cu"', {}))
 
 
 def meshes_unit() -> Unit:

@@ -20,7 +20,7 @@ from .coincidence import coincidence_unit
 from .diced_counts import with_diced_counts
 from .features import Feature
 from .general import general_stages, general_unit
-from .modules import ModuleWriter, builder_unit
+from .modules import ModuleWriter, builder_unit, training_unit
 from .tuning_store import TuningKey, features_text, load_winners
 
 MEGAKERNEL_PRIMITIVES = 1000  # on scenes of real size, it takes 2.8 times as long as split kernels on an H100
@@ -73,7 +73,8 @@ class Plan:
     def helper_units(self, measuring: bool = True) -> list[Unit]:
         """Those that follow no paths."""
         measure = self.writer.measure() if measuring else []
-        return [builder_unit(), coincidence_unit(self.writer.stack_depth), *measure, film_unit()]
+        training = [training_unit()] if Feature.GUIDING in self.analysis.features else []
+        return [builder_unit(), coincidence_unit(self.writer.stack_depth), *measure, *training, film_unit()]
 
     def integrator_units(self, only: Function | None = None) -> list[Unit]:
         """With `only`, as if that were the scene's one surface."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ...device.base import Device
 from ...scene.scene import Scene
+from ..codegen.features import Feature
 from ..film.film import DeviceFilm, check_film
 from ..film.picture import Picture
 from ..film.render_buffers import RenderBuffers
@@ -57,6 +58,8 @@ def sample_frame(
     check_film(scene.film)
     first = Worker(device, scene, monitor, options)
     others = [Worker(other, scene, CancelOnlyMonitor(monitor), options) for other in other_devices]
+    if Feature.GUIDING in first.plan.analysis.features:
+        _guide([first, *others], monitor)
     device.activate()
     with monitor.phase(Phase.ANALYSIS), first.loaded_scene.arena:
         artefacts = ArtefactWatch(device, first.plan.analysis, first.loaded_scene.uploaded.globals)
@@ -78,3 +81,11 @@ def sample_frame(
 
     monitor.finished(report)
     return SampledFrame(device, first.loaded_scene, sums)
+
+
+def _guide(workers: Sequence[Worker], monitor: Monitor) -> None:
+    monitor.stage("Training path guiding")
+    with monitor.phase(Phase.SAMPLING):
+        if guide := workers[0].train_guide():
+            for worker in workers:
+                worker.follow(guide)

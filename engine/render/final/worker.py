@@ -11,6 +11,8 @@ from ...scene.scene import Scene
 from ...scene.settings import Film, Region
 from ..film.film import DeviceFilm
 from ..film.tiles import cut_into_tiles
+from ..guiding.guide import Guide
+from ..guiding.training import PASS_PATHS, train
 from ..integrator.batches import BatchRunner, Pacer, SampleQueue
 from ..integrator.pilot import PILOT_SAMPLES, choose
 from ..integrator.scheduler import Scheduler
@@ -57,6 +59,21 @@ class Worker:
             scheduler, device_film, queue, self._pacer(scheduler, self.plan.options.tuning.batch_samples)
         )
 
+    def train_guide(self) -> Guide | None:
+        """It takes less memory than sampling does."""
+        self.fit(self.plan.analysis.scene.film)
+        self._free()
+        options = self._with_pool(min(self.pool_paths, PASS_PATHS // self.plan.options.tuning.pools))
+        with self._pool_arena:
+            guide = train(self.device, self.loaded_scene, options, self._monitor)
+        self._free()
+        return guide
+
+    def follow(self, guide: Guide) -> None:
+        self.device.activate()
+        with self.loaded_scene.arena:
+            self.loaded_scene.uploaded.globals["guiding"] = guide.upload(self.device)
+
     def pilot_whole_frame(self) -> Branching:
         """What AUTO chooses in one render of all pixels and samples. The samples that this takes are thrown away."""
         frame = replace(self.plan.analysis.scene.film, border=None, adaptive=None)
@@ -85,10 +102,12 @@ class Worker:
         self._pool_arena.free()
         self._fitted = None
 
+    def _with_pool(self, paths: int) -> Options:
+        return replace(self.plan.options, tuning=replace(self.plan.options.tuning, pool_paths=paths))
+
     def _prepare(self, settings: Film) -> tuple[DeviceFilm, Scheduler]:
         self._free()
-        uploaded, options = self.loaded_scene.uploaded, self.plan.options
-        options = replace(options, tuning=replace(options.tuning, pool_paths=self.pool_paths))
+        uploaded, options = self.loaded_scene.uploaded, self._with_pool(self.pool_paths)
         with self._film_arena:
             film = self.loaded_scene.device_film(self.device, settings)
         uploaded.globals["film"] = film.record()

@@ -43,8 +43,11 @@ class LoadedScene:
     denoiser: Denoiser
     memo: Memo  # which lasts as long as the loader
 
+    def helper(self, name: str) -> Module:
+        return _module(self.helpers, name)
+
     def device_film(self, device: Device, film: Film) -> DeviceFilm:
-        return DeviceFilm(device, _module(self.helpers, "film"), film)
+        return DeviceFilm(device, self.helper("film"), film)
 
 
 class SceneLoader:

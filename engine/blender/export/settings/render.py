@@ -12,6 +12,7 @@ from ..util.hashing import hash_pair
 from .passes import film_passes
 
 _MIST_EXPONENTS = {"QUADRATIC": 2.0, "LINEAR": 1.0, "INVERSE_QUADRATIC": 0.5}
+_GUIDING_DEFAULTS = {"use_guiding": False, "use_surface_guiding": True, "guiding_training_samples": 128}
 _DENOISING_PASS_DEFAULTS = {
     "denoising_pass_follow_reflections": True,
     "denoising_pass_use_albedo_roughness_weighting": True,
@@ -90,7 +91,9 @@ def export_sampling(scene: Any, view_layer: Any) -> Sampling:
         seed = hash_pair(scene.frame_current, cycles["seed"])
         if scene.frame_subframe:
             seed = (seed + hash_pair(int(scene.frame_subframe * 2**31), cycles["seed"])) % 2**32
-    return Sampling(samples=samples, seed=seed, time_limit=cycles["time_limit"])
+    guided, on_surfaces, training = cycles_settings(scene, _GUIDING_DEFAULTS).values()
+    guiding_samples = (training or samples) if guided and on_surfaces else 0
+    return Sampling(samples=samples, seed=seed, time_limit=cycles["time_limit"], guiding_samples=guiding_samples)
 
 
 def export_light_paths(scene: Any) -> LightPaths:

@@ -1,0 +1,1 @@
+"""Path guiding: learns where light is found, before a frame is sampled."""
