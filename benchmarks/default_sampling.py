@@ -13,11 +13,12 @@ import tempfile
 from pathlib import Path
 
 import bpy
-import addon_utils
 import numpy as np
 from numpy.typing import NDArray
 
-from warpath.benchmarks.yardstick import CACHE, configure, give_up
+from warpath.benchmarks.yardstick import CACHE
+from warpath.cli.blender import blender_with_addon
+from warpath.cli.race.job import configure
 
 DEFAULTS = (
     *("samples", "use_adaptive_sampling", "adaptive_threshold", "adaptive_min_samples"),
@@ -61,13 +62,15 @@ def main() -> None:
     parser.add_argument("--reference-samples", type=int, default=2048)
     args = parser.parse_args()
     bpy.utils.expose_bundled_modules()
-    addon_utils.enable("warpath", default_set=True, persistent=True, handle_error=give_up)
-    for path in args.files:
-        first, second = (from_cycles(path, args.size, seed, args.reference_samples) for seed in (1, 2))
-        pictures = {"Cycles": from_cycles(path, args.size, 3), "Warpath": render(path, "WARPATH", args.size, 4)}
-        for engine, picture in pictures.items():
-            error = np.sqrt(((picture - first) * (picture - second))[..., :3].mean())
-            print(f"{path.stem:16} {engine:8} error {error:.5f} in {picture[..., 3].mean():6.1f} samples", flush=True)
+    with blender_with_addon():
+        for path in args.files:
+            first, second = (from_cycles(path, args.size, seed, args.reference_samples) for seed in (1, 2))
+            pictures = {"Cycles": from_cycles(path, args.size, 3), "Warpath": render(path, "WARPATH", args.size, 4)}
+            for engine, picture in pictures.items():
+                error = np.sqrt(((picture - first) * (picture - second))[..., :3].mean())
+                print(
+                    f"{path.stem:16} {engine:8} error {error:.5f} in {picture[..., 3].mean():6.1f} samples", flush=True
+                )
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from typing import Any
 import bpy
 import addon_utils
 
-from warpath.benchmarks import scenes
+from warpath.cli.race.scenes import kit
 from warpath.engine.blender.last_reports import last_reports
 
 MARK = "figures: "  # among what Blender prints
@@ -37,7 +37,7 @@ def generated(build: Callable[[Any, Any], Any], side: int) -> None:
     for socket, value in zip(grid.inputs, (10, 10, side, side), strict=True):
         socket.default_value = value
     tree.links.new(build(tree, grid.outputs["Mesh"]), tree.nodes.new("NodeGroupOutput").inputs[0])
-    scenes.link(bpy.data.meshes.new("generated")).modifiers.new("generator", "NODES").node_group = tree
+    kit.link(bpy.data.meshes.new("generated")).modifiers.new("generator", "NODES").node_group = tree
 
 
 def triangles(count: int) -> None:
@@ -60,11 +60,11 @@ def materials(count: int) -> None:
     for index in range(count):
 
         def shader(tree: Any, index: int = index) -> Any:
-            pattern = scenes.node(tree, TEXTURES[index % 5]).outputs[0]
-            shaped = scenes.node(tree, "Math", {0: pattern}, operation=OPERATIONS[index // 5 % 8]).outputs[0]
-            return scenes.node(tree, "BsdfPrincipled", {SOCKETS[index // 40 % 5]: shaped})
+            pattern = kit.node(tree, TEXTURES[index % 5]).outputs[0]
+            shaped = kit.node(tree, "Math", {0: pattern}, operation=OPERATIONS[index // 5 % 8]).outputs[0]
+            return kit.node(tree, "BsdfPrincipled", {SOCKETS[index // 40 % 5]: shaped})
 
-        scenes.add("cube", scenes.material(shader), (index % 15 * 0.6 - 4.2, index // 15 * 0.6 - 4.2, 0), 0.25)
+        kit.add("cube", kit.material(shader), (index % 15 * 0.6 - 4.2, index // 15 * 0.6 - 4.2, 0), 0.25)
 
 
 def place(index: int, count: int) -> tuple[float, float, float]:
@@ -75,7 +75,7 @@ def place(index: int, count: int) -> tuple[float, float, float]:
 def triangle(index: int, count: int) -> Any:
     mesh = bpy.data.meshes.new(f"mesh {index}")
     mesh.from_pydata([(0, 0, 0), (0.1, 0, 0), (0, 0.1, 0)], [], [(0, 1, 2)])
-    scenes.link(mesh, place(index, count))
+    kit.link(mesh, place(index, count))
     return mesh
 
 
@@ -87,7 +87,7 @@ def meshes(count: int) -> None:
 def lamps(count: int) -> None:
     triangles(2)
     for index in range(count):
-        scenes.link(bpy.data.lights.new(f"lamp {index}", "POINT"), place(index, count)).location.z = 1
+        kit.link(bpy.data.lights.new(f"lamp {index}", "POINT"), place(index, count)).location.z = 1
 
 
 def names(count: int) -> None:
@@ -95,11 +95,11 @@ def names(count: int) -> None:
     for index in range(count):
 
         def shader(tree: Any, name: str = f"color {index}") -> Any:
-            return scenes.node(tree, "BsdfDiffuse", {0: scenes.node(tree, "Attribute", attribute_name=name).outputs[0]})
+            return kit.node(tree, "BsdfDiffuse", {0: kit.node(tree, "Attribute", attribute_name=name).outputs[0]})
 
         mesh = triangle(index, count)
         mesh.attributes.new(f"color {index}", "FLOAT", "POINT")
-        mesh.materials.append(scenes.material(shader))
+        mesh.materials.append(kit.material(shader))
 
 
 SIZES = {triangles: 1_000_000, instances: 200_000, meshes: 1000, lamps: 1000, names: 300}
@@ -108,8 +108,8 @@ SIZES = {triangles: 1_000_000, instances: 200_000, meshes: 1000, lamps: 1000, na
 def prepare(build: Callable[[int], None], count: int) -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
     build(count)
-    scenes.light("SUN", 3, (1, -2, 3), (0, 0, 0))
-    scenes.camera((0, -10, 8), (0, 0, 0), 35)
+    kit.light("SUN", 3, (1, -2, 3), (0, 0, 0))
+    kit.camera((0, -10, 8), (0, 0, 0), 35)
     scene = bpy.context.scene
     scene.render.engine, scene.render.resolution_percentage, scene.cycles.samples = "WARPATH", 10, 1
     scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = False

@@ -20,7 +20,8 @@ from typing import Any
 
 import numpy as np
 
-from warpath.benchmarks.yardstick import noises, speed
+from warpath.benchmarks.yardstick import speed
+from warpath.cli.race.pictures import noises
 from warpath.engine.device.select import open_device
 from warpath.engine.render.branching import evenly
 from warpath.engine.render.final.session import sample_frame

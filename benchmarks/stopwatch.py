@@ -13,77 +13,42 @@ Host MiB is the peak of the rendering process, without its children. Engines are
 
 import argparse
 import json
-import resource
 import sys
-import tempfile
-import time
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-# Relative, since importing `warpath` here would decide which add-on is timed, whatever --addon says.
-from .yardstick import GpuMemory, compare, configure, enable_addon, noise, read_picture, run_child, select_engine
+from .yardstick import measured_card  # first, since it makes this checkout the package `warpath`
 
-MAX_FRAMES = 12
-
-
-def time_frames(bpy: Any, job: dict[str, Any], seed: int, max_frames: int) -> list[float]:
-    """Open the file and render from its current frame on. Returns the seconds until each picture was written."""
-    bpy.ops.wm.open_mainfile(filepath=job["scene"], use_scripts=False, load_ui=False)
-    select_engine(bpy, job["engine"])
-    scene = bpy.context.scene
-    render, cycles = scene.render, scene.cycles
-    saved = cycles.use_adaptive_sampling, cycles.use_denoising, render.use_persistent_data
-    configure(scene, job["size"], job["samples"] or cycles.samples, seed)
-    cycles.use_adaptive_sampling, cycles.use_denoising, render.use_persistent_data = saved
-    cycles.denoiser, cycles.denoising_use_gpu = "OPENIMAGEDENOISE", True
-    first = scene.frame_current
-    last = min(scene.frame_end, first + max_frames - 1) if render.use_persistent_data else first
-    scene.frame_start, scene.frame_end, scene.frame_step = first, last, 1
-    render.filepath, render.use_file_extension = f"{job['work']}/{seed}-", True
-    written = [time.perf_counter()]
-    bpy.app.handlers.render_write.append(lambda *_: written.append(time.perf_counter()))
-    bpy.ops.render.render(animation=True)
-    return list(np.diff(written))
+# isort: split
+from warpath.cli.race.apart import Failure, call_apart, scratch_folder
+from warpath.cli.race.gpu_memory import MemoryPeak
+from warpath.cli.race.job import Job
+from warpath.cli.race.pictures import compare, noise
+from warpath.cli.race.wait import Wait, time_wait
 
 
-def child(job: dict[str, Any]) -> None:
-    import bpy
-
-    enable_addon(job)
-    pictures, seconds = [], []
-    for seed, max_frames in ((1, MAX_FRAMES), (2, 1)):
-        frames = time_frames(bpy, job, seed, max_frames)
-        scene = bpy.context.scene
-        if seed == 1 or not scene.render.use_persistent_data:  # an animation's second seed only measures the noise
-            seconds += frames
-        pictures.append(read_picture(bpy, scene.render.frame_path(frame=scene.frame_start)))
-    host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    np.savez(f"{job['work']}/result.npz", pictures=pictures, seconds=seconds, host=host)
-
-
-def render(args: argparse.Namespace, scene: Path, engine: str) -> dict[str, np.ndarray]:
+def render(args: argparse.Namespace, scene: Path, engine: str, memory: MemoryPeak) -> Wait:
     log = args.out / f"{scene.stem}-{engine.replace(':', '-')}.log" if args.out else None
-    job = {"engine": engine, "samples": args.samples}
-    with tempfile.TemporaryDirectory() as cache:
-        return run_child(["-m", "benchmarks.stopwatch"], args, scene, job, {"WARPATH_CACHE_DIR": cache}, log)
+    work = partial(time_wait, Job(scene, engine, args.size, args.addon), args.samples)
+    with scratch_folder() as cache:
+        return call_apart(work, args.timeout, {"WARPATH_CACHE_DIR": str(cache)}, memory.watch, log)
 
 
 def measure(args: argparse.Namespace) -> int:
-    memory, rows = None if args.no_gpu else GpuMemory(), []
+    card, rows = None if args.no_gpu else measured_card(), []
     print(f"{'scene':14}{'first s':>8}{'again s':>8}{'worst s':>8}{'noise':>10}{'GPU MiB':>8}{'host MiB':>9} engine")
     for scene in args.scenes:
         reference: np.ndarray | None = None
         for engine in args.engines:
-            if memory:
-                memory.take_peak_mib()
+            memory = MemoryPeak(card)
             try:
-                result = render(args, scene, engine)
-            except RuntimeError as error:
-                print(f"{scene.stem:14}FAIL {error}", flush=True)
+                wait = render(args, scene, engine, memory)
+            except Failure as error:
+                print(f"{scene.stem:14}FAIL {engine}: {error}", flush=True)
                 continue
-            pair, seconds = result["pictures"], result["seconds"]
+            pair = wait.pair
             if reference is None:
                 reference, same, detail = pair, None, ""
             else:
@@ -91,13 +56,13 @@ def measure(args: argparse.Namespace) -> int:
             row = {
                 "scene": scene.stem,
                 "engine": engine,
-                "first": seconds[0],
-                "again": seconds[1:].mean(),
-                "worst": seconds[1:].max(),
+                "first": wait.first,
+                "again": wait.again,
+                "worst": max(wait.seconds[1:]),
                 "noise": noise(pair),
-                "host": float(result["host"]),
-                "mib": memory.take_peak_mib() if memory else 0,
-                "seconds": seconds.tolist(),
+                "host": wait.host_mib or 0,
+                "mib": memory.mib or 0,
+                "seconds": wait.seconds,
                 "same": same,
             }
             rows.append(row)
@@ -109,9 +74,6 @@ def measure(args: argparse.Namespace) -> int:
 
 
 def main() -> int:
-    if sys.argv[1:2] == ["--child"]:
-        child(json.loads(sys.argv[2]))
-        return 0
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("scenes", type=Path, nargs="+")
     parser.add_argument("--addon", type=Path, default=Path())

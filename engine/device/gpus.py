@@ -43,6 +43,12 @@ def list_gpus() -> list[Gpu]:
     ]
 
 
+def first_bus_id() -> str:
+    """By which NVML knows the GPU that a render would take first. Its order is not CUDA's."""
+    list_gpus()  # for its errors
+    return str(load_cupy().cuda.runtime.deviceGetPCIBusId(0))
+
+
 def own_card() -> Card | None:
     """The GPU that a render would take first."""
     with suppress(DeviceError):

@@ -99,7 +99,8 @@ def test_the_zip_holds_the_code_and_its_wheels_unmodified(tmp_path, monkeypatch)
         assert {Path(name).name: opened.read(name.removeprefix("./")) for name in manifest["wheels"]} == contents
         packed = {name for name in opened.namelist() if not name.endswith("/") and not name.startswith("wheels/")}
     assert manifest["platforms"] == ["windows-x64"]
-    assert packed - {"README.md"} == {*shipped_files(), "__init__.py", "blender_manifest.toml", "LICENSE"}
+    usable = {name for name in shipped_files() if not name.startswith("cli/race/")}  # that needs bpy as a module
+    assert packed - {"README.md"} == {*usable, "__init__.py", "blender_manifest.toml", "LICENSE"}
 
 
 @pytest.mark.parametrize("choice", [*itertools.product(wheels.PLATFORMS, wheels.PYTHONS, wheels.CUDAS)], ids="-".join)

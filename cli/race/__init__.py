@@ -1,0 +1,1 @@
+"""Races Cycles: for `warpath benchmark`, and for the scripts in benchmarks/. The extension's zip leaves it out."""
