@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..engine.device.errors import DeviceError
 from ..engine.render.final.scene_id import release
 from ..engine.render.monitor import RenderError
-from . import check, doctor, kernels, merge, prepare, render, tune
+from . import benchmark, check, doctor, kernels, merge, prepare, render, tune
 from .errors import CommandError, warn
 from .signals import interruptible
 from .streams import TolerantStream, tolerant_streams
@@ -36,6 +36,7 @@ def build_parser() -> argparse.ArgumentParser:
     kernels.add_parser(commands.add_parser("kernels", help="show the registers, frames and spills of a file's kernels"))
     tune.add_parser(commands.add_parser("tune", help="find the fastest kernel settings for a file on this GPU"))
     prepare.add_parser(commands.add_parser("prepare", help="build the general kernels, so that no render waits"))
+    benchmark.add_parser(commands.add_parser("benchmark", help="race Cycles on this machine, and print a table"))
     doctor.add_parser(commands.add_parser("doctor", help="check that this machine can render"))
     return parser
 

@@ -24,13 +24,14 @@ Result = TypeVar("Result")
 PACKAGE = __name__.removesuffix(".cli.race.apart")
 CALL_FILE, RESULT_FILE, LOG_FILE = "call.pickle", "result.pickle", "log"
 POLL_SECONDS = 0.005
+SET_UP_SECONDS = 600  # for a call that renders nothing
 REMOVAL_SECONDS = 10  # on Windows, a killed process holds its files for a moment
 
 
 class Failure(CommandError):
-    """The function raised, or its process crashed or ran out of time."""
+    """The function raised, or its process crashed or ran out of time. `log` is what it printed, if that tells more."""
 
-    def __init__(self, reason: str, log: str) -> None:
+    def __init__(self, reason: str, log: str = "") -> None:
         super().__init__(reason)
         self.log = log
 
@@ -75,9 +76,9 @@ def call_apart(
         if not (work / RESULT_FILE).exists():
             raise Failure(f"crashed with status {status:{'#x' if status > 255 else 'd'}}", printed)
         with (work / RESULT_FILE).open("rb") as file:
-            result, error = pickle.load(file)
+            result, error, is_worded = pickle.load(file)
     if error:
-        raise Failure(error, printed)
+        raise Failure(error, "" if is_worded else printed)
     return cast(Result, result)
 
 
@@ -106,10 +107,10 @@ def serve(work: Path) -> None:
     if sys.platform != "win32":  # there, a job object does this
         end_with_parent()
     try:
-        outcome = pickle.loads((work / CALL_FILE).read_bytes())(), ""
+        outcome = pickle.loads((work / CALL_FILE).read_bytes())(), "", True
     except Exception as error:
         traceback.print_exc()
-        outcome = None, str(error).strip() or type(error).__name__
+        outcome = None, str(error).strip() or type(error).__name__, isinstance(error, CommandError)
     with (work / "draft").open("wb") as file:
         pickle.dump(outcome, file)
     (work / "draft").replace(work / RESULT_FILE)

@@ -15,12 +15,21 @@ def blocks(picture: np.ndarray) -> np.ndarray:
     return picture[: height * side, : width * side].reshape(height, side, width, side, -1).mean((1, 3))
 
 
-def compare(ours: np.ndarray, theirs: np.ndarray) -> tuple[bool, str, np.ndarray]:
+def _block_variance(pair: np.ndarray, denoised: bool) -> np.ndarray:
+    """Of the means of the pair's blocks."""
+    difference = pair[0] - pair[1]
+    variance: np.ndarray = blocks(difference**2) / (4 * BLOCK**2)
+    if denoised:  # neighbouring pixels then err together, so a block's mean does not average their noise away
+        variance = np.maximum(variance, blocks_blurred(blocks(difference) ** 2) / 4)
+    return variance
+
+
+def compare(ours: np.ndarray, theirs: np.ndarray, denoised: bool = False) -> tuple[bool, str, np.ndarray]:
     """Compare two pairs of renders; the difference inside each pair tells how much is noise."""
     if ours.shape != theirs.shape or not np.isfinite(ours).all():
         return False, "wrong size, or NaN or infinite pixels", np.ones(1, bool)
     mean, reference = (blocks(pair.mean(0)) for pair in (ours, theirs))
-    variance, reference_variance = (blocks((pair[0] - pair[1]) ** 2) / (4 * BLOCK**2) for pair in (ours, theirs))
+    variance, reference_variance = (_block_variance(pair, denoised) for pair in (ours, theirs))
     full_variance = variance + reference_variance
     # Being much noisier than Cycles earns no wider margin.
     variance = reference_variance + np.minimum(variance, 4 * reference_variance + 4 * reference_variance.mean((0, 1)))

@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,23 +23,22 @@ class Session:
         """Kills what still runs."""
         self.root.kill()
         self.root.communicate()
-        _kill_others(self.root.pid)
+        _kill(self.root.pid)
 
 
 def end_with_parent() -> None:
-    """For the root. Its input is a pipe from the parent, which never writes."""
+    """For the root, before it has threads. Its input is a pipe from the parent, which never writes."""
+    if not os.fork():
+        try:
+            os.read(sys.stdin.fileno(), 1)
+            _kill(os.getsid(0))
+        finally:
+            os._exit(0)
 
-    def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        _kill_others(os.getpid())
-        os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _kill_others(root: int) -> None:
+def _kill(session: int) -> None:
     deadline = time.monotonic() + KILL_SECONDS
-    while (members := _members(root) - {root}) and time.monotonic() < deadline:
+    while (members := _members(session) - {os.getpid()}) and time.monotonic() < deadline:
         for member in members:
             with suppress(ProcessLookupError):
                 os.kill(member, signal.SIGKILL)

@@ -23,6 +23,7 @@ class Wait:
 
     seconds: list[float]  # of the first picture, and then of an animation's later frames or a still's second render
     pair: np.ndarray  # the first frame, with two seeds
+    denoised: bool
     host_mib: float | None  # the peak of the process, without its children
 
     @property
@@ -39,7 +40,8 @@ def time_wait(job: Job, samples: int | None, texture_cache: Path | None = None) 
     bpy = _start(job, texture_cache)
     seconds, picture = _time_frames(bpy, job, samples, 1, MAX_FRAMES)
     again, other_picture = _time_frames(bpy, job, samples, 2, 1)  # of an animation, only for the noise
-    return Wait(seconds if len(seconds) > 1 else seconds + again, np.stack([picture, other_picture]), _host_mib())
+    pair, denoised = np.stack([picture, other_picture]), bpy.context.scene.cycles.use_denoising
+    return Wait(seconds if len(seconds) > 1 else seconds + again, pair, denoised, _host_mib())
 
 
 def warm_up(job: Job, texture_cache: Path) -> None:
