@@ -22,5 +22,5 @@ def time_runs(job: Job, runs: list[tuple[int, int]]) -> tuple[np.ndarray, np.nda
         render(bpy)
         seconds.append(time.perf_counter() - start)
         next(i for i in bpy.data.images if i.type == "RENDER_RESULT").save_render(path)
-        pictures.append(read_picture(bpy, path))
+        pictures.append(read_picture(path))
     return np.stack(pictures[-2:]), np.array(seconds)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from .arguments import MAX_SAMPLES, parse_size, whole_number
 from .errors import CommandError
 
-MIN_SIDE, MAX_SIDE = 16, 4096  # comparing two pairs of the largest pictures takes about 3 GiB
+MIN_SIDE, MAX_SIDE = 16, 4096  # six pictures are held at once, at 16 bytes a pixel
 GPU_SIZE, GPU_SAMPLES = 1920, 64
 CPU_SIZE, CPU_SAMPLES = 256, 16
 MAX_TIMEOUT = 10**6

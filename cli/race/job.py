@@ -9,6 +9,7 @@ import numpy as np
 from ..arguments import MIN_SIDE
 from ..blender import open_blend, operator_message
 from ..errors import CommandError
+from ..image_file import open_image
 from .bootstrap import ROOT
 from .engines import select_engine
 
@@ -59,8 +60,9 @@ def render(bpy: Any, animation: bool = False) -> None:
         raise CommandError(operator_message(error)) from error
 
 
-def read_picture(bpy: Any, path: str) -> np.ndarray:
-    image = bpy.data.images.load(path)
-    picture = np.empty((image.size[1], image.size[0], 4), np.float32)
-    image.pixels.foreach_get(picture.reshape(-1))
-    return picture
+def read_picture(path: str) -> np.ndarray:
+    """Bottom row first."""
+    with open_image(Path(path)) as file:
+        if not file or (pixels := file.read_image("float")) is None:
+            raise CommandError("the picture cannot be read back")
+    return np.ascontiguousarray(pixels[::-1])

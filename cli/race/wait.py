@@ -74,7 +74,7 @@ def _time_frames(bpy: Any, job: Job, samples: int | None, seed: int, most: int) 
     render(bpy, animation=True)
     if len(written) - 1 < last - first + 1:
         raise CommandError("the render stopped without a picture")
-    return np.diff(written).tolist(), read_picture(bpy, settings.frame_path(frame=first))
+    return np.diff(written).tolist(), read_picture(settings.frame_path(frame=first))
 
 
 def _host_mib() -> float | None:

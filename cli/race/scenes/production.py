@@ -186,7 +186,12 @@ def terrain() -> None:
     modifier = add("grid", look, (0, 90, 0), size=200, x_subdivisions=20, y_subdivisions=20).modifiers.new(
         "dice", "SUBSURF"
     )
-    modifier.subdivision_type, modifier.use_adaptive_subdivision = "SIMPLE", True
+    modifier.subdivision_type = "SIMPLE"
+    if hasattr(modifier, "use_adaptive_subdivision"):  # since Blender 5.0
+        modifier.use_adaptive_subdivision = True
+    else:
+        bpy.context.scene.cycles.feature_set = "EXPERIMENTAL"
+        modifier.id_data.cycles.use_adaptive_subdivision = True
     light("SUN", 4, (-6, 3, 3), (0, 0, 0), color=(1, 0.9, 0.75))
     sky((1, 0.95, 0.9), (0.2, 0.4, 1), 0.6)
     camera((0, 0, 2.5), (0, 12, 0), 30)
