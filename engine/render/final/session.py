@@ -84,7 +84,6 @@ def sample_frame(
 
 
 def _guide(workers: Sequence[Worker], monitor: Monitor) -> None:
-    monitor.stage("Training path guiding")
     with monitor.phase(Phase.SAMPLING):
         if guide := workers[0].train_guide():
             for worker in workers:

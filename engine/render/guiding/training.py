@@ -100,6 +100,7 @@ class _Trainer:
 
     def _trace(self, sample: int) -> None:
         self._monitor.raise_if_cancelled()
+        self._monitor.stage(f"Training path guiding ({sample / self.passes:.0%})")
         self._scheduler.run(BATCH(first_sample=sample, samples=1, started=0, paths=self._paths))
 
     def _survey(self, passes: int) -> tuple[GuideTree, float]:
