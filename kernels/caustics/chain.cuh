@@ -5,7 +5,8 @@
 #include "caustics/roles.cuh"
 #include "geometry/hit.cuh"
 
-// Lengths here and in the files beside this are in scene units. They are Cycles', since they decide what light is found.
+// Lengths here and in the files beside this are in scene units. They are Cycles', since they decide what light is
+// found.
 constexpr uint MOST_CHAIN_VERTICES = 6;
 constexpr float SHORTEST_LEG = 1e-3f;
 
@@ -80,17 +81,13 @@ struct Chain {
   }
 };
 
-// What a ray of a chain looks for.
-enum class Sought : uint { ANY_CASTER, INSTANCE, ALL_BUT_PRIMITIVE };
-
 struct ChainFilter {
   static constexpr bool ANY_HIT = false;
-  Sought sought;
-  uint instance, primitive;
+  bool only_casters = false;
+  uint instance = NONE, primitive = NONE;  // of the one that it ignores
 
   DEVICE bool accepts(const Primitive&, const Hit& hit, uint owner) const {
-    if (sought == Sought::ANY_CASTER) return caustic_role(owner) & CAUSTIC_CASTER;
-    return sought == Sought::INSTANCE ? owner == instance : owner != instance || hit.primitive != primitive;
+    return only_casters ? caustic_role(owner) & CAUSTIC_CASTER : owner != instance || hit.primitive != primitive;
   }
 };
 
@@ -98,6 +95,9 @@ struct ChainHit {
   Spot spot;  // whose primitive is NONE for a miss
   uint instance;
   float t;
+
+  // Also past a neighbour that the ray meets on their edge.
+  DEVICE float past() const { return t * (1 + 0x1p-18f); }
 };
 
 // As in Cycles, these rays meet what transmitted ones do.

@@ -89,10 +89,12 @@ DEVICE_CALL ChainFit fit_chain(Chain& chain) {
     const float eta = dot(back.direction, point.geometric_normal) < 0 ? 1 / chain.etas[i] : chain.etas[i];
     const Frame axes = caster_frame(point.geometric_normal);
     const HalfVector half(point.normal, axes.x, back.direction + on.direction * eta);
-    const auto by_own = [&](float3 move) {
-      return half.by_normal(normal_change(point, move)) - half.by_sum(back.turn(move) + on.turn(move) * eta);
+    const auto by_own = [&](float3 move, float bend) {
+      return half.by_normal(normal_change(point, move) * bend) - half.by_sum(back.turn(move) + on.turn(move) * eta);
     };
-    Matrix2 pivot = {by_own(axes.x), by_own(axes.y)};
+    // To Cycles, a mirrored caster curves the other way along the second axis.
+    const float handedness = read_only(globals.instances[vertex.instance].mirrored) ? -1.0f : 1.0f;
+    Matrix2 pivot = {by_own(axes.x, 1), by_own(axes.y, handedness)};
     float2 error = half.along_tangents(half.half) - vertex.facet;
     fit.error = max(fit.error, sqrtf(dot(error, error)));
     if (i) {

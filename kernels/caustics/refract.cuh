@@ -18,7 +18,9 @@ struct CausticVertex {
   bool several;  // whether it may take more than one light sample
   TIME_MEMBER;
 
-  DEVICE CasterView view(float3 leg, float width, uint depth) const { return {leg, width, flags, depth, pixel, sample}; }
+  DEVICE CasterView view(float3 leg, float width, uint depth) const {
+    return {leg, width, flags, depth, pixel, sample};
+  }
 };
 
 // How far a light sample has come.
@@ -47,12 +49,13 @@ DEVICE Refraction seed_chain(const CausticVertex& vertex, const LightSample& lig
   const float t_max = light.distant ? FLOAT_MAX : length(light.target - origin);
   float t = 0;
   NO_UNROLL for (chain.count = 0;; chain.count++) {
-    const ChainHit found = trace_for_chain(origin, light.direction, t, t_max, {Sought::ANY_CASTER}, chain.time);
+    const ChainHit found = trace_for_chain(origin, light.direction, t, t_max, {true}, chain.time);
     if (found.spot.primitive == NONE) break;
     if (chain.count == MOST_CHAIN_VERTICES) return Refraction::NOT_TRIED;
-    t = found.t * (1 + 0x1p-18f);  // past a neighbour that the ray meets on their edge
-    const Interface crossed = interface_at(found.spot, found.instance,
-                                           vertex.view(light.direction * t, vertex.footprint, vertex.bounces), light.direction);
+    t = found.past();
+    const Interface crossed =
+        interface_at(found.spot, found.instance, vertex.view(light.direction * t, vertex.footprint, vertex.bounces),
+                     light.direction);
     if (crossed.eta == 0) return Refraction::NOT_TRIED;
     chain.vertices[chain.count] = {found.spot, found.instance, sample_facet(crossed.distribution, u)};
     chain.etas[chain.count] = crossed.eta;
@@ -107,7 +110,11 @@ DEVICE_CALL Refraction refract_light(const CausticVertex& vertex, uint link, flo
   const ChainLight sent = light_down_chain(link, light, position, last.position, focus, vertex.flags, bounces);
   const float3 origin =
       shadow_origin(last, length(chain.leg_start(chain.count).offset), normalize(chain.to_light(last.position)));
-  caustic = {leg.direction, caustic_key(link, u), sent.radiance * transmittance, bounces, origin,
+  caustic = {leg.direction,
+             caustic_key(link, u),
+             sent.radiance * transmittance,
+             bounces,
+             origin,
              light.distant ? light.direction : sent.target - origin};
   return Refraction::FOUND;
 }
