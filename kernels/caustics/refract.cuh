@@ -80,8 +80,9 @@ DEVICE float3 chain_transmittance(const CausticVertex& vertex, const Chain& chai
   return is_zero(color) || vertex.monochrome ? transmittance : transmittance * color;
 }
 
-// `link` and `u` are the light sample's. Without `walks`, this stops once the chain is seeded.
-DEVICE_CALL Refraction refract_light(const CausticVertex& vertex, uint link, float2 u, bool walks, Caustic& caustic) {
+// `link` and `u` are the light sample's. Without `walks`, this stops once `chain` is seeded.
+DEVICE_CALL Refraction refract_light(const CausticVertex& vertex, uint link, float2 u, bool walks, Chain& chain,
+                                     Caustic& caustic) {
   if (!link || link & LINK_TRIANGLES) return Refraction::NOT_TRIED;
   const float3 position = vertex.receiver.position;
   const LightSample light = sample_light(link, position, u, vertex.flags, vertex.bounces);
@@ -89,7 +90,6 @@ DEVICE_CALL Refraction refract_light(const CausticVertex& vertex, uint link, flo
       !lights_receiver(light.rules, vertex.link_set))
     return Refraction::NOT_TRIED;
 
-  Chain chain;
   chain.receiver = {position, vertex.ray_offset};
   chain.directional = is_directional(link, light);
   chain.light = chain.directional ? light.direction : light.target;

@@ -2,6 +2,7 @@
 // Light whose walk fails is lost, so the picture depends on these numbers, which are Cycles'.
 #pragma once
 
+#include "bvh/boundary.cuh"
 #include "caustics/constraint.cuh"
 
 constexpr uint MOST_WALK_TRIALS = 64, MOST_PROJECTION_RAYS = 10;
@@ -64,7 +65,23 @@ DEVICE ChainFit walk_chain(Chain& chain) {
   return {};
 }
 
-// Whether nothing is in the way up to the last vertex. As in Cycles, a transparent surface is.
+// The bounds of volumes that have no surface.
+struct BareBoundaries {
+  static constexpr bool ANY_HIT = true;
+
+  DEVICE bool accepts(const Primitive& primitive, const Hit&, uint owner) const {
+    return !(primitive.tag & RAY_ALL) && read_only(globals.instances[owner].visibility) & RAY_TRANSMISSION;
+  }
+};
+
+DEVICE_CALL bool crosses_bare_boundary(float3 origin, float3 span, float t_max, float time) {
+  TraversalStack stack;
+  return globals.boundary_root != NONE &&
+         search_boundaries(origin, span, 0, t_max, time, stack, BareBoundaries{}).hit.primitive != NONE;
+}
+
+// Whether nothing is in the way up to the last vertex. As in Cycles, a transparent surface is, and so are the bounds of
+// a volume.
 DEVICE bool is_clear(const Chain& chain) {
   NO_UNROLL for (uint i = 0; i < chain.count; i++) {
     const Departure start = chain.leg_start(i);
@@ -72,6 +89,7 @@ DEVICE bool is_clear(const Chain& chain) {
     const ChainFilter others = {false, chain.vertices[i].instance, chain.vertices[i].spot.primitive};
     const float t_max = 1 - SHORTEST_LEG / length(end - origin);
     if (trace_for_chain(origin, end - origin, 0, t_max, others, chain.time).spot.primitive != NONE) return false;
+    if (HAS_VOLUMES && crosses_bare_boundary(origin, end - origin, t_max, chain.time)) return false;
   }
   return true;
 }

@@ -13,20 +13,20 @@ DEVICE CausticVertex caustic_vertex(const Ray& ray, const PathState& path, const
   const Primitive primitive = read_only(globals.primitives[CHECKED_INDEX(hit.primitive, globals.primitive_count)]);
   const ShadingPoint point =
       point_on_primitive(primitive, instance, hit, -ray.direction, hit.t, ray.flags, path.bounces, path_time(path));
-  return at_time(CausticVertex{caustic_receiver(point), departure_from(primitive, point).offset,
-                               path.footprint + path.spread * hit.t, receiver_set(instance), ray.flags, path.bounces,
-                               path.pixel, path.sample, first_sample_set(ray, path),
-                               bool(pass_weights_of(path).flags & PASS_FLAG_MONOCHROME),
-                               is_branch_root(ray, path) || (HAS_ALL_LIGHTS && globals.branches.all_indirect)},
-                 point.time);
+  return at_time(
+      CausticVertex{caustic_receiver(point), departure_from(primitive, point).offset,
+                    path.footprint + path.spread * hit.t, receiver_set(instance), ray.flags, path.bounces, path.pixel,
+                    path.sample, first_sample_set(ray, path), bool(pass_weights_of(path).flags & PASS_FLAG_MONOCHROME),
+                    is_branch_root(ray, path) || (HAS_ALL_LIGHTS && globals.branches.all_indirect)},
+      point.time);
 }
 
 // Takes the one light sample of a plain path, which decides on Filter Glossy. Returns whether it is the vertex's only
 // one, and has been refracted.
-DEVICE bool seek_plain_caustic(const CausticVertex& vertex, PathState& path, Caustic& caustic) {
+DEVICE bool seek_plain_caustic(const CausticVertex& vertex, PathState& path, Chain& chain, Caustic& caustic) {
   const float4 u = SampleStream(path.pixel, path.sample).draw(vertex.set + SET_LIGHT);
   const Refraction result =
-      refract_light(vertex, choose_light(vertex.receiver, u.z).link, {u.x, u.y}, !vertex.several, caustic);
+      refract_light(vertex, choose_light(vertex.receiver, u.z).link, {u.x, u.y}, !vertex.several, chain, caustic);
   if (result != Refraction::NOT_TRIED) set_caustic_flag(path, CAUSTIC_SHARP, result != Refraction::NO_CHAIN);
   return result == Refraction::FOUND;
 }
@@ -34,16 +34,18 @@ DEVICE bool seek_plain_caustic(const CausticVertex& vertex, PathState& path, Cau
 // The megakernel has room for one caustic. Where there may be several, it seeks each as shading asks for it.
 struct LaneCaustics {
   CausticVertex vertex;
+  Chain chain;
   Caustic only;
   bool found;
 
   DEVICE void seek(const Ray& ray, PathState& path, const Hit& hit, uint instance) {
     vertex = caustic_vertex(ray, path, hit, instance);
-    found = seek_plain_caustic(vertex, path, only);
+    found = seek_plain_caustic(vertex, path, chain, only);
   }
 
-  DEVICE bool take(uint link, float2 u, Caustic& caustic) const {
-    if (HAS_BRANCHING && vertex.several) return refract_light(vertex, link, u, true, caustic) == Refraction::FOUND;
+  DEVICE bool take(uint link, float2 u, Caustic& caustic) {
+    if (HAS_BRANCHING && vertex.several)
+      return refract_light(vertex, link, u, true, chain, caustic) == Refraction::FOUND;
     caustic = only;
     return found;
   }

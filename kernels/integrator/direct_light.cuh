@@ -11,9 +11,9 @@ struct LightResponse {
   float pdf;
 };
 
-// A `Vertex` has its `receiver`, `caustic_role`, link_set(), evaluate(const LightSample&), note(PassWeights&, ...) for the light
-// passes, and leave(direction, Shadow&), which sets the origin. `share` is how much of a plain path's one light sample
-// this one stands for.
+// A `Vertex` has its `receiver`, `caustic_role`, link_set(), evaluate(const LightSample&), note(PassWeights&, ...) for
+// the light passes, and leave(direction, Shadow&), which sets the origin. `share` is how much of a plain path's one
+// light sample this one stands for.
 template <class Vertex, class Output>
 DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path, LightChoice choice, float share,
                     float2 u, uint source, Output& output) {
@@ -55,7 +55,11 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
     pass_weights.flags |=
         (light.instance == NONE ? light.group : instance_light_group(light.instance)) * ONE_LIGHT_GROUP;
   set_pass_weights(shadow, pass_weights);
-  if (refracted) shadow.bounces = caustic.bounces;
+  if (refracted) {
+    shadow.bounces = caustic.bounces;
+    if (!path.bounces && source == DOUBT_CHOICE_OF_LIGHT)  // it now competes under the indirect clamp
+      tally_artefact(path.pixel, ARTEFACT_INDIRECT_CHOICES, path.relative_weight * share);
+  }
   if (!light.casts_shadow) return film_accumulate_shadow(shadow, splat(1));
   vertex.leave(light.direction, shadow);
   shadow.radiance.x = with_link_tag(shadow.radiance.x, blocker_rule(light.rules));

@@ -63,7 +63,7 @@ struct Lane {
     entered = into;
   }
 
-  DEVICE bool take_caustic([[maybe_unused]] uint link, [[maybe_unused]] float2 u, [[maybe_unused]] Caustic& caustic) const {
+  DEVICE bool take_caustic([[maybe_unused]] uint link, [[maybe_unused]] float2 u, [[maybe_unused]] Caustic& caustic) {
 #if MAY_HAVE_SHADOW_CAUSTICS
     return caustics.take(link, u, caustic);
 #else

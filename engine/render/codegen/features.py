@@ -150,6 +150,10 @@ def scene_features(
     branching, shutter, links = branching_of(scene), scene.shutter, LINKS in scene.instances.attributes
     has_choice = bool(materials.emitting) or len(scene.lamps) + len(varying_world) > 1
     clamp_shows = materials.with_volume or light_trees_disagree(scene, causes)
+    # A shadow caustic is as bright as direct light, but meets the indirect clamp.
+    clamps_caustics = (
+        Feature.SHADOW_CAUSTICS in causes and scene.light_paths.clamp_indirect and light_trees_disagree(scene, causes)
+    )
     # AUTO gets its kernels even for too few samples to use them, so that a test render compiles for the final one.
     automatic, integrator = scene.branching.integrator == "AUTO", f"the {scene.branching.integrator} integrator"
     by_settings = {
@@ -161,7 +165,7 @@ def scene_features(
         Feature.SHADOW_LINKING: (links and has_shadow_linking(scene), "shadow linking"),
         Feature.SHADOWLESS_WORLD: (world and varying_world and not world.casts_shadow, "the world"),
         Feature.FLAT_LIGHT_CHOICE: (has_choice and first_flat_bounce(scene) is not None, "Light Tree being off"),
-        Feature.ARTEFACT_WATCH: (_clamps_hard(scene.light_paths) and clamp_shows, "a clamp"),
+        Feature.ARTEFACT_WATCH: (clamps_caustics or (_clamps_hard(scene.light_paths) and clamp_shows), "a clamp"),
         Feature.VECTOR_PASS: (shutter and not shutter.blurs, "the Vector pass"),
         Feature.CAMERA_MOTION: (shutter and shutter.blurs and shutter.camera_moves, "the camera"),
         Feature.BRANCHING: (automatic or branching.integrator != "PATH", integrator),

@@ -26,7 +26,7 @@ from .tuning_store import TuningKey, features_text, load_winners
 MEGAKERNEL_PRIMITIVES = 1000  # on scenes of real size, it takes 2.8 times as long as split kernels on an H100
 # A lane cannot leave its path, so a sample that may take more steps than this could outlast a display's watchdog.
 MEGAKERNEL_STEPS = 1 << 16
-WALK_STEPS = 256  # for which a ray counts where it may walk beneath a surface or through a varying volume
+WALK_STEPS = 256  # for which a ray counts where it may walk beneath a surface, through a varying volume or over casters
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,8 @@ def _most_steps(analysis: Analysis) -> int:
     scene, features = analysis.scene, analysis.features
     limits = BranchLimits.of(scene, branching_of(scene), Feature.VOLUMES in features)
     rays = limits.first_shadows * (1 + scene.light_paths.max_bounces + scene.light_paths.transparent_bounces)
-    return rays * (WALK_STEPS if Feature.SUBSURFACE in features or Feature.VARYING_VOLUMES in features else 1)
+    walks = features & {Feature.SUBSURFACE, Feature.VARYING_VOLUMES, Feature.SHADOW_CAUSTICS}
+    return rays * (WALK_STEPS if walks else 1)
 
 
 def tuning_key(analysis: Analysis, target: Target, compiler: Compiler, megakernel: bool) -> TuningKey:

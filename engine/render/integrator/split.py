@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...device.base import Argument, Buffer, Device, Module
+from ...device.layout import round_up
 from ...device.ledger import Category
 from ..branching import BranchLimits, branching_of
 from ..codegen.analysis import Analysis
@@ -18,8 +19,8 @@ from ..codegen.general import general_block
 from ..codegen.limits import volume_depth
 from ..codegen.path_state import path_state, shadow_state
 from ..materials.evaluator import allocate_rows
-from ..options import Options
-from ..structs.caustics import CAUSTIC
+from ..options import BLOCK_SIZES, Options
+from ..structs.caustics import CAUSTIC, CHAIN_BYTES
 from ..structs.paths import (
     BRANCHED_MODULES,
     HIT,
@@ -37,6 +38,7 @@ CPU_POOL_PATHS = 1 << 15  # stays in cache
 ROUNDS_BETWEEN_CHECKS = 4
 TOLERATED_WAITS = 1 / 16  # of a pool
 SORT_BLOCK = 512
+CAUSTICS_THREADS = 1 << 15  # at most, since each needs a row
 ROUND_SECONDS = 0.1  # that a pool's kernels may take together: far below the two seconds of a display's watchdog
 SAFE_BATCH_SECONDS = 0.4  # no launch outlasts its batch, so one that is known to be this short needs no probe
 GOLDEN_RATIO = 0.618
@@ -77,10 +79,13 @@ class PoolShape:
             "shadow rays": (shadow.dtype.itemsize, shadows),
             "subsurface rays": (SUBSURFACE_ENTRY.dtype.itemsize, paths * (Feature.SUBSURFACE in features)),
             "waiting hits": (WAITING_HIT.dtype.itemsize, paths * (Feature.PAGED_TEXTURES in features)),
-            # Each takes the place of a shadow ray.
-            "caustics": (CAUSTIC.dtype.itemsize, shadows * (Feature.SHADOW_CAUSTICS in features)),
-            "count of caustics": (4, int(Feature.SHADOW_CAUSTICS in features)),
         }
+        if Feature.SHADOW_CAUSTICS in features:
+            arrays |= {
+                "caustics": (CAUSTIC.dtype.itemsize, shadows),  # each takes the place of a shadow ray
+                "count of caustics": (4, 1),
+                "caustic chains": (CHAIN_BYTES, min(round_up(paths, BLOCK_SIZES[-1]), CAUSTICS_THREADS)),
+            }
         return PoolShape(pools, paths, shadows, arrays)
 
     @property
@@ -177,6 +182,8 @@ class Split:
             # With half the lanes, each takes twice the rays before its warp drains, and the other pool fits beside.
             # That samples 2% faster on an H200.
             return module, module.share_of_device(name, block, min(self.shape.pools, 2)), block
+        if name == "caustics":
+            return module, self.shape.arrays["caustic chains"][1], block
         return module, None if name == "subsurface" else self.shape.paths, block
 
     def close(self) -> None:
@@ -266,7 +273,7 @@ class Split:
         if "caustics" in self.stages:
             found = pool["count of caustics"]
             self.stages["caustics"][0].launch("clear_caustics", 1, found, stream=stream)
-            launch("caustics", *segments, counts, pool["caustics"], found)
+            launch("caustics", *segments, counts, pool["caustics"], found, pool["caustic chains"])
         sorters = -(-size // SORT_CHUNK) * SORT_BLOCK
         queue.launch("sort", sorters, counts, rays, owners, order, block=SORT_BLOCK, stream=stream)
         for module, served, block in self._shaders[branched]:

@@ -5,6 +5,8 @@ from enum import IntFlag
 from ...device.layout import FLOAT3, UINT, Struct, Type, members, pointer
 from ...scene.caustics import CausticRole
 
+CHAIN_BYTES = 384  # of the row in which a thread of the split scheduler keeps its chain
+
 
 class CausticFlag(IntFlag):
     """What shadow caustics have made of a path."""
@@ -32,4 +34,4 @@ PATH_CAUSTICS = Struct("PathCaustics", 16, first=pointer(CAUSTIC), flags=UINT)
 CAUSTICS = Struct("Caustics", roles_slot=UINT, from_world=UINT)
 
 GLOBAL_FIELDS: dict[str, Type | Struct] = {"caustics": CAUSTICS}
-CONSTANTS = {**members("CAUSTIC", CausticRole), **members("CAUSTIC", CausticFlag)}
+CONSTANTS = {"CHAIN_BYTES": CHAIN_BYTES, **members("CAUSTIC", CausticRole), **members("CAUSTIC", CausticFlag)}

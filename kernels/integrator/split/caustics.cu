@@ -5,7 +5,14 @@
 #include "integrator/split/output.cuh"
 #include "texture/claims.cuh"
 
+struct alignas(16) ChainRow {
+  Chain chain;
+  char padding[CHAIN_BYTES - sizeof(Chain)];
+};
+static_assert(sizeof(ChainRow) == CHAIN_BYTES);
+
 struct CausticList {
+  Chain& chain;  // in which the next is sought
   Caustic* queue;
   uint* length;
   uint capacity;
@@ -21,10 +28,10 @@ struct CausticList {
 };
 
 // What sample_direct_light() does with each sample here.
-DEVICE void connect(const CausticVertex& vertex, const Ray&, const PathState&, LightChoice choice, float, float2 u, uint,
-                    CausticList& list) {
+DEVICE void connect(const CausticVertex& vertex, const Ray&, const PathState&, LightChoice choice, float, float2 u,
+                    uint, CausticList& list) {
   Caustic caustic;
-  if (refract_light(vertex, choice.link, u, true, caustic) == Refraction::FOUND) list.append(caustic);
+  if (refract_light(vertex, choice.link, u, true, list.chain, caustic) == Refraction::FOUND) list.append(caustic);
 }
 
 // Runs on one thread.
@@ -33,8 +40,10 @@ KERNEL clear_caustics(uint* length) {
 }
 
 // A hit has no more caustics than light samples, so `queue` has room if it is as long as that of the shadow rays.
+// There is a row for each thread: on the stack, the driver would reserve one for all that the GPU can hold.
 KERNEL caustics(const Ray* rays, PathState* paths, const Hit* hits, const uint2* owners, const PoolCounts* counts,
-                Caustic* queue, uint* length) {
+                Caustic* queue, uint* length, ChainRow* rows) {
+  Chain& chain = rows[block_index() * block_size() + thread_in_block()].chain;
   for (const uint index : grid_range(counts->live)) {
     const Ray ray = read_only(rays[index]);
     const uint2 owner = read_only(owners[index]);
@@ -47,9 +56,9 @@ KERNEL caustics(const Ray* rays, PathState* paths, const Hit* hits, const uint2*
     if (HAS_PAGED_TEXTURES) begin_claims(path.pixel, path.sample);
 
     const CausticVertex vertex = caustic_vertex(ray, path, read_only(hits[index]), owner.x);
-    CausticList list = {queue, length, counts->shadow_capacity};
+    CausticList list = {chain, queue, length, counts->shadow_capacity};
     Caustic caustic;
-    if (seek_plain_caustic(vertex, path, caustic)) list.append(caustic);
+    if (seek_plain_caustic(vertex, path, chain, caustic)) list.append(caustic);
     if (HAS_BRANCHING && vertex.several) sample_direct_light(vertex, ray, path, vertex.set + SET_LIGHT, NONE, list);
 
     const bool waits = HAS_PAGED_TEXTURES && page_was_missing();
