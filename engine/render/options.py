@@ -19,6 +19,7 @@ DEFAULT_REGISTERS = {
     "caustics": 168,
 }
 MEASURED_ARCHITECTURES = (90,)  # on which those were timed
+UNMEASURED_KERNELS = ("caustics",)
 DEFAULT_BLOCK = 128
 # These wait mostly for their instructions, which the warps of one block fetch together.
 # Shading in blocks of 256 rather than 128 samples 4% faster on an H200.
@@ -93,7 +94,8 @@ class Options:
             return "chosen"
         if kernel in self.tuned:
             return "tuned"
-        return "measured default" if self.architecture in MEASURED_ARCHITECTURES else "unmeasured default"
+        measured = self.architecture in MEASURED_ARCHITECTURES and kernel not in UNMEASURED_KERNELS
+        return "measured default" if measured else "unmeasured default"
 
     def problem(self, kernel: str) -> str | None:
         bounds = self.bounds(kernel)

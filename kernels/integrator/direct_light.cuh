@@ -1,6 +1,7 @@
 // Light samples: one, several, or some for every light.
 #pragma once
 
+#include "caustics/distant_choice.cuh"
 #include "caustics/roles.cuh"
 #include "film/roles.cuh"
 #include "integrator/accumulate.cuh"
@@ -27,6 +28,13 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
       light.direction = caustic.direction;
       light.pdf = 1;
       light.hittable = false;
+      if (light.distant && !HAS_FLAT_LIGHT_CHOICE) {
+        const float chance =
+            nominal_distant_chance(choice.link, vertex.receiver.position, vertex.receiver.normal, vertex.link_set());
+        share *= chance / choice.pmf;
+        choice.pmf = chance;
+      }
+      if (light.distant) light.pdf = choice.pmf;  // a second time, as in Cycles
     } else if (vertex.caustic_role & CAUSTIC_CASTER && dot(light.direction, vertex.shading_normal()) < 0) {
       return;  // receivers bring this light through the caster themselves
     }

@@ -7,6 +7,7 @@ import pytest
 
 import warpath
 from support import blender, build
+from support.nodes import material, node
 from support.scenes.poster import build_poster
 from warpath.engine.blender.export.settings.render import export_denoising
 from warpath.engine.blender.last_reports import last_reports
@@ -125,8 +126,7 @@ def test_a_fixed_thread_count_holds_for_its_render(scene):
 def test_a_call_gives_names_warnings_and_the_report_and_does_not_repeat_itself(scene, capfd):
     build_poster()
     scene.view_layers[0].use_pass_cryptomatte_object = True
-    lamp = build.light("POINT")
-    lamp.name, lamp.data.name, lamp.data.cycles.is_caustics_light = "Said once", "Said once", True
+    build.plane(material(node("ShaderToRGB"), "Said once"), (0, 0, -50))
     first, second = warpath.render(), warpath.render()
     assert "".join(capfd.readouterr()).count("Said once") == 1
     assert "Said once" in second.warnings[0] and first.warnings == second.warnings

@@ -70,7 +70,7 @@ def test_the_panel_lists_the_last_renders_warnings_and_selects_their_subjects(sc
         ('Image "Wood" (/a "b"/c.png) is missing', {'The "real" one', "Instancer"}),
         ('"Oak" has 20 closures', {'The "real" one', "Instancer"}),
         ('"Point", node "IES": its IES profile cannot be read', {"Bulb"}),
-        ('Light "Bulb": shadow caustics are not rendered yet.', {"Bulb"}),
+        ('Light "Bulb": it is odd.', {"Bulb"}),
         ('Collection "Lamps": linking is ignored', {"Bulb"}),
         ('Scene "Bulb": culling is ignored.', {"Before"}),
         ('Object "Deleted": it is odd.', {"Before"}),

@@ -10,6 +10,7 @@ from support import plain
 from support.plain import SQUARE, Output, Thing, bsdf, emission, image_texture, lamp, material, mix, passes, placed
 from support.reports import Reporter, reported
 from support.same_paths import assert_same_paths, with_another_seed
+from support.scenes.caustic_stage import eventful_stage
 from warpath.engine.device.base import CHANNEL_TYPES
 from warpath.engine.device.ledger import MIB
 from warpath.engine.render.options import Options
@@ -138,6 +139,19 @@ def test_waiting_and_evicting_leave_the_picture_as_it_is(device, monkeypatch, in
     monkeypatch.setattr(page_cache.PageCache, "_may_grow", lambda cache: False)
     np.testing.assert_allclose(picture(tiled(cramped)), expected, rtol=1e-4, atol=1e-5)
     assert cramped.texels_read > 2 * roomy.texels_read
+
+
+def test_a_receiver_waits_for_the_pages_of_a_caster(device, monkeypatch):
+    def picture(image, seeded=lambda scene: scene):
+        scene = eventful_stage(image_texture(image), samples=8)
+        return plain.picture_of(
+            seeded(replace(scene, camera=plain.camera_at((0, -1.5, 0.3), half_height=0.1))), device, "SPLIT"
+        )
+
+    monkeypatch.setattr(page_cache, "SLAB_PAGES", 12)
+    monkeypatch.setattr(page_cache.PageCache, "_may_grow", lambda cache: False)
+    levels = smooth_levels()
+    assert_same_paths(picture(tiled(levels)), picture(whole(levels)), picture(whole(levels), with_another_seed))
 
 
 @pytest.mark.parametrize("choice", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])

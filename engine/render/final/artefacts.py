@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from ...device.base import Device
 from ...device.ledger import Category
+from ...scene.light import LampKind
+from ...shading.nodes.texture.sky import sun_discs
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature, light_trees_disagree
 from ..coincidence import flush_lamps, overlapping_lamps
@@ -30,6 +32,24 @@ def warn_of_flush_lamps(analysis: Analysis, monitor: Monitor, memo: Memo) -> Non
         )
 
 
+def warn_of_distant_caustics(analysis: Analysis, monitor: Monitor) -> None:
+    """Where kernels/caustics/distant_choice.cuh can only estimate Cycles' chances."""
+    scene, features, world = analysis.scene, analysis.features, analysis.scene.world
+    if Feature.SHADOW_CAUSTICS not in features or not scene.light_paths.light_tree:
+        return
+    world = world if Feature.WORLD_MAP in features else None
+    has_local = Feature.EMITTERS in features or not scene.lamps.are(LampKind.SUN, LampKind.PORTAL).all()
+    has_disc = world and sun_discs(scene.materials[world.material])
+    if (has_local and light_trees_disagree(scene, features)) or (has_disc and (has_local or len(scene.lamps))):
+        suns = [f'Light "{lamp.name}"' for lamp in scene.lamps.models if lamp.caustic and lamp.kind == LampKind.SUN]
+        for subject in suns[:MAX_NAMED] + ["The world"] * bool(world and world.caustic):
+            monitor.warn(
+                f"{subject}: the less often Cycles' light tree chooses it, the brighter its shadow caustics are. Among "
+                "these lights that can only be estimated, so they can be brighter or darker in Cycles. With Light "
+                "Tree off, both agree."
+            )
+
+
 class ArtefactWatch:
     """The sums of one render, on one of its devices."""
 
@@ -43,6 +63,7 @@ class ArtefactWatch:
 
     def warn(self, monitor: Monitor, memo: Memo) -> None:
         warn_of_flush_lamps(self._analysis, monitor, memo)
+        warn_of_distant_caustics(self._analysis, monitor)
         if self._sums:
             self._warn_of_sums(self._device.download(self._sums).reshape(len(ArtefactSum), -1), monitor)
 

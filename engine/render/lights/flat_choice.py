@@ -23,11 +23,11 @@ def as_sampled_by_cycles(material: Material) -> Material:
     """Cycles' automatic setting goes by the numbers in the graph, and not by the light that comes out."""
     if material.emission_sampling != EmissionSampling.AUTO:
         return material
-    is_bright = np.abs(_emission_estimate(material.graph)).max() > WORTH_SAMPLING
+    is_bright = np.abs(emission_estimate(material.graph)).max() > WORTH_SAMPLING
     return replace(material, emission_sampling=EmissionSampling.FRONT_BACK if is_bright else EmissionSampling.NONE)
 
 
-def _emission_estimate(graph: Graph) -> NDArray[np.float64]:
+def emission_estimate(graph: Graph) -> NDArray[np.float64]:
     """Whatever varies counts as one, and a factor that varies lets both shaders count in full."""
     estimates: list[NDArray[np.float64]] = []
 

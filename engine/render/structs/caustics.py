@@ -2,7 +2,7 @@
 
 from enum import IntFlag
 
-from ...device.layout import FLOAT3, UINT, Struct, Type, members, pointer
+from ...device.layout import FLOAT, FLOAT3, UINT, Struct, Type, members, pointer
 from ...scene.caustics import CausticRole
 
 CHAIN_BYTES = 384  # of the row in which a thread of the split scheduler keeps its chain
@@ -31,7 +31,12 @@ CAUSTIC = Struct(
 )
 # Only the split scheduler uses `first`, from the caustics kernel until the hit is shaded.
 PATH_CAUSTICS = Struct("PathCaustics", 16, first=pointer(CAUSTIC), flags=UINT)
-CAUSTICS = Struct("Caustics", roles_slot=UINT, from_world=UINT)
+CAUSTICS = Struct(
+    "Caustics",
+    roles_slot=UINT,
+    from_world=UINT,
+    world_weight=FLOAT,  # Cycles' light tree multiplies the world's light by its graph's numbers once more
+)
 
 GLOBAL_FIELDS: dict[str, Type | Struct] = {"caustics": CAUSTICS}
 CONSTANTS = {"CHAIN_BYTES": CHAIN_BYTES, **members("CAUSTIC", CausticRole), **members("CAUSTIC", CausticFlag)}

@@ -15,7 +15,6 @@ from ..film.requirements import ids_record
 from ..geometry.instancing import SceneInstances
 from ..lights.linking import upload_links
 from ..lights.meter import LightMeter
-from ..materials.casters import caustics_record
 from ..materials.closure_tables import upload_closure_tables
 from ..materials.evaluator import Evaluator
 from ..monitor import Monitor
@@ -28,6 +27,7 @@ from ..volumes.upload import upload_volumes
 from .bake import upload_bake
 from .cache_keys import displacement_inputs, volume_inputs
 from .camera import camera_and_shutter
+from .caustics import caustics_record
 from .geometry import upload_geometry
 from .lights import upload_lights
 from .mesh_store import MeshStore
@@ -67,7 +67,7 @@ def upload_scene(
         sampler=sampler_record(device, scene.sampling),
         limits=path_limits(scene.light_paths),
         ids=ids_record(device, scene, materials.attributes),
-        caustics=caustics_record(scene.world, materials.attributes),
+        caustics=caustics_record(scene, materials.attributes),
     )
     cache, store = (persistent.cache, persistent.store) if persistent else (UploadCache(), MeshStore(device))
     monitor = cache.begin(globals_, monitor)

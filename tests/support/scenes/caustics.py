@@ -4,12 +4,16 @@ import numpy as np
 
 from .. import build
 from ..nodes import material, node
-from .booth import booth, lamp, unseen
+from .booth import lamp, unseen
 
 
 def receiver(placed):
     placed.cycles.is_caustics_receiver = True
     return placed
+
+
+def floor():
+    return receiver(build.plane(material(node("BsdfDiffuse")), size=0.98))
 
 
 def caster(placed):
@@ -38,8 +42,3 @@ def ripples(surface=None, height=0.4):
     points = [(x, y, height + 0.02 * np.sin(9 * x + 1) * np.cos(7 * y)) for y in steps for x in steps]
     faces = [(at, at + 1, at + 26, at + 25) for at in range(25 * 24) if at % 25 < 24]
     return caster(build.mesh(points, faces, material(surface or glass(IOR=1.33)), smooth=True))
-
-
-def ball_in_booth(surface=None, kind="POINT", **properties):
-    """Returns the floor, the ball and the lamp."""
-    return receiver(booth()), ball(surface), caustic_lamp(kind, **properties)

@@ -8,6 +8,7 @@ import pytest
 
 from support import blender, build, nodes
 from support.nodes import node
+from support.scenes import caustics
 from warpath.engine.blender import bake, bake_call
 from warpath.engine.blender.export.geometry import library
 from warpath.engine.render.upload import bake as upload
@@ -390,3 +391,13 @@ def test_the_unset_weights_of_empty_texels_are_not_used(device, monkeypatch):
         *[[0, 1, 0, 0, 0, 0]] * 2,
         [0.125, 0.375, 3, 0, -4, -2],
     ]
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 3), reason="an older Cycles weighs them differently")
+def test_shadow_caustics_are_baked_as_indirect_light(scene):
+    scene.cycles.samples, scene.render.bake.margin = 32, 0
+    caustics.ball()
+    caustics.caustic_lamp()
+    select(caustics.floor())
+    both, direct = (assert_like_cycles(type="DIFFUSE", pass_filter={"DIRECT", way}) for way in ("INDIRECT", "DIRECT"))
+    assert (both - direct)[12:20, 12:20, 0].mean() > 0.1
