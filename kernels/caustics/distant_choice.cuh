@@ -37,9 +37,9 @@ DEVICE_CALL float nominal_distant_chance(uint link, float3 position, float3 norm
   if (has_world) {
     const LightNode node = read_only(globals.lights.nodes[globals.world.node]);
     const float irradiance = node_intensity(node) * node.radius / (1 + node.radius);  // see world_bounds()
-    // Beside a sky's sun disc, which counts for a fifth, Cycles takes four fifths of the rest.
+    // Cycles takes a fifth of a sky's sun disc, which it overstates 16 times, and four fifths of the rest.
     const float weight = globals.caustics.world_weight, disc = globals.world.disc_share;
-    add(WORLD_LIGHT, irradiance * (disc > 0 ? mix(0.8f * weight, 0.2f, disc) : weight), {1, 0});
+    add(WORLD_LIGHT, irradiance * (disc > 0 ? mix(0.8f * weight, 0.2f * 16, disc) : weight), {1, 0});
   }
   float local = 0;
   NO_UNROLL for (uint i = 0; i < LIGHT_TREE_WIDTH; i++) {

@@ -30,15 +30,15 @@ struct PathSegment {
 
 struct Lane {
   TraversalStack& stack;
+#if MAY_HAVE_SHADOW_CAUSTICS
+  LaneCaustics& caustics;  // apart, or the calls that take it would keep all of this out of registers
+#endif
   Ray ray;
   PathState path;
   SubsurfaceEntry entered;
   bool alive;
   uint branch, branches;
   uint shadow_nanoseconds;  // which count for no material
-#if MAY_HAVE_SHADOW_CAUSTICS
-  LaneCaustics caustics;
-#endif
 
   DEVICE bool is_first_branch() const { return !HAS_BRANCHING || branch == 0; }
   DEVICE void set_branch_count(uint count) { branches = count; }
@@ -115,7 +115,12 @@ KERNEL megakernel(Batch* batch, uint kilocycles) {
   block_barrier();
   WarpWorkQueue<128> work;
   TraversalStack stack;
+#if MAY_HAVE_SHADOW_CAUSTICS
+  LaneCaustics caustics;
+  Lane lane = {stack, caustics};
+#else
   Lane lane = {stack};
+#endif
   PathSegment root;
   uint next_branch = 0, branches = 0;
   while (true) {
