@@ -26,7 +26,7 @@ from .tuning_store import TuningKey, features_text, load_winners
 MEGAKERNEL_PRIMITIVES = 1000  # on scenes of real size, it takes 2.8 times as long as split kernels on an H100
 # A lane cannot leave its path, so a sample that may take more steps than this could outlast a display's watchdog.
 MEGAKERNEL_STEPS = 1 << 16
-WALK_STEPS = 256  # for which a ray counts where it may walk beneath a surface, through a varying volume or over casters
+WALK_STEPS = 256  # for which a ray counts where it may walk beneath a surface or through a varying volume
 
 
 @dataclass(frozen=True)
@@ -125,6 +125,7 @@ def uses_megakernel(analysis: Analysis, on_gpu: bool, options: Options) -> bool:
     primitives = int(placed.primitive_counts[placed.instances.meshes].sum())
     lines = sum(added_lines(analysis.materials.surfaces))
     is_small = primitives <= MEGAKERNEL_PRIMITIVES and _most_steps(analysis) <= MEGAKERNEL_STEPS
+    is_small &= Feature.SHADOW_CAUSTICS not in analysis.features  # with which a megakernel's frame passes 1 KB
     return lines <= MEGAKERNEL_LINES and (not on_gpu or is_small)
 
 
@@ -133,8 +134,7 @@ def _most_steps(analysis: Analysis) -> int:
     scene, features = analysis.scene, analysis.features
     limits = BranchLimits.of(scene, branching_of(scene), Feature.VOLUMES in features)
     rays = limits.first_shadows * (1 + scene.light_paths.max_bounces + scene.light_paths.transparent_bounces)
-    walks = features & {Feature.SUBSURFACE, Feature.VARYING_VOLUMES, Feature.SHADOW_CAUSTICS}
-    return rays * (WALK_STEPS if walks else 1)
+    return rays * (WALK_STEPS if Feature.SUBSURFACE in features or Feature.VARYING_VOLUMES in features else 1)
 
 
 def tuning_key(analysis: Analysis, target: Target, compiler: Compiler, megakernel: bool) -> TuningKey:
