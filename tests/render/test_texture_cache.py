@@ -144,9 +144,8 @@ def test_waiting_and_evicting_leave_the_picture_as_it_is(device, monkeypatch, in
 def test_a_receiver_waits_for_the_pages_of_a_caster(device, monkeypatch):
     def picture(image, seeded=lambda scene: scene):
         scene = eventful_stage(image_texture(image), samples=8)
-        return plain.picture_of(
-            seeded(replace(scene, camera=plain.camera_at((0, -1.5, 0.3), half_height=0.1))), device, "SPLIT"
-        )
+        camera = plain.camera_at((-0.9, -0.3, 0.3), (-0.9, -0.3, 0), 1)  # under the ball
+        return plain.picture_of(seeded(replace(scene, camera=camera)), device, "SPLIT")
 
     monkeypatch.setattr(page_cache, "SLAB_PAGES", 12)
     monkeypatch.setattr(page_cache.PageCache, "_may_grow", lambda cache: False)

@@ -71,6 +71,21 @@ def test_casters_and_receivers():
         build.set_properties(ball(), {"visible_shadow": False}).cycles.is_caustics_caster = on
 
     @chart.case
+    def not_filtered(on):
+        """Filter Glossy would blur what bounces find of this panel."""
+        floor()
+        ball(glass(IOR=1.4)).cycles.is_caustics_caster = on
+        panel = unseen(build.plane(emission(1.0, 8), (0, 0, 0.8), 0.4))
+        panel.visible_shadow = panel.visible_diffuse = False
+        panel.active_material.cycles.emission_sampling = "NONE"
+
+    @chart.case
+    def lit_from_behind(on):
+        """A caster takes no samples of a caustic light through itself."""
+        seen = ball(glass(Roughness=0.6, IOR=1.5), 0.8)
+        seen.visible_camera, seen.cycles.is_caustics_caster = True, on
+
+    @chart.case
     def flat_shaded(on):
         floor()
         ball(smooth=not on)
