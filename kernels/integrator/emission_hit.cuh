@@ -97,7 +97,9 @@ DEVICE void suns_in_view(const Ray& ray, Visit visit) {
 
 DEVICE float3 light_from_afar(const Ray& ray, const PathState& path) {
   float3 light = splat(0);
-  suns_in_view(ray, [&](const Lamp& lamp, const LampView& view) { if (!is_culled(path, lamp)) light += light_from_lamp(ray, path, lamp, view); });
+  suns_in_view(ray, [&](const Lamp& lamp, const LampView& view) {
+    if (!is_culled(path, lamp)) light += light_from_lamp(ray, path, lamp, view);
+  });
   return light + noted(path, light_from_world(ray, path), globals.world.group, PASS_ENVIRONMENT);
 }
 

@@ -94,7 +94,7 @@ DEVICE LightSample sample_light(uint link, float3 from, float2 u, uint ray_flags
               NONE,
               lamp.rules,
               bool(lamp.flags & LAMP_SYNTHETIC),
- bool(lamp.flags & LAMP_CAUSTIC)};
+              bool(lamp.flags & LAMP_CAUSTIC)};
   }
   return sample;
 }
