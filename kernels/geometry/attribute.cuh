@@ -83,7 +83,7 @@ DEVICE_CALL float4 surface_attribute(uint instance, uint triangle, uint flags, f
            (attribute_element(layout, at.z) - first) * point.v;
   }
   if (layout.domain == DOMAIN_INSTANCE) return attribute_element(layout, point.instance);
-  return attribute_element(layout, shading_face(point.triangle) % FACE_STRETCHED);
+  return attribute_element(layout, shading_of(point.triangle).face % FACE_STRETCHED);
 }
 
 DEVICE float4 attribute_read(const ShadingPoint& point, uint slot, float4 missing) {

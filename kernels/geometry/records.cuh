@@ -42,8 +42,3 @@ DEVICE TriangleShading shading_of(uint triangle) {
   const PackedRecord<uint> items(globals.packed_shading, triangle);
   return {{items[0], items[1], items[2]}, items[3]};
 }
-
-DEVICE uint shading_face(uint triangle) {
-  return is_packed(globals.packed_shading) ? shading_of(triangle).face
-                                           : read_only(globals.triangle_shading[triangle].face);
-}

@@ -40,7 +40,7 @@ DEVICE ShadingPoint point_on_triangle(const Triangle& triangle, float3 position,
   ShadingPoint point = {position,   incoming,          facing,         facing, dpdu,   dpdv, u, v, 0,
                         ray_length, triangle.instance, triangle.index, flags,  bounces};
   set_time(point, triangle.time);
-  if (shading_face(triangle.index) & FACE_SMOOTH) {
+  if (shading_of(triangle.index).face & FACE_SMOOTH) {
     point.flags |= POINT_SMOOTH;
     point.normal = normalize_or(smooth_normal(point), facing);
   }
