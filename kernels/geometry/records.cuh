@@ -33,6 +33,11 @@ DEVICE Primitive primitive_at(uint index) {
   return {point(items[0]), primitive_triangle(index), point(items[1]), owner.x, point(items[2]), owner.y};
 }
 
+// By a plain read, which the compiler does not merge with an earlier one.
+DEVICE Primitive primitive_again(uint index) {
+  return is_packed(globals.packed_primitives) ? primitive_at(index) : globals.primitives[index];
+}
+
 DEVICE uint primitive_tag(uint index) {
   return is_packed(globals.packed_primitives) ? primitive_at(index).tag : read_only(globals.primitives[index].tag);
 }

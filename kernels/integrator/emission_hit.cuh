@@ -109,7 +109,7 @@ DEVICE float3 light_from_surface(const Ray& ray, const PathState& path, const Hi
       !lights_volumes(read_only(globals.instances[instance].visibility)))
     return splat(0);
   // Fetched again, to free its registers while the graph runs.
-  const Primitive primitive = primitive_at(hit.primitive);
+  const Primitive primitive = primitive_again(hit.primitive);
   const Triangle triangle = triangle_in_world(primitive, instance, path_time(path));
   const bool sampled =
       HAS_EMITTERS && material_flags & MATERIAL_HAS_EMITTERS && !(ray.flags & RAY_NO_MIS) && is_triangle(primitive);
