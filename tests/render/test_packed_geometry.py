@@ -11,6 +11,7 @@ from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
 from warpath.engine.device.ledger import Category
 from warpath.engine.device.select import open_device
+from warpath.engine.render.accel.bvh import BvhBuilder
 from warpath.engine.render.codegen.modules import builder_unit
 from warpath.engine.render.codegen.plan import Target, plan_render
 from warpath.engine.render.diagnosis.forecast import forecast
@@ -52,6 +53,14 @@ def test_geometry_is_packed_before_it_moves():
     assert "PACKED_GEOMETRY" in short.report.kernels.features
     assert not short.report.memory.moved_to_host
     assert short.report.memory.categories["BVH"] < 0.5 * ample.report.memory.categories["BVH"]
+
+
+def test_a_build_that_overflows_the_device_still_leaves_the_trees_there_in_one_go(monkeypatch):
+    scene, builds, build = heavy_scene(300, 8), [], BvhBuilder.build
+    limit = limit_for(1.4, reported(scene, "cpu", tuning=PACKED)[1].report.memory)
+    monkeypatch.setattr(BvhBuilder, "build", lambda *arguments: builds.append(1) or build(*arguments))
+    memory = reported(scene, "cpu", memory_limit=limit)[1].report.memory
+    assert memory.peak_scratch > limit and not memory.moved_to_host and len(builds) == 1
 
 
 def test_little_geometry_is_not_packed_for_the_sake_of_large_textures():

@@ -17,7 +17,7 @@ from ...device.base import Buffer, Device, Module
 from ...device.ledger import Category
 from ..geometry.buffers import MeshOffsets
 from ..geometry.instancing import SceneInstances
-from ..geometry.palettes import PackedPrimitives, packed_primitives
+from ..geometry.palettes import PackedRecords, Words, packed_primitives
 from ..monitor import Monitor
 from ..structs.geometry import BINARY_NODE, BVH_NODE, GRAFT, LEAF_TRIANGLES, NODE_FIT, NONE, PRIMITIVE, PrimitiveFlag
 from ..timeline import Phase
@@ -35,6 +35,15 @@ def piece_ends(leaves: int) -> list[int]:
 
 
 @dataclass(frozen=True)
+class PackedTrees:
+    """In pieces on the host, until the builder's input is freed."""
+
+    nodes: list[NDArray[np.void]]
+    primitives: PackedRecords
+    triangles: list[Words]
+
+
+@dataclass(frozen=True)
 class Bvh:
     """The buffers of built trees."""
 
@@ -43,7 +52,7 @@ class Bvh:
     boundary_root: int
     stack_depth: int  # that traversal can need
     level_sizes: tuple[int, ...] = (1,)  # in nodes, from the roots down, unless it was built in pieces
-    packed: PackedPrimitives | None = None  # in place of the primitives
+    packed: PackedTrees | None = None  # in place of both buffers
 
 
 @dataclass(frozen=True)
@@ -114,17 +123,19 @@ class BvhBuilder:
                 device.free(order)
                 roots, *levels = self._whole(trees, places, len(cubes), output, places.null())
                 depth = 1 + len(levels)
-            wide_nodes = device.concatenate([roots, *levels], Category.BVH, "nodes")
-            device.free(roots, *levels)
-            count = leaves - int((runs["triangle"] == NONE).sum())
-            primitives, packed = self._primitives(0 if placed.packed else count), None
-            if placed.packed:
-                packed = packed_primitives(device, self.kernels, build_input, places, count, self.monitor)
+            count, levels = leaves - int((runs["triangle"] == NONE).sum()), [roots, *levels]
+            waiting = [device.download(level) for level in levels] if placed.packed else []
+            wide_nodes = device.concatenate([roots.null()] if waiting else levels, Category.BVH, "nodes")
+            device.free(*levels)
+            primitives, packed = self._primitives(0 if waiting else count), None
+            if waiting:
+                records, triangles = packed_primitives(device, self.kernels, build_input, places, count, self.monitor)
+                packed = PackedTrees(waiting, records, triangles)
             else:
                 self.kernels.launch("finish_primitives", count, count, build_input, places, primitives)
         boundary_root = wanted.first_node + len(cubes) - 1 if has_boundaries else NONE
         depth *= 1 if selection else min(len(cubes), 2)
-        return Bvh(wide_nodes, primitives, boundary_root, depth, tuple(each.count for each in (roots, *levels)), packed)
+        return Bvh(wide_nodes, primitives, boundary_root, depth, tuple(each.count for each in levels), packed)
 
     def refit(
         self, build_input: Buffer, nodes: Buffer, primitives: Buffer, first_node: int, level_sizes: Sequence[int]

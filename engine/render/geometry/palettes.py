@@ -4,7 +4,6 @@ What is packed waits on the host, so that it is never on the device beside what 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,14 +55,6 @@ class PackedRecords:
         )
 
 
-@dataclass(frozen=True)
-class PackedPrimitives:
-    """The triangles' numbers are apart, since tracing seldom reads them."""
-
-    records: PackedRecords
-    triangles: list[Words]
-
-
 def packed_shading(device: Device, kernels: Module, shading: Buffer, monitor: Monitor) -> PackedRecords:
     packed = PackedRecords(device, kernels, 1)
     for first, count in _pieces(shading.count, monitor):
@@ -73,17 +64,17 @@ def packed_shading(device: Device, kernels: Module, shading: Buffer, monitor: Mo
 
 def packed_primitives(
     device: Device, kernels: Module, build_input: Buffer, places: Buffer, total: int, monitor: Monitor
-) -> PackedPrimitives:
-    """`places` has the triangle and the instance of each."""
-    packed = PackedPrimitives(PackedRecords(device, kernels, VERTEX_WORDS), [])
+) -> tuple[PackedRecords, list[Words]]:
+    """`places` has the triangle and the instance of each. The triangles come apart, since tracing seldom reads them."""
+    packed, numbers = PackedRecords(device, kernels, VERTEX_WORDS), []
     with device.scratch():
         room = min(total, PIECE_RECORDS)
         items, triangles = _scratch(device, ITEMS * VERTEX_WORDS * room), _scratch(device, room)
         for first, count in _pieces(total, monitor):
             kernels.launch("primitive_items", count, count, build_input, places.after(first), items, triangles)
-            packed.records.append(items, count)
-            packed.triangles.append(device.download(triangles, count))
-    return packed
+            packed.append(items, count)
+            numbers.append(device.download(triangles, count))
+    return packed, numbers
 
 
 def _pieces(total: int, monitor: Monitor) -> Iterator[tuple[int, int]]:

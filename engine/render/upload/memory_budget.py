@@ -26,6 +26,7 @@ SMALL_POOL = 1 << 16  # paths. Below this a GPU idles so much that tiles cost le
 SMALLEST_POOL = 1 << 8
 ASSUMED_FRAME = 1024  # bytes, of kernels that are not compiled yet: twice what most take
 LEAST_PACKING_GAIN = 1 / 32  # of the memory, for which tracing may be slowed
+BVH_SLACK = 64  # one part in this many: palettes follow the order of the leaves, which differs from build to build
 PASSING_BYTES = 1 << 14  # of small buffers that come and go, and must not keep a large one out of its share
 
 Uploaded = TypeVar("Uploaded")
@@ -124,7 +125,9 @@ def _shares(ledger: Ledger) -> dict[Category, int]:
     shares = {}
     for category in reversed(MOVABLE):
         sizes = [entry.size for entry in ledger.entries if entry.category is category]
-        shares[category] = ledger.demand[category] if ledger.demand[category] <= room else _fitting(sizes, room)
+        demand = ledger.demand[category]
+        slack = demand // BVH_SLACK * (category is Category.BVH)
+        shares[category] = min(demand + slack, room) if demand <= room else _fitting(sizes, room)
         room -= shares[category]
     return {category: share and share + PASSING_BYTES for category, share in shares.items()} | {Category.SCRATCH: room}
 

@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 from ...device.base import Arena, Buffer, Device, Module
 from ...device.ledger import Category
 from ...scene.geometry import AttributeKey, AttributeSlots, Domain, Mesh
-from ..accel.bvh import BvhBuilder, TreeSelection
+from ..accel.bvh import BvhBuilder, PackedTrees, TreeSelection
 from ..geometry.attributes import AttributeValues, Layout
 from ..geometry.buffers import MeshOffsets, stretched_alone, upload_joined, upload_segments, upload_triangles
 from ..geometry.instancing import SceneInstances
 from ..geometry.motion import upload_sweeps
-from ..geometry.palettes import PackedPrimitives, PackedRecords, packed_shading
+from ..geometry.palettes import PackedRecords, packed_shading
 from ..materials.materials import MaterialSet
 from ..monitor import Monitor
 from ..structs.geometry import BUILD_INPUT, BVH_NODE, CURVE_SET, NONE, PRIMITIVE, SEGMENT, TRIANGLE_SHADING
@@ -122,7 +122,7 @@ class MeshStore:
         self._allocations: dict[MeshKey, MeshAllocation] = {}
         self._host_values = AttributeValues()  # a transient store's wait here, to keep the build's peak low
         self._packed_shading: PackedRecords | None = None
-        self._packed_primitives: PackedPrimitives | None = None
+        self._packed_trees: PackedTrees | None = None
         self.version = 0  # changes whenever what lay past the last batch is lost
 
     def hold(
@@ -173,7 +173,7 @@ class MeshStore:
             self.device.copy(self.nodes.buffer, bvh.nodes, 1)
         self.nodes.append(bvh.nodes)
         self.primitives.append(bvh.primitives)
-        self._packed_primitives = bvh.packed
+        self._packed_trees = bvh.packed
         return bvh.boundary_root, bvh.stack_depth + max((each.levels for each in allocations), default=0)
 
     def trim(self, placed: SceneInstances, attributes: AttributeSlots) -> None:
@@ -187,12 +187,13 @@ class MeshStore:
 
     def upload_packed(self, globals_: NDArray[np.void]) -> None:
         """What rays read most comes first, in case that not all fits."""
-        if (primitives := self._packed_primitives) and self._packed_shading:
-            globals_["packed_primitives"] = primitives.records.upload(Category.BVH, "primitives")
+        if (trees := self._packed_trees) and self._packed_shading:
+            self.nodes.append(upload_joined(self.device, trees.nodes, BVH_NODE.dtype, Category.BVH, "nodes"))
+            globals_["packed_primitives"] = trees.primitives.upload(Category.BVH, "primitives")
             globals_["packed_shading"] = self._packed_shading.upload(Category.GEOMETRY, "normals")
-            triangles = upload_joined(self.device, primitives.triangles, np.uint32, Category.GEOMETRY, "triangles")
+            triangles = upload_joined(self.device, trees.triangles, np.uint32, Category.GEOMETRY, "triangles")
             globals_["primitive_triangles"], self.primitives.count = triangles.address, triangles.count
-        self._packed_primitives = self._packed_shading = None
+        self._packed_trees = self._packed_shading = None
 
     def pending_values(self) -> AttributeValues:
         """Gathers the attribute values that are to be appended next."""

@@ -94,7 +94,7 @@ def tree_buffers(placed: SceneInstances) -> list[PlannedBuffer]:
     primitives = int(primitives_in_bvh(placed).sum())
     plain = PlannedBuffer(Category.BVH, "primitives", primitives * PRIMITIVE.dtype.itemsize)
     piece = PlannedBuffer(Category.SCRATCH, "packing", min(primitives, PIECE_RECORDS) * PIECE_BYTES, Lifetime.BUILDING)
-    return [PlannedBuffer(Category.BVH, "nodes", _node_bytes(placed)), piece if placed.packed else plain]
+    return [piece] if placed.packed else [PlannedBuffer(Category.BVH, "nodes", _node_bytes(placed)), plain]
 
 
 def packed_buffers(placed: SceneInstances) -> list[PlannedBuffer]:
@@ -104,6 +104,7 @@ def packed_buffers(placed: SceneInstances) -> list[PlannedBuffer]:
     in_bvh, triangles = primitives_in_bvh(placed), placed.triangle_counts
     vertices, words = np.array([_palette_items(mesh) for mesh in placed.meshes]).reshape(-1, 2).T
     return [
+        PlannedBuffer(Category.BVH, "nodes", _node_bytes(placed)),
         PlannedBuffer(Category.BVH, "primitives", 4 * int(in_bvh.sum())),
         PlannedBuffer(Category.BVH, "primitives", int(POINT_BYTES * vertices @ in_bvh)),
         PlannedBuffer(Category.GEOMETRY, "normals", 4 * int(triangles.sum())),
