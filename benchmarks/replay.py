@@ -136,7 +136,8 @@ def main() -> None:
             if arguments.noise:
                 result, row = with_noise(*job)
                 rows.append(row)
-                gains = f"speed {speed(row, rows[0]):.3f}, variance {row['noise'] / rows[0]['noise']:.3f}"
+                pixels, blocks = (row[kind] / rows[0][kind] for kind in ("noise", "block_noise"))
+                gains = f"speed {speed(row, rows[0]):.3f}, variance {pixels:.3f} and of blocks {blocks:.3f}"
                 print(f"{path.stem} {variant}: {gains}, {result}", flush=True)
             else:
                 print(f"{path.stem} {variant}: {replay(*job)}", flush=True)
