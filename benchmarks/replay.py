@@ -2,7 +2,7 @@
 
     python benchmarks/replay.py DUMP ... [--size 1920] [--samples 256] [--variant KEY=VALUE,... ...]
 
-A variant sets `scheduler`, `integrator`, a field of SchedulerParameters, or a kernel's register limit, as in
+A variant sets `scheduler`, `tracer`, `integrator`, a field of SchedulerParameters, or a kernel's register limit, as in
 `--variant scheduler=SPLIT,pools=1,shade=96`; `bounces` and `lights` fix the counts that AUTO would choose, and
 `guiding` is the most samples that train path guiding, whose time counts as sampling. A kernel's seconds include
 the time that it shares the GPU with the other pool's: use pools=1 to tell them apart.
@@ -76,6 +76,7 @@ def apply_variant(scene: Scene, text: str) -> tuple[Scene, Options]:
         branching = evenly(int(settings.pop("bounces", 1)), int(settings.pop("lights", 1)))
     scene = replace(scene, sampling=replace(scene.sampling, guiding_samples=int(settings.pop("guiding", 0))))
     options = Options(settings.pop("scheduler", "AUTO"), int(settings.pop("register_limit", 0)))
+    options = replace(options, tracer=settings.pop("tracer", "SOFTWARE"))
     registers = {kernel: int(settings.pop(kernel, limit)) for kernel, limit in options.tuning.registers.items()}
     numbers: dict[str, Any] = {name: int(value) for name, value in settings.items()}
     tuning = replace(options.tuning, registers=registers, **numbers)

@@ -79,6 +79,16 @@ def device(request):
 
 
 @pytest.fixture
+def optix_device(device, monkeypatch, tmp_path):
+    """A GPU with the driver's OptiX, or the CPU with a stand-in."""
+    from support import fake_optix
+
+    if not device.is_gpu:
+        fake_optix.install(monkeypatch, tmp_path)
+    return device
+
+
+@pytest.fixture
 def shipped_kernels(monkeypatch):
     """Kernels without run-time checks, whose registers and frames are those that users get."""
     monkeypatch.setenv("WARPATH_KERNEL_CHECKS", "0")

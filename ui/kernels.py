@@ -10,6 +10,7 @@ import bpy
 from ..engine.blender.last_reports import last_reports
 from ..engine.blender.settings import kernel_options
 from ..engine.device.ledger import size_text
+from ..engine.render.codegen.modules import OPTIX_PROGRAMS
 from ..engine.render.options import DEFAULT_REGISTERS, Options
 from ..engine.render.report import KernelFigures, KernelReport, Timing
 from ..engine.render.reports.text import (
@@ -17,10 +18,12 @@ from ..engine.render.reports.text import (
     causes_text,
     feature_cost_text,
     figure,
+    follows_paths,
     kernel_verdict,
     kernels_text,
     spills,
     title,
+    tracer_text,
     tuning_summary,
 )
 from .jobs import WARPATH_OT_compile_kernels, WARPATH_OT_tune, draw_job_button
@@ -66,7 +69,9 @@ def _draw_kernel(layout: Any, kernel: KernelFigures) -> None:
     rows = []
     if kernel.register_limit:
         rows.append(["Limit", f"{kernel.register_limit}, {ORIGINS[kernel.limit_origin]}"])
-    if kernel.registers is not None:
+    if kernel.module == OPTIX_PROGRAMS:
+        rows += [["Registers", figure(kernel.registers)], ["Stack", figure(kernel.stack_bytes, "", " B")]]
+    elif kernel.registers is not None:
         rows += [
             ["Registers", str(kernel.registers)],
             ["Block", f"{kernel.block} threads"],
@@ -117,6 +122,7 @@ class WARPATH_RENDER_PT_kernels(Panel, bpy.types.Panel):
             paragraph(self.layout, context, verdict)
         kind = f"{kernels_text(report)}: {report.architecture}, {report.compiler}, {report.scheduler.lower()} scheduler"
         paragraph(self.layout, context, kind, "SETTINGS")
+        paragraph(self.layout, context, tracer_text(report), "OUTLINER_DATA_LIGHTPROBE")
 
 
 class _KernelsSubpanel(Panel):
@@ -140,7 +146,7 @@ def _drawing(draw_report: Callable[[Any, Any, KernelReport], None]) -> Callable[
 
 def _draw_path_kernels(layout: Any, _context: Any, report: KernelReport) -> None:
     for kernel in report.kernels:
-        if kernel.module in DEFAULT_REGISTERS:
+        if follows_paths(kernel):
             _draw_kernel(layout, kernel)
 
 
@@ -148,7 +154,7 @@ def _draw_other_kernels(layout: Any, _context: Any, report: KernelReport) -> Non
     rows = [
         [kernel.entry.replace("_", " "), figure(kernel.registers), figure(kernel.share, ".0%")]
         for kernel in report.kernels
-        if kernel.module not in DEFAULT_REGISTERS
+        if not follows_paths(kernel)
     ]
     table(layout, [["Kernel", "Regs", "Share"], *rows], (3, 1, 1))
 

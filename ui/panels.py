@@ -31,6 +31,7 @@ class WARPATH_RENDER_PT_advanced(Panel, bpy.types.Panel):
         layout = form(self.layout)
         layout.prop(context.scene.warpath, "scheduler")
         layout.prop(context.scene.warpath, "specialization")
+        layout.prop(context.scene.warpath, "tracer")
 
 
 register, unregister = bpy.utils.register_classes_factory((WARPATH_RENDER_PT_engine, WARPATH_RENDER_PT_advanced))

@@ -117,6 +117,18 @@ class WarpathSceneSettings(bpy.types.PropertyGroup):
         options=set(),
         update=_stamp_version,
     )
+    tracer: EnumProperty(
+        name="Tracer",
+        description="What finds the surfaces that rays meet. The picture is the same either way",
+        items=(
+            ("AUTO", "Automatic", "On a card with RT cores, time both and use the quicker", 0),
+            ("SOFTWARE", "Software", "Use Warpath's own, which takes less memory", 1),
+            ("OPTIX", "OptiX", "Use the NVIDIA driver's, and fail if it cannot be used", 2),
+        ),
+        default="AUTO",
+        options=set(),
+        update=_stamp_version,
+    )
     register_limit: IntProperty(
         name="Register Limit",
         description="Most registers that a GPU thread may use, in every kernel. 0 leaves each kernel its own limit",

@@ -16,6 +16,7 @@ from ..device.cupy_loader import load_cupy
 from ..device.errors import DeviceError
 from ..device.gpus import Gpu, list_gpus
 from ..device.ledger import Category, size_text
+from ..device.optix.library import function_table
 from ..device.select import open_device
 from ..device.toolchain.cache import KernelCache, cache_folder, is_writable
 from ..device.toolchain.compiler import Unit
@@ -102,6 +103,18 @@ def _gpu_checks(run_kernel: bool) -> list[Check]:
     return [_check(f"GPU {index}", partial(_gpu, gpu, run_kernel and index == 0)) for index, gpu in enumerate(gpus)]
 
 
+def _optix(run_kernel: bool) -> str:
+    try:
+        function_table()
+        if not run_kernel:
+            return "The driver has it"
+        with open_device("cuda") as device:
+            has_rt_cores = device.optix().has_rt_cores
+    except DeviceError as error:
+        raise DeviceError(f"{error}. Renders use the software tracer") from error
+    return f"It starts, and {device.name} has {'RT cores' if has_rt_cores else 'no RT cores'}"
+
+
 def _cpu(run_kernel: bool) -> str:
     compiler = " ".join(HostCompiler().program)
     return f"{core_count()} threads, {compiler}{_run_kernel('cpu') if run_kernel else ''}"
@@ -141,6 +154,7 @@ def check_machine(run_kernels: bool) -> Iterator[Check]:
     yield Check(
         "Blender", True, f"{bpy.app.version_string}, Python {platform.python_version()}, NumPy {np.__version__}"
     )
+    yield _check("OptiX", partial(_optix, run_kernels))
     yield _check("Denoiser", _denoiser)
     yield _check("Volumes", _volumes)
     yield _check("Settings", _settings)

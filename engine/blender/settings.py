@@ -96,6 +96,7 @@ def kernel_options(scene: Any) -> Options:
         compilers=compilers,
         use_tuned=True,
         specialization=settings.specialization,
+        tracer=settings.tracer,
     )
 
 

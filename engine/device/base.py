@@ -10,9 +10,10 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .errors import DeviceError, OutOfMemoryError
+from .errors import DeviceError, OptixError, OutOfMemoryError
 from .layout import CHAR, UINT, UINT64, Struct
 from .ledger import MIB, MOVABLE, Category, Entry, Ledger, size_text
+from .optix.context import OptixContext
 from .toolchain.cache import Binary
 from .toolchain.compiler import Compiler, checks_wanted
 from .toolchain.resources import KernelResources
@@ -117,6 +118,17 @@ class Module(ABC):
         return {}
 
 
+class LaunchTimer:
+    """The time that a module's kernels take. This one measures nothing."""
+
+    def run(self, kernel: str, stream: int, launch: Callable[[int], object]) -> None:
+        """`launch` is given the driver's handle of the stream."""
+        launch(0)
+
+    def seconds(self) -> dict[str, float]:
+        return {}
+
+
 class Arena:
     """Allocations that are freed together. All that is allocated within `with arena:` belongs to the innermost one."""
 
@@ -203,6 +215,16 @@ class Device(ABC):
     def unload(self, module: Module) -> None:
         self._failed_checks.pop(module, None)
         self._unload(module)
+
+    def launch_timer(self) -> LaunchTimer:
+        return LaunchTimer()
+
+    def synchronize(self) -> None:  # noqa: B027
+        """Wait for the kernels that are queued."""
+
+    def optix(self) -> OptixContext:
+        """For the calling thread, which may be any."""
+        raise OptixError("OptiX needs an NVIDIA GPU")
 
     def arena(self) -> Arena:
         return self._root.child()

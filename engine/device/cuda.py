@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import sys
+import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,13 +16,16 @@ from cupy.cuda import driver, runtime, texture
 from numpy.typing import NDArray
 
 from . import nvml
-from .base import DISPLAY_RESERVE, PROBE_THREADS, Buffer, Device, Module, Pixels
+from .base import DISPLAY_RESERVE, PROBE_THREADS, Buffer, Device, LaunchTimer, Module, Pixels
 from .cuda_context import primary_context
 from .cuda_module import CudaModule
+from .cuda_timer import CudaLaunchTimer
 from .errors import DeviceError
 from .footprint import FRAME_ALIGNMENT, PAGE, array_footprint, buffer_footprint, stack_reservation
 from .layout import round_up
 from .ledger import Category
+from .optix.context import OptixContext
+from .optix.library import function_table
 from .system_memory import DisplayAdapter, physical_bytes
 from .toolchain.cache import Binary
 from .toolchain.nvrtc import driver_needed, usable_compilers
@@ -39,6 +43,8 @@ ADDRESS_MODES = (
 
 _context_bytes: dict[str, int] = {}  # what the first context was measured to take, by its card
 _open_devices: "WeakSet[CudaDevice]" = WeakSet()
+_optix_contexts: dict[int | None, OptixContext] = {}  # by the GPU
+_optix_lock = threading.Lock()
 
 
 def _as_array(address: int, dtype: Any, count: int) -> Any:
@@ -148,13 +154,26 @@ class CudaDevice(Device):
         self.deactivate()
 
     def _load(self, binary: Binary) -> Module:
-        self._modules.append(CudaModule(binary, self._streams, self._multiprocessors, self.timing_stride))
+        self._modules.append(CudaModule(binary, self._streams, self._multiprocessors, self.launch_timer()))
         return self._modules[-1]
 
     def _unload(self, module: Module) -> None:
         runtime.deviceSynchronize()
         self._modules.remove(unloaded := cast(CudaModule, module))
         unloaded.unload()
+
+    def launch_timer(self) -> LaunchTimer:
+        return CudaLaunchTimer(self._streams, self.timing_stride)
+
+    def synchronize(self) -> None:
+        runtime.deviceSynchronize()
+
+    def optix(self) -> OptixContext:
+        runtime.setDevice(self.cuda_index)
+        with _optix_lock:
+            if self.cuda_index not in _optix_contexts:
+                _optix_contexts[self.cuda_index] = OptixContext(function_table(), driver.ctxGetCurrent())
+        return _optix_contexts[self.cuda_index]
 
     def clear(self, buffer: Buffer) -> None:
         runtime.memset(buffer.address, 0, buffer.size)

@@ -1,7 +1,6 @@
-"""A cubin or PTX on the GPU: launches its kernels, and times a sample of the launches."""
+"""A cubin or PTX on the GPU: launches its kernels."""
 
 import functools
-from collections import Counter, defaultdict, deque
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +9,11 @@ import numpy as np
 from cupy.cuda import driver, runtime
 from numpy.typing import NDArray
 
-from .base import Argument, Buffer, Module
+from .base import Argument, Buffer, LaunchTimer, Module
 from .toolchain.cache import Binary
 from .toolchain.resources import KernelResources, kernel_resources
 from .watchdog import LaunchPacer
 
-ALWAYS_TIMED = 16  # launches of each kernel
 GRID_SLICE = "grid_slice"  # the global of a module whose grids can be run in slices: see kernels/util/parallel.cuh
 NO_END = 2**32 - 1
 MAX_WAVES = 8  # of resident blocks in a slice, since the next items may cost far more than the last
@@ -24,7 +22,7 @@ MAX_WAVES = 8  # of resident blocks in a slice, since the next items may cost fa
 class CudaModule(Module):
     """A cubin or PTX that is loaded on a GPU."""
 
-    def __init__(self, binary: Binary, streams: dict[int, Any], multiprocessors: int, timing_stride: int) -> None:
+    def __init__(self, binary: Binary, streams: dict[int, Any], multiprocessors: int, timer: LaunchTimer) -> None:
         self.binary = binary
         self.module = cupy.cuda.Module()
         self.module.load(binary.code)
@@ -33,17 +31,13 @@ class CudaModule(Module):
         self.multiprocessors = multiprocessors
         self.kernels = self._read_resources()
         self.largest_frame = 0  # among the kernels launched since the stacks were released
-        self._timing_stride = timing_stride
-        self._launches: Counter[str] = Counter()
-        self._seconds: dict[str, float] = defaultdict(float)
-        self._timed: deque[tuple[str, int, Any, Any]] = deque()  # kernel, launches it stands for, two events
+        self._timer = timer
         self._can_slice = GRID_SLICE.encode() in binary.code
         self._pacers: dict[str, LaunchPacer] = {}
 
     def unload(self) -> None:
         """CuPy frees these with their last reference, which must not wait for the garbage collector."""
-        self._timed.clear()
-        del self.function, self.module
+        del self._timer, self.function, self.module
 
     def _read_resources(self) -> dict[str, KernelResources]:
         """The driver's figures, with the spills that only the assembler knows."""
@@ -115,33 +109,17 @@ class CudaModule(Module):
         function, queue, converted = self.function(kernel), self.streams[stream], tuple(map(_convert, arguments))
         self.largest_frame = max(self.largest_frame, self.kernels[kernel].stack_bytes)
         blocks = min(blocks, self.most_threads // block or blocks)
-        self._launches[kernel] += 1
-        stride = 1 if self._launches[kernel] <= ALWAYS_TIMED else self._timing_stride
-        # Events around a single thread would measure only its wait for the other stream's blocks.
-        if not timed or self._launches[kernel] % stride:
+
+        def launch(_queue: int = 0) -> None:
             function((max(blocks, 1),), (block,), converted, stream=queue)
-            return
-        start, end = self._events()
-        start.record(queue)
-        function((max(blocks, 1),), (block,), converted, stream=queue)
-        end.record(queue)
-        self._timed.append((kernel, stride, start, end))
+
+        if timed:
+            self._timer.run(kernel, stream, launch)
+        else:  # events around a single thread would measure only its wait for the other stream's blocks
+            launch()
 
     def seconds(self) -> dict[str, float]:
-        while self._timed:
-            self._timed[0][3].synchronize()
-            self._collect()
-        return dict(self._seconds)
-
-    def _events(self) -> tuple[Any, Any]:
-        if self._timed and self._timed[0][3].done:
-            return self._collect()
-        return cupy.cuda.Event(), cupy.cuda.Event()
-
-    def _collect(self) -> tuple[Any, Any]:
-        kernel, launches, start, end = self._timed.popleft()
-        self._seconds[kernel] += launches * cupy.cuda.get_elapsed_time(start, end) / 1000
-        return start, end
+        return self._timer.seconds()
 
 
 def _convert(argument: Argument) -> object:

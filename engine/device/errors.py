@@ -7,3 +7,7 @@ class DeviceError(Exception):
 
 class OutOfMemoryError(DeviceError):
     """An allocation that did not fit. The device still works."""
+
+
+class OptixError(DeviceError):
+    """OptiX is missing, or has refused something. The device still works."""

@@ -18,6 +18,7 @@ class Category(Enum):
     PATH_STATE = "path state"
     FILM = "film"
     BVH = "BVH"
+    OPTIX = "OptiX"
     GEOMETRY = "geometry"
     TEXTURES = "textures"
     VOLUMES = "volumes"

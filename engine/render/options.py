@@ -73,6 +73,7 @@ class Options:
     memory_limit: int = 0  # bytes of allocations; 0 for all that the device has
     use_tuned: bool = False  # whether planning looks the tuner's winners up
     specialization: str = "SPECIALIZED"  # or GENERAL, or AUTO for general kernels until those are compiled
+    tracer: str = "SOFTWARE"  # or OPTIX, or AUTO for the quicker on a card with RT cores
     # Planning fills these in.
     tuned: Mapping[str, LaunchConfig] = field(default_factory=dict)
     architecture: int | None = None

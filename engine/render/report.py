@@ -95,6 +95,8 @@ class KernelReport:
     feature_causes: dict[str, tuple[Cause, ...]] = field(default_factory=dict)
     costs: CostReport | None = None  # if they were measured
     shading_shares: dict[str, float] = field(default_factory=dict)  # by the material, with the Render Time pass
+    tracer: str = "SOFTWARE"  # or "OPTIX"
+    tracer_note: str = ""  # why AUTO chose it
     format_version: int = FORMAT_VERSION
 
 

@@ -61,7 +61,9 @@ class Tuner:
         self.open_device, self.monitor = open_device, monitor
         with open_device() as device:
             self.target = Target.of(device)
-        untuned = replace(options, register_limit=0, chosen={}, use_tuned=False, specialization="SPECIALIZED")
+        untuned = replace(
+            options, register_limit=0, chosen={}, use_tuned=False, specialization="SPECIALIZED", tracer="SOFTWARE"
+        )
         self.plan = plan_render(scene, self.target, monitor, untuned)
         pixels = scene.film.region.width * scene.film.region.height
         samples = max(1, min(TRIAL_PATHS // pixels, scene.sampling.samples))

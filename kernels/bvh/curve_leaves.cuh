@@ -80,3 +80,8 @@ DEVICE Box curve_box(const Primitive& primitive) {
   }
   return {min(subsegment.a - reach_a, subsegment.b - reach_b), max(subsegment.a + reach_a, subsegment.b + reach_b)};
 }
+
+DEVICE Box primitive_box(const Primitive& primitive) {
+  return is_curve_or_point(primitive.triangle) ? curve_box(primitive)
+                                               : Box().with(primitive.a).with(primitive.b).with(primitive.c);
+}

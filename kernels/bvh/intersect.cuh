@@ -64,6 +64,13 @@ DEVICE uint intersect_children(const BvhNode& node, const BoxRay& ray, float t_m
   return hits & node.slots;
 }
 
+// By the plane's equation, which is exact for a floor or a wall of any size.
+DEVICE float plane_distance(const Primitive& triangle, float3 origin, float3 direction) {
+  const float3 normal = accurate_cross(triangle.b - triangle.a, triangle.c - triangle.a);
+  return reaches_far(triangle, origin) ? PrecisePlane(triangle).distance_along(origin, direction)
+                                       : dot(normal, triangle.a - origin) / dot(normal, direction);
+}
+
 // Watertight, after Woop et al. 2013: each vertex is projected along the ray by the same arithmetic in every triangle
 // that shares it, and an edge's side is the order of two rounded products, which is never wrong.
 // Sets t, u and v of `hit` if the triangle lies between t_min and hit.t.
@@ -88,10 +95,7 @@ DEVICE bool intersect_triangle(const Primitive& triangle, const BoxRay& ray, flo
   const float total = sum(weights);
   if (total == 0) return false;
 
-  // By the plane's equation, which is exact for a floor or a wall of any size.
-  const float3 normal = accurate_cross(triangle.b - triangle.a, triangle.c - triangle.a);
-  const float t = reaches_far(triangle, ray.origin) ? PrecisePlane(triangle).distance_along(ray.origin, ray.direction)
-                                                    : dot(normal, a) / dot(normal, ray.direction);
+  const float t = plane_distance(triangle, ray.origin, ray.direction);
   if (!(t > t_min && t < hit.t)) return false;
   hit.t = t;
   hit.u = weights.y / total;

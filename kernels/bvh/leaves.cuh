@@ -21,11 +21,6 @@ DEVICE Primitive primitive_place(const BuildInput& input, uint id, uint instance
   return primitive;
 }
 
-DEVICE Box primitive_box(const Primitive& primitive) {
-  return is_curve_or_point(primitive.triangle) ? curve_box(primitive)
-                                               : Box().with(primitive.a).with(primitive.b).with(primitive.c);
-}
-
 // Around a primitive of a shared tree, wherever its points are shifted.
 DEVICE Box swept_box(const BuildInput& input, const Primitive& primitive) {
   const auto sweep = [&](Box box, float3 position, uint point) {

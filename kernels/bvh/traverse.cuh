@@ -15,6 +15,13 @@
 template <class Filter>
 constexpr SphereTest SPHERE_TEST = SPHERE_ENTRY;
 
+template <SphereTest TEST>
+DEVICE bool intersect_primitive(const Primitive& primitive, const BoxRay& ray, float t_min, Hit& hit) {
+  return (HAS_CURVES || HAS_POINTS) && is_curve_or_point(primitive.triangle)
+             ? intersect_curve<TEST>(primitive, ray.origin, ray.direction, t_min, hit)
+             : intersect_triangle(primitive, ray, t_min, hit);
+}
+
 // The siblings that a ray has still to visit. `bits` has those that it meets in its top byte, the nearest highest,
 // and all that exist in its bottom byte.
 struct alignas(8) NodeGroup {
@@ -81,15 +88,9 @@ struct Traversal {
     pending &= pending - 1;
     Primitive primitive = primitive_at(index);
     const uint owner = HAS_INSTANCING && instance != NONE ? instance : primitive.instance;
-    if (HAS_DEFORMATION && instance != NONE) {
-      if ((HAS_CURVES || HAS_POINTS) && is_curve_or_point(primitive.triangle))
-        deform_subsegment(primitive, instance, time);
-      else deform_triangle(primitive, instance, time);
-    }
+    if (HAS_DEFORMATION && instance != NONE) deform(primitive, instance, time);
     Hit candidate = hit;
-    const bool met = (HAS_CURVES || HAS_POINTS) && is_curve_or_point(primitive.triangle)
-                         ? intersect_curve<SPHERE_TEST<Filter>>(primitive, ray.origin, ray.direction, t_min, candidate)
-                         : intersect_triangle(primitive, ray, t_min, candidate);
+    const bool met = intersect_primitive<SPHERE_TEST<Filter>>(primitive, ray, t_min, candidate);
     if (!met || !(primitive.tag & visibility)) return;
     candidate.primitive = index;
     // Filters take the primitive as it is stored.

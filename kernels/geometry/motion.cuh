@@ -129,6 +129,11 @@ DEVICE void deform_triangle(Primitive& primitive, uint instance, float time) {
   primitive.c += blend_shifts(first, points.z, steps, time);
 }
 
+DEVICE void deform(Primitive& primitive, uint instance, float time) {
+  if ((HAS_CURVES || HAS_POINTS) && is_curve_or_point(primitive.triangle)) deform_subsegment(primitive, instance, time);
+  else deform_triangle(primitive, instance, time);
+}
+
 DEVICE_CALL float3 normal_shift(uint instance, uint triangle, uint corner, float time) {
   const Motion motion = globals.motions[instance];
   if (!motion.normal_domain) return splat(0);

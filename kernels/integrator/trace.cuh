@@ -11,7 +11,9 @@ struct PathFilter {
   static constexpr bool ANY_HIT = false;
   bool only_catchers;
 
-  DEVICE void start(const Ray& ray, const Path& path, Traversal& traversal) {
+  // `traversal` is the software tracer's, or OptiX's Query.
+  template <class Search>
+  DEVICE void start(const Ray& ray, const Path& path, Search& traversal) {
     const float time = path_time(path);
     only_catchers = tracing_for(PURPOSE_UNSHADOWED_CATCHER) && !(ray.flags & RAY_SEES_FILM);
     set_time(traversal, time);
@@ -19,7 +21,8 @@ struct PathFilter {
     if (is_bake_ray(ray)) supply_hit(ray, path, traversal);
   }
 
-  DEVICE static void supply_hit(const Ray& ray, const Path& path, Traversal& traversal) {
+  template <class Search>
+  DEVICE static void supply_hit(const Ray& ray, const Path& path, Search& traversal) {
     traversal.start(ray.origin, ray.direction, FLOAT_MAX, 0, 0);  // which meets nothing
     traversal.hit = bake_hit(bake_texel(path.pixel), path.pixel, path.sample);
     traversal.hit_instance = globals.bake.instance;

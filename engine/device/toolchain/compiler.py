@@ -17,6 +17,16 @@ PREPARED = Path(__file__).resolve().parents[3] / "prepared"
 
 
 @dataclass(frozen=True)
+class OptixLinkage:
+    """What OptiX must know to make pipelines of a module's programs."""
+
+    kernels: tuple[str, ...]
+    motion: bool
+    boxes: bool  # whether any primitives are tested by the module, rather than by OptiX
+    streams: int  # that launch at once
+
+
+@dataclass(frozen=True)
 class Unit:
     """The whole source of one module."""
 
@@ -25,6 +35,7 @@ class Unit:
     register_limit: int = 0  # 0 leaves it to the compiler
     inline_helpers: bool = False
     general: bool = False  # it serves every scene, so its binary may have been built ahead, on another machine
+    optix: OptixLinkage | None = None  # if it holds OptiX's programs, which the driver compiles from PTX
 
 
 def checks_wanted() -> bool:

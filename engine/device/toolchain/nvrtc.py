@@ -120,8 +120,9 @@ class Nvrtc(Compiler):
         return super().key_parts(unit)
 
     def options(self, unit: Unit) -> list[str]:
+        target = self._general_target if unit.general else self.target
         options = [
-            f"-arch={self._general_target if unit.general else self.target}",
+            f"-arch={f'compute_{min(self.library.architectures)}' if unit.optix else target}",
             "-std=c++17",
             "--use_fast_math",
             "--ptxas-options=-v",
@@ -130,6 +131,7 @@ class Nvrtc(Compiler):
             options.append("--no-cache")  # a hit in the driver's cache comes without the assembler's report
         if unit.general and (self.library.major, self.library.minor) >= FIRST_JUMP_TABLE_VERSION:
             options.append("-jtd=40")  # with jump tables, general kernels sample 16% sooner on an H100
+        options += ["-rdc=true"] if unit.optix else []  # so that the driver finds the launch parameters
         options += [f"--maxrregcount={unit.register_limit}"] if unit.register_limit else []
         return options + (["-DINLINE_HELPERS=1"] if unit.inline_helpers else [])
 

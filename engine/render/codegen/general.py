@@ -89,7 +89,7 @@ def general_unit(stage: str, interprets: bool = True, lean: bool = False, moving
     compiled = {*Feature, *Scattering} - ({Feature.SHADOW_LINKING, Feature.LIGHT_GROUPS} if lean else set())
     compiled.remove(Feature.SHADOW_CAUSTICS)
     shaders = interpreter_source(stage == "shade" and not lean) if interprets else shaders_source({})
-    file = stage if stage == "measure" else f"split/{stage}"
+    file = "integrator/measure" if stage == "measure" else f"integrator/split/{stage}"
     source = stage_source(file, macro_headers(compiled, macros, VOLUME_ROOM), shaders)
     tracing = LEAN_TRACING_REGISTERS if lean else TRACING_REGISTERS
     registers = 0 if stage == "queue" else REGISTERS if interprets or stage == "subsurface" else tracing

@@ -2,9 +2,9 @@
 outlives changes to the rest of the scene."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ...device.toolchain.compiler import Unit
+from ...device.toolchain.compiler import OptixLinkage, Unit
 from ...shading.closure import Scattering
 from ...shading.function import Function
 from ..materials.casters import caster_materials
@@ -17,6 +17,7 @@ from .limits import max_lobes, volume_depth
 from .path_state import path_state, shadow_state
 from .shaders import LIGHT_SHADERS, shaders_source
 
+OPTIX_PROGRAMS, CROSSINGS = "OptiX", "crossings"  # the names of two modules
 DEFAULT_STACK_DEPTH = 24  # entries; a deeper tree compiles a deeper stack
 
 # These add members to structs, or code that does not compile without them.
@@ -45,6 +46,7 @@ PRIMITIVE_FEATURES = {
     Feature.FAR_VERTICES,
     Feature.PACKED_GEOMETRY,
 }
+BOX_FEATURES = {Feature.CURVES, Feature.POINTS, Feature.FAR_VERTICES}  # with primitives that OptiX cannot test
 # Attribute lookups depend on these.
 GRAPH_FEATURES = {Feature.VOLUMES, Feature.GRIDS, Feature.CURVES, Feature.POINTS, Feature.PACKED_GEOMETRY}
 MEASURED_FEATURES = {
@@ -115,7 +117,7 @@ def stage_source(file: str, headers: Mapping[str, str], shaders: str, features: 
     stages = (stage for feature, its in OPTIONAL_STAGES.items() if feature in features for stage in its)
     includes = "".join(f'#include "integrator/{stage}.cuh"\n' for stage in stages)
     generated = {**headers, "generated/shaders.cuh": shaders, "generated/stages.cuh": includes}
-    return assemble(f'#include "generated/features.cuh"\n#include "integrator/{file}.cu"', generated)
+    return assemble(f'#include "generated/features.cuh"\n#include "{file}.cu"', generated)
 
 
 def traversal_constants(options: Options, stack_depth: int = DEFAULT_STACK_DEPTH) -> dict[str, int]:
@@ -156,7 +158,10 @@ class ModuleWriter:
             return []
         return [
             self._unit(
-                "measure", "measure", MEASURED_FEATURES | GRAPH_FEATURES, (*LIGHT_SHADERS, "volume", "displacement")
+                "measure",
+                "integrator/measure",
+                MEASURED_FEATURES | GRAPH_FEATURES,
+                (*LIGHT_SHADERS, "volume", "displacement"),
             )
         ]
 
@@ -165,7 +170,7 @@ class ModuleWriter:
         name = "megakernel_branched" if Feature.BRANCHING in self.analysis.features else "megakernel"
         (surfaces,) = self._numbered([self.analysis.materials.surfaces], only)
         shaders = (*LIGHT_SHADERS, "transparency", "volume", "caster")
-        return [self._unit(name, "megakernel", {*Feature}, shaders, surfaces)]
+        return [self._unit(name, "integrator/megakernel", {*Feature}, shaders, surfaces)]
 
     def split(self, only: Function | None = None) -> list[Unit]:
         features, every = self.analysis.features, {*Feature}
@@ -183,13 +188,15 @@ class ModuleWriter:
         }
         layout = PATH_FEATURES if reads_paths or bakes else set()
         units = [
-            self._unit("queue", "split/queue", QUEUE_FEATURES | (PRIMITIVE_FEATURES if bakes else set())),
-            self._unit("trace", "split/trace", TRACE_FEATURES | layout),
-            self._unit("shadow", "split/shadow", PRIMITIVE_FEATURES | SHADOW_FEATURES, ("transparency",)),
-            *(self._unit("shade", "split/shade", plain, LIGHT_SHADERS, surfaces) for surfaces in modules),
+            self._unit("queue", "integrator/split/queue", QUEUE_FEATURES | (PRIMITIVE_FEATURES if bakes else set())),
+            self._unit("trace", "integrator/split/trace", TRACE_FEATURES | layout),
+            self._unit("shadow", "integrator/split/shadow", PRIMITIVE_FEATURES | SHADOW_FEATURES, ("transparency",)),
+            *(self._unit("shade", "integrator/split/shade", plain, LIGHT_SHADERS, surfaces) for surfaces in modules),
         ]
         if Feature.BRANCHING in features:
-            units += [self._unit("shade_branched", "split/shade", every, LIGHT_SHADERS, each) for each in modules]
+            units += [
+                self._unit("shade_branched", "integrator/split/shade", every, LIGHT_SHADERS, each) for each in modules
+            ]
         if Feature.SUBSURFACE in features:
             wanted = (
                 PRIMITIVE_FEATURES
@@ -197,14 +204,27 @@ class ModuleWriter:
                 | PATH_FEATURES
                 | {Feature.SUBSURFACE, Feature.PILOT, Feature.RENDER_TIME, Feature.BAKING}
             )
-            units.append(self._unit("subsurface", "split/subsurface", wanted))
+            units.append(self._unit("subsurface", "integrator/split/subsurface", wanted))
         if Feature.VOLUMES in features:
-            units.append(self._unit("volume", "split/volume", every, (*LIGHT_SHADERS, "volume")))
-            units.append(self._unit("volume_shadow", "split/volume_shadow", every, ("volume",)))
+            units.append(self._unit("volume", "integrator/split/volume", every, (*LIGHT_SHADERS, "volume")))
+            units.append(self._unit("volume_shadow", "integrator/split/volume_shadow", every, ("volume",)))
         if Feature.SHADOW_CAUSTICS in features:  # it goes through the light samples that shading will tally
             wanted = every - {Feature.ARTEFACT_WATCH}
-            units.append(self._unit("caustics", "split/caustics", wanted, ("lamp", "world", "caster")))
+            units.append(self._unit("caustics", "integrator/split/caustics", wanted, ("lamp", "world", "caster")))
         return units
+
+    def optix(self) -> list[Unit]:
+        """OptiX's programs, the kernels that prepare its trees, and the one that finishes its shadow rays."""
+        features = self.analysis.features
+        linkage = OptixLinkage(
+            ("trace", "shadow"), Feature.MOTION in features, bool(features & BOX_FEATURES), self.options.tuning.pools
+        )
+        read = TRACE_FEATURES | PATH_FEATURES | SHADOW_FEATURES
+        return [
+            replace(self._unit(OPTIX_PROGRAMS, "optix/programs", read), optix=linkage, inline_helpers=True),
+            self._unit("OptiX inputs", "optix/inputs", PRIMITIVE_FEATURES),
+            self._unit(CROSSINGS, "optix/crossings", PRIMITIVE_FEATURES | SHADOW_FEATURES, ("transparency",)),
+        ]
 
     def _numbered(self, modules: Sequence[Sequence[Function]], only: Function | None) -> list[dict[Function, int]]:
         if only:

@@ -120,6 +120,8 @@ def uses_megakernel(analysis: Analysis, on_gpu: bool, options: Options) -> bool:
     """A GPU gains from separate kernels unless there is next to nothing to trace. A CPU has no lanes to keep busy."""
     if Feature.PAGED_TEXTURES in analysis.features:  # a lane could not leave its path to wait for a page
         return False
+    if options.tracer == "OPTIX":  # which traces whole queues
+        return False
     if options.scheduler != "AUTO":
         return options.scheduler == "MEGAKERNEL"
     placed = analysis.placed

@@ -77,7 +77,9 @@ def sample_frame(
         loaded = first.loaded_scene
         kernels = kernel_report(first.plan, loaded.helpers + loaded.kernels.in_use(), loaded.kernels.began_general)
         memory = memory_report(device, first.plan.analysis, options.memory_limit, frame.measures, loaded.uploaded.pages)
-        return Report(replace(kernels, shading_shares=times.shares()), memory)
+        tracers = loaded.kernels.tracers
+        kernels = replace(kernels, shading_shares=times.shares(), tracer=tracers.name, tracer_note=tracers.note)
+        return Report(kernels, memory)
 
     monitor.finished(report)
     return SampledFrame(device, first.loaded_scene, sums)

@@ -54,7 +54,7 @@ class Scheduler:
         kernels.take_over(monitor)
         shape = PoolShape.of(analysis, options, device.is_gpu, stopgap=kernels.ends_on_megakernel)
         self.stages: Megakernel | Split = self._megakernel() or Split(
-            device, kernels, shape, options, self.globals["general"], uploaded.pages
+            device, kernels, shape, options, self.globals["general"], uploaded.pages, monitor
         )
         self.set_globals()
 

@@ -19,6 +19,7 @@ from ..codegen.general import general_block
 from ..codegen.limits import volume_depth
 from ..codegen.path_state import path_state, shadow_state
 from ..materials.evaluator import allocate_rows
+from ..monitor import Monitor
 from ..options import BLOCK_SIZES, Options
 from ..structs.caustics import CAUSTIC, CHAIN_BYTES
 from ..structs.paths import (
@@ -33,6 +34,8 @@ from ..structs.paths import (
 )
 from ..textures.page_cache import PageCache
 from ..upload.kernel_set import KernelSet
+from .tracers import Stage
+from .tracing import Tracing
 
 CPU_POOL_PATHS = 1 << 15  # stays in cache
 ROUNDS_BETWEEN_CHECKS = 4
@@ -127,6 +130,7 @@ class Split:
         options: Options,
         general: NDArray[np.void],
         pages: PageCache | None,
+        monitor: Monitor,
     ) -> None:
         """`general` is that member of the globals, which is filled in if general kernels are to run."""
         self.device, self.shape, self._kernels, self._options = device, shape, kernels, options
@@ -146,6 +150,7 @@ class Split:
             | {"counts": device.upload(POOL_COUNTS(pool=pool), Category.PATH_STATE, "counts")}
             for pool in range(shape.pools)
         ]
+        self._tracing = Tracing(device, kernels.tracers, shape.pools, shape.paths, shape.shadows, monitor)
         self.forecast = Forecast()
         self.limit = shape.paths  # to which a round tops a pool up
         self.scatter = (0, 0, 0)  # see `scattered` in queue.cu
@@ -155,6 +160,7 @@ class Split:
         """Works out each round's launches ahead, since the host has only about 50 microseconds for one."""
         kernels, self._is_warm = self._kernels, False
         self.stages = {name: stage for name in STAGES if (stage := self._stage(name))}
+        self._tracing.bind(self.stages)
         if not kernels.is_general:
             self.device.free(*self._general_buffers)
             self._general_buffers = []
@@ -172,8 +178,7 @@ class Split:
         if self._general_buffers:
             self.device.write(self._general_buffers[0], stands_in)
 
-    def _stage(self, name: str) -> tuple[Module, int | None, int] | None:
-        """Its module, threads and block."""
+    def _stage(self, name: str) -> Stage | None:
         specialised = next(iter(self._kernels.specialised(name)), None)
         if not (module := specialised or self._kernels.general(name)):
             return None
@@ -198,7 +203,9 @@ class Split:
             self.limit = self._probe(cursor, branched)
             left = self.device.download(cursor)
         self._drain(cursor, left, branched)
-        self.forecast.record(batch, time.perf_counter() - start)
+        seconds = time.perf_counter() - start
+        self.forecast.record(batch, seconds)
+        self._tracing.finish_batch(seconds)
 
     def _must_probe(self, batch: NDArray[np.void]) -> bool:
         is_short = self.forecast.most_seconds(batch) < SAFE_BATCH_SECONDS
@@ -264,7 +271,7 @@ class Split:
         limits = self.limit, self.shape.shadows * self.limit // size
         queue.launch("plan", 1, cursor, size, self.shape.shadows, *limits, counts, stream=stream)
         queue.launch("generate", size // 4, cursor, *self.scatter, counts, rays, paths, stream=stream)
-        launch("trace", *segments, counts)
+        self._tracing.trace(pool, stream)
         launch("subsurface", entries, *segments, counts)
         launch("volume", *segments, *output)
         waiting = pool["waiting hits"]
@@ -278,7 +285,7 @@ class Split:
         queue.launch("sort", sorters, counts, rays, owners, order, block=SORT_BLOCK, stream=stream)
         for module, served, block in self._shaders[branched]:
             module.launch("shade_hits", size, served, order, *segments, *output, waiting, block=block, stream=stream)
-        launch("shadow", shadows, counts)
+        self._tracing.shadow(pool, stream)
         launch("volume_shadow", shadows, counts)
         pool.update({"rays": pool["next rays"], "next rays": rays, "paths": pool["next paths"], "next paths": paths})
 

@@ -41,11 +41,13 @@ def kernel_report(plan: Plan, built: Sequence[Built], began_general: bool) -> Ke
         feature_causes=causes,
         kernels=tuple(kernels),
         began_general=began_general,
+        tracer="OPTIX" if plan.options.tracer == "OPTIX" else "SOFTWARE",
     )
 
 
 def _figures(plan: Plan, built: Built, name: str, seconds: dict[str, float], total: float) -> Iterator[KernelFigures]:
-    unit, architecture = built.unit, plan.target.architecture
+    unit = built.unit
+    architecture = None if unit.optix else plan.target.architecture  # OptiX chooses its own blocks
     resources = (built.module and built.module.resources()) or kernel_resources(built.binary)
     entries = sorted(resources or seconds or built.binary.entries() or [unit.name])
     usual_block = general_block(unit.name) if unit.general else plan.options.block(unit.name)
@@ -60,7 +62,7 @@ def _figures(plan: Plan, built: Built, name: str, seconds: dict[str, float], tot
             limit_origin="general" if unit.general and unit.register_limit else plan.options.origin(unit.name),
             block=block,
             inline_helpers=unit.inline_helpers,
-            registers=used.registers if used else None,
+            registers=(used.registers or None) if used else None,
             stack_bytes=used.stack_bytes if used else None,
             spill_store_bytes=used.spill_store_bytes if used else None,
             spill_load_bytes=used.spill_load_bytes if used else None,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...device.ledger import size_text
+from ..codegen.modules import CROSSINGS, OPTIX_PROGRAMS
 from ..options import DEFAULT_REGISTERS
 from ..report import (
     NAMES_SHOWN,
@@ -104,11 +105,15 @@ def feature_cost_text(report: KernelReport, feature: str) -> str | None:
     return ", ".join(text for text, amount in parts.items() if amount) or "nothing while sampling"
 
 
+def follows_paths(kernel: KernelFigures) -> bool:
+    return kernel.module in (*DEFAULT_REGISTERS, OPTIX_PROGRAMS, CROSSINGS)
+
+
 def kernel_rows(report: KernelReport, with_set_up: bool = True) -> Rows:
     """Each kernel, followed by the functions that it calls rather than inlines."""
     rows = [["Kernel", "Limit", "Block", "Registers", "Frame", "Spills", "Shared", "Occupancy", "Bound by", "Compile"]]
     for kernel in report.kernels:
-        if not (with_set_up or kernel.module in DEFAULT_REGISTERS):
+        if not (with_set_up or follows_paths(kernel)):
             continue
         rows.append(
             [
@@ -162,3 +167,8 @@ def kernels_text(report: KernelReport) -> str:
     if True in general:
         return "General and specialised kernels" if False in general else "General kernels"
     return "Specialised kernels, after general ones" if report.began_general else "Specialised kernels"
+
+
+def tracer_text(report: KernelReport) -> str:
+    name = "OptiX" if report.tracer == "OPTIX" else "The software tracer"
+    return f"{name} traces the rays" + (f". {report.tracer_note}" if report.tracer_note else "")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ...device.base import Module
 from ...device.ledger import Category
 from ..accel.bvh import BvhBuilder
+from ..accel.optix_trees import OptixTrees
 from ..device_cache import UploadCache
 from ..geometry.attributes import upload_grids, upload_layouts
 from ..geometry.buffers import upload_instances
@@ -22,11 +23,12 @@ from .mesh_store import MeshStore, StoredOffsets, curve_sets
 
 @dataclass(frozen=True)
 class UploadedGeometry:
-    """What the host keeps of the geometry, for the lights, the traversal stack and a bake."""
+    """What the host keeps of the geometry, for the lights, the tracers and a bake."""
 
     emitters: Emitters
     stack_depth: int
     first_triangles: NDArray[np.int64]  # of each mesh
+    optix_trees: OptixTrees
 
 
 def upload_geometry(
@@ -60,7 +62,7 @@ def upload_geometry(
         store.values.append(values.joined())
         upload_motions(device, placed, offsets, globals_)
         globals_["curve_sets"] = device.upload(curve_sets(allocations), Category.GEOMETRY, "hair segments").address
-        return UploadedGeometry(emitters, stack_depth, offsets.triangles)
+        return UploadedGeometry(emitters, stack_depth, offsets.triangles, OptixTrees(device, placed, offsets))
 
     allocations = store.hold(builder, placed, materials, monitor)
     monitor.raise_if_cancelled()

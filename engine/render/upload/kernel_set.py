@@ -12,6 +12,7 @@ from ..codegen.plan import Built
 from ..monitor import Monitor
 from .memory_budget import has_room_for_frame
 from .module_store import ModuleRequest
+from .tracer_choice import TracerChoice
 
 
 class KernelSet:
@@ -21,6 +22,7 @@ class KernelSet:
         self,
         device: Device,
         ends_on_megakernel: bool,
+        tracers: TracerChoice,
         specialised: ModuleRequest | None,
         general: Sequence[Built] = (),
         record: NDArray[np.void] | None = None,
@@ -28,6 +30,7 @@ class KernelSet:
         """`record` is what the general kernels are told of the scene."""
         self.record, self._device, self._request = record, device, specialised
         self.ends_on_megakernel = ends_on_megakernel  # or would, were it specialised
+        self.tracers = tracers
         self._units = specialised.units if specialised else ()
         self._built = [specialised.loaded(unit) if specialised else None for unit in self._units]
         self._given_up: set[int] = set()
@@ -40,7 +43,7 @@ class KernelSet:
         return not (self._built and all(self._built))
 
     def take_over(self, monitor: Monitor) -> bool:
-        """Loads the specialised modules that have been compiled since. Returns whether there were any."""
+        """Loads the specialised modules that have been compiled since, and OptiX's. Returns whether there were any."""
         missing = [index for index, built in enumerate(self._built) if not (built or index in self._given_up)]
         for index in missing:
             try:
@@ -48,7 +51,7 @@ class KernelSet:
             except DeviceError as error:
                 self._given_up.add(index)
                 monitor.inform(f"General kernels go on with the render. {error}")
-        return any(self._built[index] for index in missing)
+        return self.tracers.take_over(monitor, self.is_general) or any(self._built[index] for index in missing)
 
     def _load(self, index: int) -> Built | None:
         unit = self._units[index]
@@ -73,7 +76,7 @@ class KernelSet:
         return self._general[name].module if name in self._general else None
 
     def in_use(self) -> list[Built]:
-        specialised = list(filter(None, self._built))
+        specialised = [*filter(None, self._built), *self.tracers.built]
         if not self.is_general:
             return specialised
         missing = {
@@ -85,9 +88,10 @@ class KernelSet:
         return specialised + [built for name, built in self._general.items() if name not in replaced]
 
     def held(self) -> list[Built]:
-        return [*filter(None, self._built), *self._general.values()]
+        return [*filter(None, self._built), *self._general.values(), *self.tracers.built]
 
     def abandon(self) -> None:
         """Stops compiling what no other render wants."""
+        self.tracers.abandon()
         if self._request:
             self._request.close()

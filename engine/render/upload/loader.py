@@ -100,10 +100,11 @@ class SceneLoader:
                 uploaded = self._upload(upload, plan.analysis.placed.packed, monitor)
             with monitor.phase(Phase.COMPILE):
                 plan, finder = self._deep_enough(plan, uploaded.stack_depth, helpers, monitor)
-                kernels = self._kernels = choice.kernels(plan, uploaded.stack_depth)
             with monitor.phase(Phase.BUILD):
-                set_budget(device, largest_frame(helpers + kernels.held()), options.memory_limit)
                 warn_of_coincident_surfaces(device, finder, plan.analysis, uploaded.globals, monitor)
+            with monitor.phase(Phase.COMPILE):
+                kernels = self._kernels = choice.kernels(plan, uploaded)
+                set_budget(device, largest_frame(helpers + kernels.held()), options.memory_limit)
             self.modules.trim(helpers + kernels.held())
             on_failure.pop_all()
         return LoadedScene(plan, uploaded, helpers, kernels, self._arena, self._film_arena, self._denoiser, self._memo)

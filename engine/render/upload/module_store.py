@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...device.base import Device
+from ...device.optix.module import OptixModule
 from ...device.toolchain.cache import Binary
 from ...device.toolchain.compile_queue import Urgency
 from ...device.toolchain.compiler import Compilation, Compiler, Unit
@@ -27,7 +28,7 @@ class ModuleStore:
         return built
 
     def load(self, compiler: Compiler, unit: Unit, binary: Binary) -> Built:
-        module = self.device.load(binary)
+        module = OptixModule(self.device, binary, unit.optix) if unit.optix else self.device.load(binary)
         module.most_threads = self.device.row_threads * has_rows(unit)
         built = self.loaded[compiler.identity, unit] = Built(unit, binary, module)
         return built
@@ -35,7 +36,9 @@ class ModuleStore:
     def trim(self, in_use: Sequence[Built]) -> None:
         used = set(map(id, in_use))
         for key in [key for key, built in self.loaded.items() if id(built) not in used][: -MAX_STALE_MODULES or None]:
-            if module := self.loaded.pop(key).module:
+            if isinstance(module := self.loaded.pop(key).module, OptixModule):
+                module.unload()
+            elif module:
                 self.device.unload(module)
 
 

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ...device.base import Arena, Device, Module
+from ...device.base import Arena, Buffer, Device, Module
+from ..accel.optix_trees import OptixTrees
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
 from ..device_cache import PersistentUploadCache, UploadCache
@@ -41,6 +42,8 @@ class DeviceScene:
     globals: NDArray[np.void]  # all but the film
     stack_depth: int
     pages: PageCache | None  # if any texture is paged
+    optix_trees: OptixTrees
+    software_tree: Buffer | None  # its nodes, unless the next scene may need them
 
 
 class PersistentScene:
@@ -102,7 +105,9 @@ def upload_scene(
         upload_bake(device, builder, scene.bake, placed, geometry.first_triangles, globals_)
     cache.end()
     device.release_stacks()
-    return DeviceScene(globals_, geometry.stack_depth, pages)
+    return DeviceScene(
+        globals_, geometry.stack_depth, pages, geometry.optix_trees, None if persistent else store.nodes.buffer
+    )
 
 
 def _displaced(

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from functools import partial
 
 from ...device.base import Device
 from ...device.toolchain.compile_queue import Urgency
@@ -15,6 +16,8 @@ from ..monitor import Monitor
 from .kernel_set import KernelSet
 from .memory_budget import ASSUMED_FRAME, fits_easily, largest_frame
 from .module_store import ModuleRequest, ModuleStore
+from .scene import DeviceScene
+from .tracer_choice import TracerChoice
 
 _preparing: set[str] = set()  # families of compilers
 
@@ -58,18 +61,21 @@ class Specialisation:
             return ASSUMED_FRAME
         return largest_frame(first.wait(self._monitor) if first else [])
 
-    def kernels(self, plan: Plan, stack_depth: int) -> KernelSet:
+    def kernels(self, plan: Plan, uploaded: DeviceScene) -> KernelSet:
         """`plan` may have a deeper stack than the first, now that the trees are built."""
         if self._specialised and plan is not self._plan:
             shallow, self._specialised = self._specialised, self._request_specialised(plan)
             self._start_specialised()
             shallow.close()
+        tracers = TracerChoice(self._store, plan, uploaded, self._monitor)
+        self._on_failure.callback(tracers.abandon)
+        kernels = partial(KernelSet, self._device, plan.megakernel, tracers, self._specialised)
         if not self._general:
             if self._specialised:
                 self._specialised.wait(self._monitor)
-            return KernelSet(self._device, plan.megakernel, self._specialised)
-        record = sampling_record(plan.analysis, plan.options, stack_depth)
-        return KernelSet(self._device, plan.megakernel, self._specialised, self._general.wait(self._monitor), record)
+            return kernels()
+        record = sampling_record(plan.analysis, plan.options, uploaded.stack_depth)
+        return kernels(self._general.wait(self._monitor), record)
 
     def _general_measure(self) -> ModuleRequest | None:
         """AUTO uses it wherever it is built, so that lights and displacement do not depend on what is in the cache."""
