@@ -47,8 +47,9 @@ DEVICE LobeSample sample_guided(Path& path, const ShadingPoint& point, const Sur
   const GuideCell cell =
       guidable ? GuideCell::at(globals.guiding, point.position, point.geometric_normal) : GuideCell{};
   const bool guided = cell.table && u.z < GUIDED_SHARE;
-  LobeSample sample =
-      guided ? LobeSample{cell.sample({u.x, u.y})} : sample_lobe(surface.lobes[chosen], point.incoming, u);
+  LobeSample sample = {};
+  if (guided) sample.direction = cell.sample({u.x, u.y});
+  else sample = sample_lobe(surface.lobes[chosen], point.incoming, u);
   if (!guidable || !(cell.table || is_training()) || is_zero(sample.direction)) return sample;
 
   const float3 direction = normalize(sample.direction);
