@@ -70,7 +70,11 @@ def _draw_kernel(layout: Any, kernel: KernelFigures) -> None:
     if kernel.register_limit:
         rows.append(["Limit", f"{kernel.register_limit}, {ORIGINS[kernel.limit_origin]}"])
     if kernel.module == OPTIX_PROGRAMS:
-        rows += [["Registers", figure(kernel.registers)], ["Stack", figure(kernel.stack_bytes, "", " B")]]
+        rows += [
+            ["Registers", figure(kernel.registers)],
+            ["Stack", figure(kernel.stack_bytes, "", " B")],
+            ["Spills", figure(kernel.spill_store_bytes, "", " B")],
+        ]
     elif kernel.registers is not None:
         rows += [
             ["Registers", str(kernel.registers)],

@@ -180,6 +180,7 @@ class Device(ABC):
     row_threads: int  # that one launch of a general kernel has at most, each with a row of state
     starts_general = False  # whether a render may begin on general kernels. The CPU compiles its own soon enough
     display_reserve = 0  # bytes of the card to leave to the desktop and to Blender's interface
+    optix_frame: int | None = None  # the stack that OptiX's launches have reserved for each resident thread
     timing_stride = 29  # one launch in this many is timed. A prime keeps in step with no scheduler's rounds
 
     def __init__(self) -> None:

@@ -183,9 +183,10 @@ class CudaDevice(Device):
         runtime.deviceSetLimit(runtime.cudaLimitStackSize, 0)
         for module in self._modules:
             module.largest_frame = 0
+        self.optix_frame = None
 
     def largest_frame(self) -> int:
-        return round_up(max((module.largest_frame for module in self._modules), default=0), FRAME_ALIGNMENT)
+        return round_up(max([self.optix_frame or 0, *(each.largest_frame for each in self._modules)]), FRAME_ALIGNMENT)
 
     def overhead(self) -> dict[Category, int]:
         return {

@@ -3,7 +3,8 @@
 #include "integrator/shadow.cuh"
 #include "optix/query.cuh"
 
-KERNEL shade_crossings(Shadow* shadows, const uint* outcomes, const Crossing* crossings, const PoolCounts* counts) {
+KERNEL shade_crossings(Shadow* shadows, const uint* outcomes, const ShadowCrossing* crossings,
+                       const PoolCounts* counts) {
   for (const uint index : grid_range(counts->shadows)) {
     const Stopwatch stopwatch = Stopwatch::start();
     const uint outcome = outcomes[index];
@@ -13,7 +14,7 @@ KERNEL shade_crossings(Shadow* shadows, const uint* outcomes, const Crossing* cr
     filter.start(queued(shadows, index), traversal);
     if (HAS_TRANSPARENT_SHADOWS) {
       NO_UNROLL for (uint i = 0; !blocked && i < min(outcome, MAX_CROSSINGS); i++) {
-        const Crossing at = crossings[index * MAX_CROSSINGS + i];
+        const ShadowCrossing at = crossings[index * MAX_CROSSINGS + i];
         blocked = filter.accepts(primitive_at(at.primitive), {at.t, at.u, at.v, at.primitive}, at.instance);
       }
       // Leaves and their like have mostly stopped the ray by now. The software tracer takes the rest from the start.

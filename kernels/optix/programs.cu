@@ -64,7 +64,7 @@ struct ShadowArguments {
   const OptixScene* scene;
   const Shadow* shadows;
   uint* outcomes;
-  Crossing* crossings;
+  ShadowCrossing* crossings;
   const PoolCounts* counts;
 };
 
@@ -104,7 +104,7 @@ KERNEL __raygen__shadow() {
 }
 
 // A tree may hold a primitive twice, and the scene's arrays hold a volume's boundary twice.
-DEVICE bool is_recorded(const Query& query, const Crossing* crossings, uint count) {
+DEVICE bool is_recorded(const Query& query, const ShadowCrossing* crossings, uint count) {
   for (uint i = 0; i < count; i++)
     if (crossings[i].instance == query.hit_instance &&
         primitive_triangle(crossings[i].primitive) == primitive_triangle(query.hit.primitive))
@@ -115,7 +115,7 @@ DEVICE bool is_recorded(const Query& query, const Crossing* crossings, uint coun
 KERNEL __anyhit__shadow() {
   const auto queue = launch_arguments<ShadowArguments>();
   const uint index = payload_word(RAY_WORD), count = payload_word(CROSSINGS_WORD);
-  Crossing* crossings = queue.crossings + index * MAX_CROSSINGS;
+  ShadowCrossing* crossings = queue.crossings + index * MAX_CROSSINGS;
   ShadowQuery query(queue, index);
   if (!query.take(read_only(*queue.scene), current_candidate())) return ignore_candidate();
   if (!query.is_opaque && is_recorded(query, crossings, count)) return ignore_candidate();

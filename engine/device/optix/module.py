@@ -60,9 +60,19 @@ class OptixModule(Module):
         table, optix = self._tables.get(key) or self._table(*key), self._device.optix()
         pipelines, parameters = self._pipelines.result().handles, (self._globals.address, self._globals.size)
         pipeline = pipelines[stream % len(pipelines)]
+        before = self._device.free_and_total() if self._device.optix_frame is None else None
         self._timer.run(
             kernel, stream, lambda queue: optix.call("Launch", pipeline, queue, *parameters, table, threads, 1, 1)
         )
+        if before:
+            self._measure_stack(before[0])
+
+    def _measure_stack(self, free_before: int) -> None:
+        """OptiX does not tell what traversal itself takes, but the driver reserves that at the first launch."""
+        device = self._device
+        device.synchronize()
+        free, _ = device.free_and_total() or (free_before, 0)
+        device.optix_frame = device.largest_frame() + max(free_before - free, 0) // device.resident_threads
 
     def _table(self, kernel: str, addresses: tuple[int, ...]) -> Any:
         if len(self._tables) == MAX_TABLES:

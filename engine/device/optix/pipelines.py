@@ -87,5 +87,12 @@ class Pipelines:
         return header.raw
 
     def _figures(self, kernel: str, groups: list[ctypes.c_void_p]) -> KernelResources:
-        registers = re.search(rf"__raygen__{kernel}\w*\W+register count\W+(\d+)", self._log)
-        return KernelResources(int(registers[1]) if registers else 0, self._stack(groups, self.handles[0]), None, None)
+        """Its compiler logs them, unless the module comes from the driver's cache. Then only the stack is known."""
+        logged = re.search(rf"Function properties for __raygen__{kernel}\w*((?:\s+[a-z ()]+:\s+\d+)+)", self._log)
+        figures = {
+            name: int(value) for name, value in re.findall(r"(\w[\w ]*\w)[^:]*:\s+(\d+)", logged[1] if logged else "")
+        }
+        stack = self._stack(groups, self.handles[0]) + figures.get("direct stack size", 0)
+        return KernelResources(
+            figures.get("register count", 0), stack, figures.get("direct spills"), figures.get("direct spills")
+        )

@@ -27,7 +27,7 @@ OPTIX_INSTANCE = Struct(
     "OptixInstance", to_world=TRANSFORM, id=UINT, record=UINT, mask=UINT, flags=UINT, child=UINT64, pad=UINT[2]
 )
 MOTION_HEAD = Struct("MotionHead", child=UINT64, keys=UINT, begin=FLOAT, end=FLOAT, pad=UINT[3])
-CROSSING = Struct("Crossing", t=FLOAT, u=FLOAT, v=FLOAT, primitive=UINT, instance=UINT)
+CROSSING = Struct("ShadowCrossing", t=FLOAT, u=FLOAT, v=FLOAT, primitive=UINT, instance=UINT)
 
 GLOBAL_FIELDS: dict[str, Type | Struct] = {}
 CONSTANTS = {"MAX_CROSSINGS": MAX_CROSSINGS}
