@@ -2,6 +2,7 @@
 #define SLICED_LAUNCHES 1
 #include "bvh/collapse.cuh"
 #include "bvh/leaves.cuh"
+#include "bvh/orient.cuh"
 #include "bvh/refit.cuh"
 #include "bvh/sort.cuh"
 #include "geometry/normals.cuh"

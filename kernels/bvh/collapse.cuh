@@ -57,29 +57,30 @@ constexpr float PLANE_MARGIN = 1.0f / 64;
 
 DEVICE float round_up_to_bfloat(float x) { return as_float((as_uint(x) + 0xffffu) & 0xffff0000u); }
 
-// `box_in` gives the box in each slot, which is empty if that is unused.
+// `box_in` gives the box in each slot, which is empty if that is unused. For `axis`, see orientation.cuh.
 template <class BoxIn>
-DEVICE void quantize_children(const Box& box, BoxIn box_in, BvhNode& node) {
+DEVICE void quantize_children(const Box& box, BoxIn box_in, BvhNode& node, uint axis = 0) {
   const float3 size = box.high - box.low;
   const float least = max(largest(size) * 0x1p-16f, 1e-20f);
   const float3 step = max(size, splat(least)) * (1.0f / 254);
   // Far from zero, subtracting the margin may change nothing, but then the origin is exact.
   node.origin = box.low - step * (2 * PLANE_MARGIN);
   const float3 exact = max(step, (box.high - node.origin) * (1 / 254.5f));
-  const float3 scale = {round_up_to_bfloat(exact.x), round_up_to_bfloat(exact.y), exact.z};
+  const float3 scale = {round_up_to_bfloat(exact.x), round_up_to_bfloat(exact.y),
+                        as_float(as_uint(round_up_to_bfloat(exact.z)) | axis)};
   node.scale_xy = as_uint(scale.x) | as_uint(scale.y) >> 16;
   node.scale_z = scale.z;
-  UNROLL for (uint axis = 0; axis < 3; axis++) {
+  UNROLL for (uint along = 0; along < 3; along++) {
     uint64 lows = 0, highs = 0;
     for (uint slot = 0; slot < 8; slot++) {
       const Box child = box_in(slot);
       if (child.low.x > child.high.x) continue;
-      const float low = component((child.low - node.origin) / scale, axis);
-      const float high = component((child.high - node.origin) / scale, axis);
+      const float low = component((child.low - node.origin) / scale, along);
+      const float high = component((child.high - node.origin) / scale, along);
       lows |= uint64(clamp(floorf(low - PLANE_MARGIN), 0.0f, 255.0f)) << 8 * slot;
       highs |= uint64(clamp(ceilf(high + PLANE_MARGIN), 0.0f, 255.0f)) << 8 * slot;
     }
-    node.planes[axis] = {uint(lows), uint(lows >> 32), uint(highs), uint(highs >> 32)};
+    node.planes[along] = {uint(lows), uint(lows >> 32), uint(highs), uint(highs >> 32)};
   }
 }
 

@@ -69,7 +69,9 @@ DEVICE Primitive curve_place(const BuildInput& input, uint id, uint instance) {
       subsegment.a, id, subsegment.b, instance, subsegment.packed(), input.curve_tags[segment.face + set.tag_shift]};
 }
 
-DEVICE Box curve_box(const Primitive& primitive) {
+// In the space that `moved` takes a point to, without scaling it.
+template <class Move>
+DEVICE Box curve_box(const Primitive& primitive, Move moved) {
   const Subsegment subsegment = subsegment_of(primitive);
   float reach_a = subsegment.radius_a, reach_b = subsegment.radius_b;
   if (curve_shape(primitive.triangle) == SHAPE_ROUND) {
@@ -78,7 +80,12 @@ DEVICE Box curve_box(const Primitive& primitive) {
     reach_a /= max(dot(axis, subsegment.tangent_a()), 0.7f);
     reach_b /= max(dot(axis, subsegment.tangent_b()), 0.7f);
   }
-  return {min(subsegment.a - reach_a, subsegment.b - reach_b), max(subsegment.a + reach_a, subsegment.b + reach_b)};
+  const float3 a = moved(subsegment.a), b = moved(subsegment.b);
+  return {min(a - reach_a, b - reach_b), max(a + reach_a, b + reach_b)};
+}
+
+DEVICE Box curve_box(const Primitive& primitive) {
+  return curve_box(primitive, [](float3 point) { return point; });
 }
 
 DEVICE Box primitive_box(const Primitive& primitive) {

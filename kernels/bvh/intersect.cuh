@@ -2,16 +2,21 @@
 #pragma once
 
 #include "bvh/far_triangle.cuh"
+#include "bvh/orientation.cuh"
+
+DEVICE float3 safe_inverse(float3 direction) {
+  const auto invert = [](float x) { return 1 / copysignf(max(fabsf(x), 1e-18f), x); };
+  return {invert(direction.x), invert(direction.y), invert(direction.z)};
+}
 
 struct BoxRay {
   float3 origin, direction, inverse;
   uint octant;  // bit i is set if the ray goes up axis i
 
   DEVICE void set(float3 from, float3 towards) {
-    const auto invert = [](float x) { return 1 / copysignf(max(fabsf(x), 1e-18f), x); };
     origin = from;
     direction = towards;
-    inverse = {invert(towards.x), invert(towards.y), invert(towards.z)};
+    inverse = safe_inverse(towards);
     octant = uint(inverse.x > 0) | uint(inverse.y > 0) << 1 | uint(inverse.z > 0) << 2;
   }
 };
@@ -51,10 +56,15 @@ struct Slabs {
 
 // Returns the bits of `node.slots` whose boxes the ray meets.
 DEVICE uint intersect_children(const BvhNode& node, const BoxRay& ray, float t_min, float t_max) {
-  const float3 offset = node.origin - ray.origin;
-  const Slabs x(node.planes[0], as_float(node.scale_xy & 0xffff0000u), offset.x, ray.inverse.x);
-  const Slabs y(node.planes[1], as_float(node.scale_xy << 16), offset.y, ray.inverse.y);
-  const Slabs z(node.planes[2], node.scale_z, offset.z, ray.inverse.z);
+  float3 offset = node.origin - ray.origin, inverse = ray.inverse;
+  if (HAS_CURVES && node_axis(node)) {
+    const Frame frame = axis_frame(node_axis(node));
+    offset = frame.to_local(offset);
+    inverse = safe_inverse(frame.to_local(ray.direction));
+  }
+  const Slabs x(node.planes[0], as_float(node.scale_xy & 0xffff0000u), offset.x, inverse.x);
+  const Slabs y(node.planes[1], as_float(node.scale_xy << 16), offset.y, inverse.y);
+  const Slabs z(node.planes[2], node.scale_z, offset.z, inverse.z);
   uint hits = 0;
   UNROLL for (uint slot = 0; slot < 8; slot++) {
     const int enter = max(max(max(x.enter(slot), y.enter(slot)), z.enter(slot)), int(as_uint(t_min)));

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "bvh/curve_leaves.cuh"
+#include "bvh/fragments.cuh"
 #include "util/parallel.cuh"
 
 DEVICE Primitive triangle_place(const BuildInput& input, uint triangle, uint instance) {
@@ -16,8 +17,11 @@ DEVICE Primitive triangle_place(const BuildInput& input, uint triangle, uint ins
 }
 
 DEVICE Primitive primitive_place(const BuildInput& input, uint id, uint instance) {
+  const bool is_copy = instance != NONE && instance & COPIED;
+  instance -= is_copy ? COPIED : 0;
   Primitive primitive = is_curve_or_point(id) ? curve_place(input, id, instance) : triangle_place(input, id, instance);
   if (instance != NONE) primitive.tag &= input.instances[instance].visibility | ~RAY_ALL;
+  primitive.tag |= is_copy ? PRIMITIVE_COPY : 0;
   return primitive;
 }
 
@@ -51,6 +55,12 @@ DEVICE BuildRun run_of(uint leaf, uint run_count, const BuildRun* runs) {
 }
 
 DEVICE BinaryNode leaf_node(const BuildInput& input, const BuildRun& run, uint leaf) {
+  if (run.triangle == FRAGMENTS) {
+    const Fragment fragment = input.fragments[leaf - run.first];
+    const Primitive whole = triangle_place(input, fragment.triangle, fragment.instance);
+    const Box box = fragment_box(whole, fragment.number, fragment.count, input.cube);
+    return {box.low, fragment.triangle, box.high, fragment.instance | COPIED};
+  }
   const uint triangle = run.triangle == NONE ? NONE : run.triangle + leaf - run.first;
   Box box;
   if (triangle == NONE && input.instance_sweeps && input.instance_sweeps[run.instance].moves) {
@@ -65,8 +75,34 @@ DEVICE BinaryNode leaf_node(const BuildInput& input, const BuildRun& run, uint l
   } else {
     const Primitive primitive = primitive_place(input, triangle, run.instance);
     box = input.point_sweeps && run.instance == NONE ? swept_box(input, primitive) : primitive_box(primitive);
+    if (const uint count = run.tree ? 1 : fragment_count(primitive, input); count > 1)
+      box = fragment_box(primitive, 0, count, input.cube);
   }
-  return {box.low, triangle, box.high, run.instance};
+  const bool is_boundary = run.tree && triangle != NONE && run.instance != NONE;
+  return {box.low, triangle, box.high, run.instance | (is_boundary ? COPIED : 0)};
+}
+
+DEVICE Primitive triangle_to_cut(const BuildInput& input, const BuildRun& run, uint leaf) {
+  const bool may_be_cut = !run.tree && !is_curve_or_point(run.triangle);  // nor is an instance
+  return may_be_cut ? triangle_place(input, run.triangle + leaf - run.first, run.instance)
+                    : Primitive{{}, 0, {}, NONE, {}, 0};
+}
+
+// Counts the triangles by their need of cuts, in steps of an eighth of a doubling.
+KERNEL count_needs(uint leaves, uint run_count, const BuildRun* runs, const BuildInput* input, uint* histogram) {
+  for (const uint leaf : grid_range(leaves)) {
+    const float need = need_of_cuts(triangle_to_cut(*input, run_of(leaf, run_count, runs), leaf), input->cube);
+    if (need * MAX_CUT_RATE >= 1) atomic_add(histogram + (as_uint(need) >> NEED_SHIFT), 1);
+  }
+}
+
+// A triangle's own leaf is its first fragment.
+KERNEL list_fragments(uint leaves, uint run_count, const BuildRun* runs, const BuildInput* input, uint* listed) {
+  for (const uint leaf : grid_range(leaves)) {
+    const Primitive triangle = triangle_to_cut(*input, run_of(leaf, run_count, runs), leaf);
+    const uint count = fragment_count(triangle, *input), first = count > 1 ? atomic_add(listed, count - 1) : 0;
+    for (uint i = 1; i < count; i++) input->fragments[first + i - 1] = {triangle.triangle, triangle.instance, i, count};
+  }
 }
 
 // Keys order the leaves by tree, and within a tree along a Morton curve through `cubes`: a corner and 1 / size.

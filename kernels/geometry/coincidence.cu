@@ -6,11 +6,11 @@
 
 struct SecondSurface {
   static constexpr bool ANY_HIT = true;
-  uint first, first_instance;
+  uint first, first_instance;  // its triangle, of which the tree may have copies
   float3 normal;
 
-  DEVICE bool accepts(const Primitive& primitive, const Hit& hit, uint owner) const {
-    if (!is_triangle(primitive) || (hit.primitive == first && owner == first_instance)) return false;
+  DEVICE bool accepts(const Primitive& primitive, const Hit&, uint owner) const {
+    if (!is_triangle(primitive) || (primitive.triangle == first && owner == first_instance)) return false;
     const Triangle other = triangle_in_world(primitive, owner);
     return fabsf(dot(safe_normalize(accurate_cross(other.b - other.a, other.c - other.a)), normal)) > 0.9999f;
   }
@@ -36,7 +36,7 @@ DEVICE uint4 coincidence_along(float3 origin, float3 direction, const unsigned c
     const ShadingPoint point = point_on_primitive(primitive, instance, hit, -direction, hit.t, 0, 0, MID_SHUTTER);
     const float3 normal = point.geometric_normal;
     const float offset = primitive_ray_offset(primitive, point);
-    SecondSurface second = {hit.primitive, instance, normal};
+    SecondSurface second = {primitive.triangle, instance, normal};
     traversal.start(point.position + normal * offset, -normal, 0, 2 * offset, RAY_CAMERA | RAY_SHADOW | RAY_DIFFUSE);
     traversal.run(stack, second);
     if (traversal.hit.primitive != NONE) return {instance, material, traversal.hit_instance, traversal.hit_material};

@@ -10,7 +10,7 @@ constexpr uint MAX_KEYS = 0xffff;
 
 // Tree 0 is the world's, whose entry in `meshes` only says what is large. The others are in the order of their numbers.
 DEVICE uint part_of(const Primitive& primitive, uint trees, const SharedMesh* meshes) {
-  if (!(primitive.tag & RAY_ALL)) return NONE;
+  if (!(primitive.tag & RAY_ALL) || primitive.tag & PRIMITIVE_COPY) return NONE;
   uint tree = 0;
   if (primitive.instance == NONE) {
     tree = last_not_above(trees, primitive.triangle, [&](uint i) { return meshes[i].first; });

@@ -103,12 +103,10 @@ KERNEL __raygen__shadow() {
   if (HAS_RENDER_TIME) stopwatch.charge_pixel(queued(queue.shadows, index).pixel);
 }
 
-// A tree may hold a primitive twice, and the scene's arrays hold a volume's boundary twice.
+// OptiX may have cut a primitive, and then meets it more than once.
 DEVICE bool is_recorded(const Query& query, const ShadowCrossing* crossings, uint count) {
   for (uint i = 0; i < count; i++)
-    if (crossings[i].instance == query.hit_instance &&
-        primitive_triangle(crossings[i].primitive) == primitive_triangle(query.hit.primitive))
-      return true;
+    if (crossings[i].instance == query.hit_instance && crossings[i].primitive == query.hit.primitive) return true;
   return false;
 }
 

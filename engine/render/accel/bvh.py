@@ -16,12 +16,14 @@ from numpy.typing import NDArray
 from ...device.base import Buffer, Device, Module
 from ...device.ledger import Category
 from ..geometry.buffers import MeshOffsets
+from ..geometry.curves import is_hair
 from ..geometry.instancing import SceneInstances
 from ..geometry.palettes import PackedRecords, Words, packed_primitives
 from ..monitor import Monitor
 from ..structs.geometry import BINARY_NODE, BVH_NODE, GRAFT, LEAF_TRIANGLES, NODE_FIT, NONE, PRIMITIVE, PrimitiveFlag
 from ..timeline import Phase
 from .binary_tree import CLUSTER, BinaryTrees, Output, scratch
+from .fragments import fragment_budget, with_fragments
 from .runs import build_runs, tree_cubes
 from .sort import sort_keys
 
@@ -84,8 +86,9 @@ class _Leaves:
 class BvhBuilder:
     """Builds the 8-wide BVH on the device."""
 
-    def __init__(self, device: Device, kernels: Module, monitor: Monitor) -> None:
-        self.device, self.kernels, self.monitor = device, kernels, monitor
+    def __init__(self, device: Device, kernels: Module, monitor: Monitor, cuts: bool = False) -> None:
+        """With `cuts`, the scene's tree may hold a long opaque triangle several times."""
+        self.device, self.kernels, self.monitor, self._cuts = device, kernels, monitor, cuts
 
     def build(
         self,
@@ -108,8 +111,10 @@ class BvhBuilder:
         wanted = selection or TreeSelection(np.arange(len(cubes)), 0, 0)
         cubes = cubes[wanted.trees[wanted.trees < len(cubes)]]
         runs, leaves = build_runs(placed, offsets, mesh_tags, wanted.trees)
-        ends = piece_ends(leaves) if 0 in wanted.trees else [0, leaves]  # a tree that is kept must be fit to refit
         with self.monitor.phase(Phase.BUILD), device.scratch():
+            if self._cuts and 0 in wanted.trees and (budget := fragment_budget(placed)):
+                runs, leaves = with_fragments(device, self.kernels, runs, leaves, build_input, cubes[0], budget)
+            ends = piece_ends(leaves) if 0 in wanted.trees else [0, leaves]  # a tree that is kept must be fit to refit
             source = _Leaves(runs, device.upload(runs, Category.SCRATCH, "BVH"), build_input)
             order, places = self._sorted(source, leaves, cubes), scratch(device, CLUSTER, leaves)
             totals = np.array([wanted.first_node + len(cubes), wanted.first_primitive], np.uint32)
@@ -133,6 +138,10 @@ class BvhBuilder:
                 packed = PackedTrees(waiting, records, triangles)
             else:
                 self.kernels.launch("finish_primitives", count, count, build_input, places, primitives)
+                if any(map(is_hair, placed.meshes)):
+                    arrays = wide_nodes.after(-wanted.first_node), primitives.after(-wanted.first_primitive)
+                    nodes, deforms = wide_nodes.count, int(placed.deforming.any())
+                    self.kernels.launch("orient_nodes", nodes, wanted.first_node, nodes, deforms, *arrays)
         boundary_root = wanted.first_node + len(cubes) - 1 if has_boundaries else NONE
         depth *= 1 if selection else min(len(cubes), 2)
         return Bvh(wide_nodes, primitives, boundary_root, depth, tuple(each.count for each in levels), packed)

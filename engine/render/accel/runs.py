@@ -40,10 +40,15 @@ def build_runs(
             parts.append(kinds.take(2 * meshes[rows] + placed.instanced[rows]))
             parts[-1]["instance"] = rows
     parts.append(of_meshes[with_tree[np.isin(placed.trees[with_tree], wanted)]])
-    runs = np.concatenate([part.view(np.uint8) for part in parts]).view(BUILD_RUN.dtype)  # quicker than by fields
+    runs = joined_runs(parts)
     ends = np.cumsum(runs["first"], dtype=np.int64)
     runs["first"] = ends - runs["first"]
     return runs, int(ends[-1])
+
+
+def joined_runs(parts: list[NDArray[np.void]]) -> NDArray[np.void]:
+    """As bytes, which is quicker than by fields and keeps the padding."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(BUILD_RUN.dtype)
 
 
 def tree_cubes(placed: SceneInstances, has_boundaries: bool) -> NDArray[np.float32]:

@@ -31,6 +31,12 @@ class Analysis:
     def features(self) -> frozenset[Feature]:
         return frozenset(self.causes)
 
+    @property
+    def gathers_hits(self) -> bool:
+        """Whether a kernel may go through all the opaque surfaces along a ray, and so must meet each only once."""
+        gathering = {Feature.SUBSURFACE, Feature.SHADOW_LINKING, Feature.SHADOW_CAUSTICS}
+        return bool(self.features & gathering) or any(each.traces for each in self.materials.surfaces)
+
     @staticmethod
     def of(
         scene: Scene,

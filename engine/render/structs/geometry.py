@@ -17,6 +17,11 @@ CURVE_PRIMITIVE, SHAPE_SHIFT = 1 << 31, 29
 LEAF_TRIANGLES = 3
 PALETTE_RECORDS = 64  # see kernels/geometry/palette.cuh
 GRAFT = 1 << 31  # see kernels/bvh/leaves.cuh
+FRAGMENTS = NONE - 1  # in place of a run's first triangle
+COPIED = 1 << 30  # added to the instance of a leaf whose primitive has another leaf
+MAX_FRAGMENTS = 256  # of a triangle
+MAX_CUT_RATE = 1 << 10  # fragments for a need of one
+NEED_SHIFT = 20  # takes a float to its bin
 POINT_CURVE = 1 << 13  # of a shading point's flags
 
 
@@ -25,6 +30,7 @@ class PrimitiveFlag(IntFlag):
 
     TRANSPARENT_SHADOW = 1 << 5
     BOUNDARY = 1 << 6  # of a volume
+    COPY = 1 << 7  # of another, for a further fragment or for the tree of boundaries
 
 
 TRANSFORM = Struct("Transform", x=FLOAT4, y=FLOAT4, z=FLOAT4)  # the rows of an affine matrix
@@ -37,7 +43,7 @@ BVH_NODE = Struct(
     first_child=UINT,
     first_primitive=UINT,
     slots=UINT,  # bit 24 + i: slot i is a node; bits 3i to 3i + 2: its triangles. 0 marks a BvhInstance
-    scale_z=FLOAT,
+    scale_z=FLOAT,  # see kernels/bvh/orientation.cuh for its low half
     planes=UINT4[3],  # for each axis, eight low bytes and eight high bytes
 )
 BVH_INSTANCE = Struct(
@@ -98,6 +104,7 @@ MOTION = Struct(
     normal_shifts=UINT,
 )
 SWEEP = Struct("Sweep", low=FLOAT3, high=FLOAT3, moves=UINT)
+FRAGMENT = Struct("Fragment", 16, triangle=UINT, instance=UINT, number=UINT, count=UINT)
 BUILD_INPUT = Struct(
     "BuildInput",
     positions=pointer(FLOAT3),
@@ -112,6 +119,9 @@ BUILD_INPUT = Struct(
     point_sweeps=pointer(FLOAT3),  # the lowest and the highest shift of each point
     meshes=UINT,
     segment_count=UINT,
+    cube=FLOAT4,  # these three are for kernels/bvh/fragments.cuh
+    fragments=pointer(FRAGMENT),
+    cut_rate=FLOAT,
 )
 TANGENT_INPUT = Struct(
     "TangentInput",
@@ -163,6 +173,11 @@ CONSTANTS = {
     "LEAF_TRIANGLES": LEAF_TRIANGLES,
     "PALETTE_RECORDS": PALETTE_RECORDS,
     "GRAFT": GRAFT,
+    "FRAGMENTS": FRAGMENTS,
+    "COPIED": COPIED,
+    "MAX_FRAGMENTS": MAX_FRAGMENTS,
+    "MAX_CUT_RATE": MAX_CUT_RATE,
+    "NEED_SHIFT": NEED_SHIFT,
     "POINT_CURVE": POINT_CURVE,
     **members("SHAPE", Shape),
     **members("PRIMITIVE", PrimitiveFlag),

@@ -39,6 +39,7 @@ def upload_geometry(
     materials: MaterialSet,
     globals_: NDArray[np.void],
     monitor: Monitor,
+    cuts: bool,
 ) -> UploadedGeometry:
     """Fills in the geometry's fields of the globals. Those of the materials are there already."""
     device, attributes = store.device, materials.attributes
@@ -53,7 +54,7 @@ def upload_geometry(
         )
         globals_["instances"], globals_["instance_count"] = instances.address, instances.count
         globals_["boundary_root"], stack_depth = store.build_scene_trees(
-            BvhBuilder(device, builder, monitor), placed, allocations, instances, mesh_tags
+            BvhBuilder(device, builder, monitor, cuts), placed, allocations, instances, mesh_tags
         )
         store.trim(placed, attributes)
         store.upload_packed(globals_)
@@ -68,7 +69,10 @@ def upload_geometry(
     monitor.raise_if_cancelled()
     grids = upload_grids(device, placed, attributes, cache)
     geometry = cache.get(
-        "instances", place_instances, lambda: (store.version, placed, attributes, materials.emitting), GLOBAL_FIELDS
+        "instances",
+        place_instances,
+        lambda: (store.version, placed, attributes, materials.emitting, cuts),
+        GLOBAL_FIELDS,
     )
     store.set_globals(globals_)
     return geometry

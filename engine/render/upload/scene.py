@@ -87,7 +87,7 @@ def upload_scene(
         with monitor.phase(Phase.BUILD):
             placed = _displaced(analysis, placed, cache, work)
     monitor.stage("Building the BVH")
-    geometry = upload_geometry(store, cache, builder, placed, materials, globals_, monitor)
+    geometry = upload_geometry(store, cache, builder, placed, materials, globals_, monitor, not analysis.gathers_hits)
     with monitor.phase(Phase.BUILD):
         if materials.with_volume:
             monitor.stage("Bounding the volumes")

@@ -25,10 +25,6 @@ from .scene import DeviceScene
 
 RACE_AFTER_SECONDS = 2.0  # of sampling, over all of a process's renders with the same features
 RACE_AFTER_BUILDS = 20  # and that many times as long as the trees take
-WALKING_FEATURES = {
-    *(Feature.TRANSPARENT_SHADOWS, Feature.SUBSURFACE, Feature.VOLUMES),
-    *(Feature.SHADOW_LINKING, Feature.SHADOW_CAUSTICS),
-}
 
 _unraced_seconds: dict[TuningKey, float] = defaultdict(float)
 
@@ -45,7 +41,7 @@ class OptixScene:
 
 def walks_software_tree(analysis: Analysis) -> bool:
     """Whether any kernel traces rays of its own, beside those in the queues."""
-    return bool(analysis.features & WALKING_FEATURES) or any(each.traces for each in analysis.materials.surfaces)
+    return analysis.gathers_hits or bool(analysis.features & {Feature.TRANSPARENT_SHADOWS, Feature.VOLUMES})
 
 
 class TracerChoice:

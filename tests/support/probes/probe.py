@@ -2,6 +2,7 @@
 
 import functools
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -36,14 +37,18 @@ def probe_unit(name, features=EVERY_FEATURE, stack_depth=None):
 class Probe:
     """A test module that sees a scene as the renderer would have uploaded it."""
 
-    def __init__(self, device, name, scene, flatten_triangles=0, features=EVERY_FEATURE, monitor=None):
+    def __init__(self, device, name, scene, flatten_triangles=0, features=EVERY_FEATURE, monitor=None, cuts=False):
         def load(*units):
             return [device.load(binary) for binary in device.compiler.compile(units)]
 
         monitor = monitor or Monitor()
         analysis = Analysis.of(scene, flatten_triangles, monitor)
         builder, *measure = load(builder_unit(), *ModuleWriter(analysis, Options()).measure())
-        uploaded = upload_scene(device, analysis, builder, Evaluator(device, *measure) if measure else None, monitor)
+        with mock.patch.object(Analysis, "gathers_hits", not cuts):
+            uploaded = upload_scene(
+                device, analysis, builder, Evaluator(device, *measure) if measure else None, monitor
+            )
+        self.globals = uploaded.globals
         uploaded.globals["film"] = device_film(device, scene.film).record()
         self.device, self.features, self.stack_depth = device, analysis.features, uploaded.stack_depth
         (self.module,) = load(probe_unit(name, features, uploaded.stack_depth))

@@ -26,10 +26,10 @@ def aimed_rays(triangles, count, seed=0):
     return rays_of(targets - directions * distances[:, None], directions, t_min, np.maximum(t_min, t_max), kinds)
 
 
-def tracer(device, scene, flatten=SHARED, monitor=None):
+def tracer(device, scene, flatten=SHARED, monitor=None, cuts=False):
     """Instancing is compiled in only where the renderer would."""
     features = EVERY_FEATURE - {Feature.INSTANCING} if flatten == FLATTENED else EVERY_FEATURE
-    return Probe(device, "rays", scene, flatten, features, monitor)
+    return Probe(device, "rays", scene, flatten, features, monitor, cuts)
 
 
 def check(probe, scene, count=400, seed=0):
