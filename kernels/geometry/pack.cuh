@@ -5,7 +5,8 @@
 #include "util/parallel.cuh"
 
 // `normal_starts` has, for each mesh: its first triangle, the domain of its normals, what to add to a point's
-// or a corner's index to find its normal, and the FACE_ bits of its smooth faces.
+// or a corner's index to find its normal, and the FACE_ bits of its smooth faces. The points may be written
+// over the corners, and the tags over the faces.
 KERNEL pack_triangles(uint count, uint meshes, const uint4* normal_starts, const uint3* triangle_corners,
                       const uint* corner_points, const uint* triangle_faces, const uint* face_tags,
                       const unsigned char* face_smooth, const float3* normals, uint3* triangle_points,

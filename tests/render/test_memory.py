@@ -24,7 +24,7 @@ from warpath.engine.render.integrator import pilot
 from warpath.engine.render.memo import Memo
 from warpath.engine.render.options import Options
 from warpath.engine.render.upload import memory_budget
-from warpath.engine.render.upload.memory_budget import compact_if_short, set_budget
+from warpath.engine.render.upload.memory_budget import compacted, set_budget
 from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.settings import Adaptive, Film, Region, Sampling
 
@@ -71,7 +71,7 @@ def foretold(choice, **options):
     card = own_card() if choice == "cuda" else None
     with open_device(choice) as device:
         plan = plan_render(scene_for(choice), Target.of(device), Reporter(), Options("SPLIT", **options))
-    return forecast(compact_if_short(plan, DryRunDevice(card), Reporter(), Memo()), card, Reporter()).memory
+    return forecast(compacted(plan, DryRunDevice(card), Reporter(), Memo()), card, Reporter()).memory
 
 
 @each_device

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.plain import picture_of
+from support.plain import picture_of, render
 from support.reports import Reporter, heavy_scene, limit_for, reported
 from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
@@ -18,6 +18,8 @@ from warpath.engine.render.diagnosis.forecast import forecast
 from warpath.engine.render.geometry import palettes
 from warpath.engine.render.options import Options, SchedulerParameters
 from warpath.engine.render.structs.geometry import PALETTE_RECORDS
+from warpath.engine.render.upload import memory_budget
+from warpath.engine.render.upload.loader import persistent_loader
 
 PACKED = SchedulerParameters(packed_geometry=True)
 
@@ -68,11 +70,26 @@ def test_little_geometry_is_not_packed_for_the_sake_of_large_textures():
     assert report.memory.moved_to_host and "PACKED_GEOMETRY" not in report.kernels.features
 
 
-def test_general_kernels_get_plain_geometry():
+def test_general_kernels_read_packed_geometry(device):
+    scene = gallery.lights()
+    scene = replace(scene, sampling=replace(scene.sampling, samples=4))
+    plain, other = (picture_of(each, device, "SPLIT") for each in (scene, with_another_seed(scene)))
+    monitor = Reporter()
+    assert_same_paths(render(scene, device, monitor, Options(tuning=PACKED, specialization="GENERAL")), plain, other)
+    assert "PACKED_GEOMETRY" in monitor.report.kernels.features and monitor.report.kernels.began_general
+
+
+def test_a_very_large_scene_is_packed_unless_it_is_kept(monkeypatch):
+    def is_packed(device):
+        render(heavy_scene(20, 8), device, monitor := Reporter(), Options("SPLIT"))
+        return "PACKED_GEOMETRY" in monitor.report.kernels.features
+
     with open_device("cpu") as device:
-        options = Options(tuning=PACKED), Options(tuning=PACKED, specialization="GENERAL")
-        plans = [plan_render(heavy_scene(2, 4), Target.of(device), Reporter(), each) for each in options]
-    assert [plan.analysis.placed.packed for plan in plans] == [True, False]
+        assert not is_packed(device)
+        monkeypatch.setattr(memory_budget, "SURE_PACKING_GAIN", 1 << 10)
+        assert is_packed(device)
+        with persistent_loader(device):
+            assert not is_packed(device)
 
 
 @pytest.mark.parametrize("smooth", [False, True])

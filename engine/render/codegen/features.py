@@ -175,7 +175,7 @@ def scene_features(
         Feature.PILOT: (automatic, integrator),
         Feature.BAKING: (scene.bake, "baking"),
         Feature.GUIDING: (scene.sampling.guiding_samples and not scene.bake, "Path Guiding"),
-        Feature.PACKED_GEOMETRY: (placed.packed, "a lack of memory"),
+        Feature.PACKED_GEOMETRY: (placed.packed, "the size of the geometry"),
     }
     for feature, (on, reason) in by_settings.items():
         add(feature, [reason] if on else [])

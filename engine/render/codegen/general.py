@@ -50,7 +50,6 @@ MOTION_FEATURES = {Feature.MOTION, Feature.DEFORMATION}
 ONLY_SPECIALISED = {
     Feature.RENDER_TIME: "the Render Time pass times the specialised kernels",
     Feature.BAKING: "the general kernels do not bake",
-    Feature.PACKED_GEOMETRY: "the general kernels do not read packed geometry",
     Feature.SHADOW_CAUSTICS: "the general kernels have no shadow caustics",
     Feature.GUIDING: "the general kernels do not guide paths",
 }

@@ -124,3 +124,11 @@ def _upload_grid(device: Device, grid: Grid, owner: str) -> NDArray[np.void]:
         cubic=grid.cubic,
         **{field: device.upload(array, Category.VOLUMES, owner).address for field, array in arrays.items()},
     )
+
+
+def indexed_domains(placed: SceneInstances, attributes: AttributeSlots, of_curves: bool) -> set[Domain]:
+    """The domains on which kernels look something up, for triangles or for curves."""
+    meshes = [mesh for mesh in placed.meshes if (mesh.curves is not None) == of_curves]
+    found = {attribute.domain for mesh in meshes for key, attribute in mesh.attributes.items() if key in attributes}
+    found |= {Domain.CORNER for mesh in meshes for key in mesh.tangent_maps if key in attributes}
+    return found.union(*(mesh.deformed_domains for mesh in meshes))

@@ -91,7 +91,7 @@ def join(parts: Sequence[NDArray[Any]], dtype: DTypeLike, offsets: Offsets | Non
         if offsets is None:
             target[:] = part.reshape(-1)
         else:
-            np.add(part.reshape(-1), int(offsets[index]), out=target)
+            np.add(part.reshape(-1), int(offsets[index]), out=target, casting="unsafe")
         at += part.size
     return joined
 
@@ -121,6 +121,7 @@ def upload_triangles(
     offsets: MeshOffsets,
     material_tags: NDArray[np.uint32],
     stretched_meshes: Bools | None = None,
+    keeps_corners: bool = True,
 ) -> Triangles:
     """`stretched_meshes` is for a placed that lacks some of its meshes' instances."""
     meshes, count = placed.meshes, int(offsets.triangles[-1])
@@ -128,16 +129,13 @@ def upload_triangles(
     def scratch(parts: Sequence[NDArray[Any]], dtype: DTypeLike, into: Domain | None = None) -> Buffer:
         return upload_joined(device, parts, dtype, Category.SCRATCH, "meshes", offsets.domains[into] if into else None)
 
-    corners = [mesh.triangle_corners for mesh in meshes]
-    triangles = Triangles(
-        shading=device.empty(TRIANGLE_SHADING.dtype, count, Category.GEOMETRY, "normals"),
-        points=device.empty(np.uint32, 3 * count, Category.GEOMETRY, "triangle points"),
-        corners=upload_joined(
-            device, corners, np.int32, Category.GEOMETRY, "triangle corners", offsets.domains[Domain.CORNER]
-        ),
-        positions=scratch([*(mesh.positions for mesh in meshes), placed.mesh_corners], np.float32),
-        tags=device.empty(np.uint32, count, Category.SCRATCH, "triangle tags"),
-    )
+    shading = device.empty(TRIANGLE_SHADING.dtype, count, Category.GEOMETRY, "normals")
+    # The kernel writes a triangle's tag over its face, and its points over its corners unless those are kept.
+    parts, firsts = [mesh.triangle_corners for mesh in meshes], offsets.domains[Domain.CORNER]
+    owner = "triangle corners" if keeps_corners else "triangle points"
+    corners = upload_joined(device, parts, np.uint32, Category.GEOMETRY, owner, firsts)
+    points = device.empty(np.uint32, 3 * count, Category.GEOMETRY, "triangle points") if keeps_corners else corners
+    tags = scratch([mesh.triangle_faces for mesh in meshes], np.uint32, Domain.FACE)
     normals = [mesh.normals.values for mesh in meshes if mesh.normals]
     normal_starts = np.zeros((len(meshes), 4), np.int64)
     normal_starts[:, 0] = offsets.triangles[:-1]
@@ -158,17 +156,19 @@ def upload_triangles(
             count,
             len(meshes),
             scratch([normal_starts.astype(np.uint32)], np.uint32),
-            triangles.corners,
+            corners,
             scratch([mesh.corner_points for mesh in meshes], np.int32, Domain.POINT),
-            scratch([mesh.triangle_faces for mesh in meshes], np.int32, Domain.FACE),
+            tags,
             scratch([material_tags[mesh.face_materials] for mesh in meshes], np.uint32),
             scratch([mesh.face_smooth for mesh in meshes], np.uint8),
             scratch(normals, np.float32),
-            triangles.points,
-            triangles.shading,
-            triangles.tags,
+            points,
+            shading,
+            tags,
         )
-    return triangles
+    positions = scratch([*(mesh.positions for mesh in meshes), placed.mesh_corners], np.float32)
+    kept = corners if keeps_corners else device.empty(np.uint32, 0, Category.GEOMETRY, "triangle corners")
+    return Triangles(shading, points, kept, positions, tags)
 
 
 def stretched_alone(placed: SceneInstances) -> Bools:

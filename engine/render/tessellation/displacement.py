@@ -13,7 +13,7 @@ from ...device.base import Buffer, Device, Module
 from ...device.ledger import Category
 from ...scene.arrays import Floats
 from ...scene.geometry import Attribute, AttributeKey, AttributeKind, Domain, Mesh
-from ..geometry.attributes import upload_attributes
+from ..geometry.attributes import indexed_domains, upload_attributes
 from ..geometry.buffers import MeshOffsets, Triangles, upload_instances, upload_triangles
 from ..geometry.instancing import SceneInstances
 from ..materials.evaluator import Evaluator
@@ -53,7 +53,8 @@ def displace(
     offsets, meshes = MeshOffsets(stage), list(placed.meshes)
     ends = offsets.domains[Domain.POINT].tolist()
     with device.scratch():
-        triangles = upload_triangles(device, builder, stage, offsets, tags)
+        has_corners = Domain.CORNER in indexed_domains(stage, materials.attributes, of_curves=False)
+        triangles = upload_triangles(device, builder, stage, offsets, tags, keeps_corners=has_corners)
         moved = _evaluate(device, builder, evaluator, stage, triangles, materials, globals_, monitor)
         normals_at = partial(_point_normals, device, builder, triangles.points, ends[-1])
         domains = {normals.domain for index in chosen if (normals := meshes[index].normals)}

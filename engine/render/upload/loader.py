@@ -23,7 +23,7 @@ from ..tessellation.triangle_limit import triangle_limit
 from ..timeline import Phase
 from .coincidence import warn_of_coincident_surfaces
 from .kernel_set import KernelSet
-from .memory_budget import compact_if_short, largest_frame, set_budget, upload_within_budget
+from .memory_budget import compacted, largest_frame, set_budget, upload_within_budget
 from .module_store import ModuleRequest, ModuleStore
 from .scene import DeviceScene, PersistentScene, upload_scene
 from .specialisation import Specialisation
@@ -82,7 +82,7 @@ class SceneLoader:
         scene = self._finished(scene, monitor, options)
         with monitor.phase(Phase.ANALYSIS):
             plan = plan_render(scene, Target.of(device), monitor, options, self._memo)
-            plan = compact_if_short(plan, device, monitor, self._memo)
+            plan = compacted(plan, device, monitor, self._memo, self._has_room)
         device.compiler = plan.compiler
         with ExitStack() as on_failure:
             with monitor.phase(Phase.UPLOAD):

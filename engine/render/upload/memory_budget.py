@@ -26,6 +26,7 @@ SMALL_POOL = 1 << 16  # paths. Below this a GPU idles so much that tiles cost le
 SMALLEST_POOL = 1 << 8
 ASSUMED_FRAME = 1024  # bytes, of kernels that are not compiled yet: twice what most take
 LEAST_PACKING_GAIN = 1 / 32  # of the memory, for which tracing may be slowed
+SURE_PACKING_GAIN = 512 * MIB  # 22 M triangles. Rays then wait for memory anyway, and packing slows them by about 3%
 BVH_SLACK = 64  # one part in this many: palettes follow the order of the leaves, which differs from build to build
 PASSING_BYTES = 1 << 14  # of small buffers that come and go, and must not keep a large one out of its share
 
@@ -39,8 +40,11 @@ def fits_easily(plan: Plan, device: Device, frame: int, beside: int = 0) -> bool
     return 2 * (sizes.total() + WORKING_RESERVE) - sizes[Category.TEXTURES] + beside < _room(plan, device, frame)
 
 
-def compact_if_short(plan: Plan, device: Device, monitor: Monitor, memo: Memo) -> Plan:
-    """Copies of instances and plain records are quicker to trace, and the first things to go where memory is short."""
+def compacted(plan: Plan, device: Device, monitor: Monitor, memo: Memo, persistent: bool = False) -> Plan:
+    """Copies of instances and plain records are quicker to trace, and the first things to go where memory is short.
+
+    A very large scene is packed in any case, unless it is to be kept on the device.
+    """
     room = _room(plan, device, ASSUMED_FRAME)
     room -= min(WORKING_RESERVE, room / 4)
 
@@ -54,9 +58,11 @@ def compact_if_short(plan: Plan, device: Device, monitor: Monitor, memo: Memo) -
     if plan.analysis.placed.flattened_counts.max(initial=0) > 1 and is_short():
         monitor.inform("Memory is short, so instances share their meshes")
         plan = replanned(flatten_triangles=0, flatten_in_all=plan.options.tuning.flatten_in_all and 0)
-    if packing_gain(plan.analysis.placed) > LEAST_PACKING_GAIN * room and is_short():
+    gain = packing_gain(plan.analysis.placed)
+    is_needed = gain > LEAST_PACKING_GAIN * room and is_short()
+    if is_needed or (gain > SURE_PACKING_GAIN and not persistent):
         plan = replanned(packed_geometry=True)
-    if plan.analysis.placed.packed:
+    if is_needed and plan.analysis.placed.packed:
         monitor.inform("Memory is short, so the geometry is packed")
     return plan
 

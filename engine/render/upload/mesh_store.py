@@ -17,7 +17,7 @@ from ...device.base import Arena, Buffer, Device, Module
 from ...device.ledger import Category
 from ...scene.geometry import AttributeKey, AttributeSlots, Domain, Mesh
 from ..accel.bvh import BvhBuilder, PackedTrees, TreeSelection
-from ..geometry.attributes import AttributeValues, Layout
+from ..geometry.attributes import AttributeValues, Layout, indexed_domains
 from ..geometry.buffers import MeshOffsets, stretched_alone, upload_joined, upload_segments, upload_triangles
 from ..geometry.instancing import SceneInstances
 from ..geometry.motion import upload_sweeps
@@ -103,7 +103,7 @@ class MeshStore:
         array = partial(GrowingArray, device, arena)
         self.shading = array(TRIANGLE_SHADING.dtype, Category.GEOMETRY, "normals")
         self.points = array(np.uint32, Category.GEOMETRY, "triangle points")
-        self.corners = array(np.int32, Category.GEOMETRY, "triangle corners")
+        self.corners = array(np.uint32, Category.GEOMETRY, "triangle corners")
         self.tags = array(np.uint32, Category.GEOMETRY, "triangle tags")
         self.positions = array(np.float32, Category.GEOMETRY, "positions")
         self.segments = array(SEGMENT.dtype, Category.GEOMETRY, "hair segments")
@@ -131,9 +131,8 @@ class MeshStore:
         """Appends the meshes that are new, and returns where all are."""
         keys = _mesh_keys(placed, materials)
         if not self.persistent:  # its trees are built with the scene's, in one go
-            allocations, _ = self._append_meshes(builder, placed, keys, materials.primitive_tags())
-            if Domain.CORNER not in indexed_domains(placed, materials.attributes, of_curves=False):
-                self.device.free(self.corners.buffer)
+            has_corners = Domain.CORNER in indexed_domains(placed, materials.attributes, of_curves=False)
+            allocations, _ = self._append_meshes(builder, placed, keys, materials.primitive_tags(), has_corners)
             if placed.packed:
                 self._packed_shading = packed_shading(self.device, builder, self.shading.buffer, monitor)
                 self.device.free(self.shading.buffer)
@@ -281,13 +280,18 @@ class MeshStore:
         self._batches.append(_Batch(sizes, [array.count for array in self._arrays], subsegments, trees))
 
     def _append_meshes(
-        self, builder: Module, batch: SceneInstances, keys: list[MeshKey], tags: NDArray[np.uint32]
+        self,
+        builder: Module,
+        batch: SceneInstances,
+        keys: list[MeshKey],
+        tags: NDArray[np.uint32],
+        keeps_corners: bool = True,
     ) -> tuple[list[MeshAllocation], int]:
         """Also returns the number of subsegments of hair that the store then holds."""
         device, first_triangle, first_subsegment = self.device, self.shading.count, self._batches[-1].subsegments
         offsets = MeshOffsets(batch, first_point=self.positions.count // 3)
         triangles = upload_triangles(
-            device, builder, batch, offsets, tags, np.array([each.stretched for each in keys], bool)
+            device, builder, batch, offsets, tags, np.array([each.stretched for each in keys], bool), keeps_corners
         )
         segments = upload_segments(device, batch, offsets, tags)
         hairy = [mesh.curves is not None for mesh in batch.meshes]
@@ -369,14 +373,6 @@ def curve_sets(allocations: Sequence[MeshAllocation]) -> NDArray[np.void]:
         if allocation.curve_set is not None:
             sets[index] = allocation.curve_set
     return sets
-
-
-def indexed_domains(placed: SceneInstances, attributes: AttributeSlots, of_curves: bool) -> set[Domain]:
-    """The domains on which kernels look something up, for triangles or for curves."""
-    meshes = [mesh for mesh in placed.meshes if (mesh.curves is not None) == of_curves]
-    found = {attribute.domain for mesh in meshes for key, attribute in mesh.attributes.items() if key in attributes}
-    found |= {Domain.CORNER for mesh in meshes for key in mesh.tangent_maps if key in attributes}
-    return found.union(*(mesh.deformed_domains for mesh in meshes))
 
 
 def _mesh_keys(placed: SceneInstances, materials: MaterialSet) -> list[MeshKey]:

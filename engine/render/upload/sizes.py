@@ -15,6 +15,7 @@ from ..accel.binary_tree import CLUSTER, SCRATCH_BYTES_PER_LEAF
 from ..accel.bvh import piece_ends
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
+from ..geometry.attributes import indexed_domains
 from ..geometry.instancing import SceneInstances
 from ..geometry.motion import motion_bytes
 from ..geometry.palettes import PIECE_BYTES, PIECE_RECORDS
@@ -23,7 +24,7 @@ from ..lights.world import map_width
 from ..structs.geometry import ATTRIBUTE_LAYOUT, BVH_NODE, INSTANCE, PRIMITIVE, SEGMENT, TRIANGLE_SHADING
 from ..structs.lights import EMITTER, LAMP, LIGHT_NODE
 from ..textures.upload import whole_bytes, whole_images
-from .mesh_store import POINT_BYTES, indexed_domains
+from .mesh_store import POINT_BYTES
 
 INDEX_BYTES = 12  # of a triangle's points, or of its corners
 TANGENT_BYTES = 4
@@ -54,7 +55,9 @@ class PlannedBuffer:
     lifetime: Lifetime = Lifetime.SAMPLING
 
 
-def buffers_before_trees(placed: SceneInstances, attributes: AttributeSlots) -> list[PlannedBuffer]:
+def buffers_before_trees(
+    placed: SceneInstances, attributes: AttributeSlots, persistent: bool = False
+) -> list[PlannedBuffer]:
     triangles, geometry = int(placed.triangle_counts.sum()), Category.GEOMETRY
     curves = [mesh.curves for mesh in placed.meshes if mesh.curves]
     domains, of_curves = (indexed_domains(placed, attributes, each) for each in (False, True))
@@ -67,7 +70,7 @@ def buffers_before_trees(placed: SceneInstances, attributes: AttributeSlots) -> 
             geometry, "normals", triangles * TRIANGLE_SHADING.dtype.itemsize, packing if placed.packed else sampling
         ),
         PlannedBuffer(geometry, "triangle points", indices, sampling if Domain.POINT in domains else building),
-        PlannedBuffer(geometry, "triangle corners", indices, sampling if Domain.CORNER in domains else packing),
+        PlannedBuffer(geometry, "triangle corners", indices * (persistent or Domain.CORNER in domains)),
         PlannedBuffer(Category.SCRATCH, "meshes", points * POINT_BYTES + 4 * triangles, building),
         PlannedBuffer(
             geometry, "hair segments", segments * SEGMENT.dtype.itemsize, sampling if of_curves else building
