@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from support import plain
-from support.plain import SCHEDULERS, picture_of
+from support.plain import SCHEDULERS, SQUARE, Thing, ball, camera_at, picture_of, scene_of, soup
 from support.scenes import gallery
 from warpath.engine.device import watchdog
 from warpath.engine.device.cpu import CpuModule
@@ -136,14 +136,20 @@ def dense_fog():
     return plain.scene_of([cloud], lamps, size=(1920, 1080), samples=64, light_paths=LightPaths(*[1024] * 6))
 
 
-def test_a_gpu_gets_no_megakernel_where_one_sample_could_outlast_the_watchdog():
+def test_a_gpu_gets_the_megakernel_only_where_paths_end_at_once():
     def gets_it(scene):
         with open_device("cpu") as device:
             return uses_megakernel(
                 plan_render(scene, Target.of(device), Monitor(), Options()).analysis, True, Options()
             )
 
-    assert gets_it(dense_fog()) and not gets_it(replace(dense_fog(), branching=evenly(MAX_BRANCHES, 1)))
+    card, tetrahedron = Thing(SQUARE), Thing(soup([np.delete(9 * np.eye(4, 3) - 1, each, 0) for each in range(4)]))
+    lone, endless = scene_of([card]), LightPaths(max_bounces=1024, transparent_bounces=1024)
+    assert gets_it(lone) and gets_it(scene_of([tetrahedron], camera=camera_at((0, 0, 20))))
+    assert not any(
+        map(gets_it, [dense_fog(), scene_of([card, card]), scene_of([tetrahedron]), scene_of([Thing(ball())])])
+    )
+    assert not gets_it(replace(lone, light_paths=endless, branching=evenly(MAX_BRANCHES, 1)))
 
 
 @pytest.mark.gpu

@@ -23,10 +23,10 @@ from .general import general_stages, general_unit
 from .modules import ModuleWriter, builder_unit, training_unit
 from .tuning_store import TuningKey, features_text, load_winners
 
-MEGAKERNEL_PRIMITIVES = 1000  # on scenes of real size, it takes 2.8 times as long as split kernels on an H100
+# Of a lone object. With a floor under it, the megakernel takes 1.6 to 5 times as long as split kernels on an H200.
+MEGAKERNEL_PRIMITIVES = 16
 # A lane cannot leave its path, so a sample that may take more steps than this could outlast a display's watchdog.
 MEGAKERNEL_STEPS = 1 << 16
-WALK_STEPS = 256  # for which a ray counts where it may walk beneath a surface or through a varying volume
 
 
 @dataclass(frozen=True)
@@ -117,27 +117,33 @@ def compile_status(monitor: Monitor) -> Callable[[int], None]:
 
 
 def uses_megakernel(analysis: Analysis, on_gpu: bool, options: Options) -> bool:
-    """A GPU gains from separate kernels unless there is next to nothing to trace. A CPU has no lanes to keep busy."""
+    """A GPU gains from separate kernels unless nearly every path ends at once. A CPU has no lanes to keep busy."""
     if Feature.PAGED_TEXTURES in analysis.features:  # a lane could not leave its path to wait for a page
         return False
     if options.tracer == "OPTIX":  # which traces whole queues
         return False
     if options.scheduler != "AUTO":
         return options.scheduler == "MEGAKERNEL"
-    placed = analysis.placed
-    primitives = int(placed.primitive_counts[placed.instances.meshes].sum())
     lines = sum(added_lines(analysis.materials.surfaces))
-    is_small = primitives <= MEGAKERNEL_PRIMITIVES and _most_steps(analysis) <= MEGAKERNEL_STEPS
+    is_small = _is_lone_object(analysis) and _most_steps(analysis) <= MEGAKERNEL_STEPS
     is_small &= Feature.SHADOW_CAUSTICS not in analysis.features  # with which a megakernel's frame passes 1 KB
     return lines <= MEGAKERNEL_LINES and (not on_gpu or is_small)
 
 
+def _is_lone_object(analysis: Analysis) -> bool:
+    """Whether the scene is at most one simple object, seen from outside, with no medium to scatter in."""
+    placed, eye = analysis.placed, analysis.scene.camera.transform[:, 3]
+    if len(placed.instanced) > 1 or placed.primitive_counts.sum() > MEGAKERNEL_PRIMITIVES:
+        return False
+    is_inside = ((placed.bounds[:, 0] < eye) & (eye < placed.bounds[:, 1])).all(1).any()
+    return not (is_inside or analysis.features & {Feature.VOLUMES, Feature.SUBSURFACE})
+
+
 def _most_steps(analysis: Analysis) -> int:
     """About how many rays one camera sample can lead to."""
-    scene, features = analysis.scene, analysis.features
-    limits = BranchLimits.of(scene, branching_of(scene), Feature.VOLUMES in features)
-    rays = limits.first_shadows * (1 + scene.light_paths.max_bounces + scene.light_paths.transparent_bounces)
-    return rays * (WALK_STEPS if Feature.SUBSURFACE in features or Feature.VARYING_VOLUMES in features else 1)
+    scene = analysis.scene
+    limits = BranchLimits.of(scene, branching_of(scene), False)
+    return limits.first_shadows * (1 + scene.light_paths.max_bounces + scene.light_paths.transparent_bounces)
 
 
 def tuning_key(analysis: Analysis, target: Target, compiler: Compiler, megakernel: bool) -> TuningKey:
@@ -146,9 +152,9 @@ def tuning_key(analysis: Analysis, target: Target, compiler: Compiler, megakerne
 
 
 def analyse(scene: Scene, options: Options, monitor: Monitor, memo: Memo | None = None) -> Analysis:
-    """A bake looks its triangles up in plain records, and general kernels read no others."""
+    """A bake looks its triangles up in plain records."""
     tuning = options.tuning
-    packed = tuning.packed_geometry and not scene.bake and options.specialization != "GENERAL"
+    packed = tuning.packed_geometry and not scene.bake
     return Analysis.of(scene, tuning.flatten_triangles, monitor, tuning.flatten_in_all, memo, packed)
 
 
