@@ -5,8 +5,7 @@
 #include "bvh/box.cuh"
 #include "util/parallel.cuh"
 
-constexpr uint SEARCH_RADIUS = 16;     // 64 saves at most 5% of the box and triangle tests
-constexpr float TRIANGLE_COST = 0.4f;  // a wide node costs one
+constexpr uint SEARCH_RADIUS = 16;  // 64 saves at most 5% of the box and triangle tests
 
 // Pairs are ranked alike from both ends, so the best of all is mutual and every round merges something. Ties go to
 // adjacent pairs that start at an even place, which halves a run of equal boxes. Dropping the `blur` lowest bits
@@ -49,11 +48,12 @@ struct BinaryTree {
   const BinaryNode* nodes;
   const CollapseCosts* inner_costs;
   uint leaves;
+  float primitive_cost;  // a wide node costs one
 
   DEVICE CollapseCosts costs(uint node) const {
     if (node >= leaves) return inner_costs[node - leaves];
     const bool instance = nodes[node].left == NONE;
-    const float cost = box_of(nodes[node]).half_area() * TRIANGLE_COST;
+    const float cost = box_of(nodes[node]).half_area() * primitive_cost;
     return {{cost, cost, cost, cost, cost, cost, cost}, instance ? LEAF_TRIANGLES + 1 : 1};
   }
 };
@@ -73,11 +73,12 @@ DEVICE SlotSplit split_slots(const CollapseCosts& left, const CollapseCosts& rig
 }
 
 // Ylitie et al. 2017, section 3.1. `triangles` stays within LEAF_TRIANGLES only if the subtree is best as a leaf.
-DEVICE CollapseCosts merge_costs(const CollapseCosts& left, const CollapseCosts& right, float area) {
+DEVICE CollapseCosts merge_costs(const CollapseCosts& left, const CollapseCosts& right, float area,
+                                 float primitive_cost) {
   CollapseCosts merged;
   merged.triangles = left.triangles + right.triangles;
   merged.in_slots[0] = area + split_slots(left, right, 8).cost;
-  const float as_leaf = area * TRIANGLE_COST * merged.triangles;
+  const float as_leaf = area * primitive_cost * merged.triangles;
   if (merged.triangles <= LEAF_TRIANGLES && as_leaf <= merged.in_slots[0]) merged.in_slots[0] = as_leaf;
   else merged.triangles = LEAF_TRIANGLES + 1;
   UNROLL for (uint slots = 2; slots < 8; slots++)
@@ -87,13 +88,14 @@ DEVICE CollapseCosts merge_costs(const CollapseCosts& left, const CollapseCosts&
 
 // The later cluster of a pair drops out, and its rank among those that do numbers the new node.
 KERNEL merge_clusters(uint count, uint chunk_size, const uint* partners, const uint* merges_before, uint leaves,
-                      const uint2* clusters, uint2* next_clusters, BinaryNode* nodes, CollapseCosts* costs) {
+                      const uint2* clusters, uint2* next_clusters, BinaryNode* nodes, CollapseCosts* costs,
+                      float primitive_cost) {
   const auto dropped_before = [&](uint place) {
     uint dropped = merges_before[place / chunk_size];
     for (uint i = place - place % chunk_size; i < place; i++) dropped += mutual_partner(partners, i) < i;
     return dropped;
   };
-  const BinaryTree tree = {nodes, costs, leaves};
+  const BinaryTree tree = {nodes, costs, leaves, primitive_cost};
   for (const uint i : grid_range(count)) {
     const uint partner = mutual_partner(partners, i);
     if (partner < i) continue;
@@ -103,7 +105,7 @@ KERNEL merge_clusters(uint count, uint chunk_size, const uint* partners, const u
       const Box box = box_of(nodes[left]).with(box_of(nodes[right]));
       cluster.x = 2 * leaves - count + dropped_before(partner);
       nodes[cluster.x] = {box.low, left, box.high, right};
-      costs[cluster.x - leaves] = merge_costs(tree.costs(left), tree.costs(right), box.half_area());
+      costs[cluster.x - leaves] = merge_costs(tree.costs(left), tree.costs(right), box.half_area(), primitive_cost);
     }
     next_clusters[i - dropped_before(i)] = cluster;
   }

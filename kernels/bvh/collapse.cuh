@@ -104,7 +104,7 @@ DEVICE void each_triangle(const BinaryTree& tree, uint subtree, Visit visit) {
 // small, and else a graft with its binary node. An unused place has NONE twice.
 KERNEL hand_on_clusters(uint count, const uint2* clusters, uint leaves, const BinaryNode* nodes,
                         const CollapseCosts* costs, BinaryNode* handed) {
-  const BinaryTree tree = {nodes, costs, leaves};
+  const BinaryTree tree = {nodes, costs, leaves, 0};
   for (const uint i : grid_range(count)) {
     const uint node = clusters[i].x;
     BinaryNode* place = handed + i * LEAF_TRIANGLES;
@@ -118,9 +118,9 @@ KERNEL hand_on_clusters(uint count, const uint2* clusters, uint leaves, const Bi
 // `sources` holds the binary node of each wide node of this level, and `later_sources` gets those of the next, by their
 // places in the whole array. `totals` is how many nodes and primitives have been placed.
 KERNEL collapse_level(uint count, const uint* sources, uint leaves, const BinaryNode* nodes, const CollapseCosts* costs,
-                      const Instance* instances, const BvhNode* grafts, uint* later_sources, uint* totals,
-                      BvhNode* level, uint2* places) {
-  const BinaryTree tree = {nodes, costs, leaves};
+                      float primitive_cost, const Instance* instances, const BvhNode* grafts, uint* later_sources,
+                      uint* totals, BvhNode* level, uint2* places) {
+  const BinaryTree tree = {nodes, costs, leaves, primitive_cost};
   for (const uint i : grid_range(count)) {
     const uint source = sources[i];
     if (source < leaves && nodes[source].left == NONE) {

@@ -6,9 +6,13 @@ import numpy as np
 import pytest
 
 from support.plain import SQUARE, Thing, bsdf, camera_at, lamp, material, mix, passes, placed, render, scene_of, soup
-from support.reports import Reporter
+from support.reports import Reporter, heavy_scene
 from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
+from warpath.engine.device.gpus import own_card
+from warpath.engine.device.select import open_device
+from warpath.engine.render.codegen.plan import Target, plan_render
+from warpath.engine.render.diagnosis.forecast import forecast
 from warpath.engine.render.options import Options, SchedulerParameters
 from warpath.engine.render.upload.loader import persistent_loader
 from warpath.engine.scene.geometry import Curves, Deformation, Shape
@@ -121,3 +125,13 @@ def test_kept_trees_follow_each_edit_and_outlast_a_move_of_the_camera(optix_devi
     for pixels, each in zip(kept, scenes, strict=True):
         fresh = (picture(it, optix_device, "SOFTWARE", flatten_in_all=64)[0] for it in (each, with_another_seed(each)))
         assert_same_paths(pixels, *fresh)
+
+
+@pytest.mark.gpu
+def test_the_forecast_has_room_for_the_trees():
+    """It is for a card without RT cores, whose trees are the larger."""
+    scene, options = heavy_scene(700, 8), Options(tracer="OPTIX")
+    with open_device("cuda") as device:
+        taken = picture(scene, device, "OPTIX")[1].memory.categories["OptiX"]
+        plan = plan_render(scene, Target.of(device), Reporter(), options)
+    assert taken <= forecast(plan, own_card(), Reporter()).memory.categories["OptiX"] * 1.1 < 5 * taken

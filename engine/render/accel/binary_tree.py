@@ -32,7 +32,8 @@ class Output:
 class BinaryTrees:
     """Over some leaves, which the caller writes to the first nodes."""
 
-    def __init__(self, device: Device, kernels: Module, monitor: Monitor, leaves: int) -> None:
+    def __init__(self, device: Device, kernels: Module, monitor: Monitor, leaves: int, primitive_cost: float) -> None:
+        self._primitive_cost = primitive_cost
         self._device, self._launch, self._monitor, self.leaves = device, kernels.launch, monitor, leaves
         self.nodes = scratch(device, BINARY_NODE.dtype, 2 * leaves)
         self.costs = scratch(device, COLLAPSE_COSTS.dtype, leaves)
@@ -51,7 +52,7 @@ class BinaryTrees:
                 launch("count_merges", chunks, count, MERGE_CHUNK, partners, merges)
                 each = device.download(merges, chunks)
                 device.write(merges, np.cumsum(each, dtype=np.uint32) - each)
-                tables = clusters, spare, self.nodes, self.costs
+                tables = clusters, spare, self.nodes, self.costs, self._primitive_cost
                 launch("merge_clusters", count, count, MERGE_CHUNK, partners, merges, self.leaves, *tables)
                 merged = int(each.sum())
                 # Boxes that grow steadily along the curve would merge one pair a round, into a deep tree.
@@ -73,7 +74,7 @@ class BinaryTrees:
         while count:
             self._monitor.raise_if_cancelled()
             levels.append(scratch(device, BVH_NODE.dtype, count))
-            tree = self.leaves, self.nodes, self.costs, output.instances, grafts
+            tree = self.leaves, self.nodes, self.costs, self._primitive_cost, output.instances, grafts
             self._launch(
                 "collapse_level", count, count, sources, *tree, later, output.totals, levels[-1], output.places
             )

@@ -29,10 +29,14 @@ from .sort import sort_keys
 
 PIECE_LEAVES = 1 << 22  # that are built at once
 GRAFT_LEAVES = 512  # on average
+# Of a primitive's test against a node's. Smaller leaves sample fur 5% sooner on an H200, and triangles no sooner.
+TRIANGLE_COST, HAIR_COST = 0.4, 0.9
 
 
 def piece_ends(leaves: int) -> list[int]:
+    """Very many leaves come in half pieces, since the build then sets the render's peak."""
     pieces = -(-leaves // PIECE_LEAVES)
+    pieces *= 2 if pieces > 4 else 1
     return [leaves * piece // pieces for piece in range(pieces + 1)] if leaves else [0, 0]
 
 
@@ -89,6 +93,7 @@ class BvhBuilder:
     def __init__(self, device: Device, kernels: Module, monitor: Monitor, cuts: bool = False) -> None:
         """With `cuts`, the scene's tree may hold a long opaque triangle several times."""
         self.device, self.kernels, self.monitor, self._cuts = device, kernels, monitor, cuts
+        self._primitive_cost = TRIANGLE_COST
 
     def build(
         self,
@@ -106,6 +111,8 @@ class BvhBuilder:
         device = self.device
         if not placed.meshes:
             return Bvh(device.zeros(BVH_NODE.dtype, 1, Category.BVH, "nodes"), self._primitives(0), NONE, 1)
+        has_hair = any(map(is_hair, placed.meshes))
+        self._primitive_cost = HAIR_COST if has_hair else TRIANGLE_COST
         has_boundaries = bool((mesh_tags & np.uint32(PrimitiveFlag.BOUNDARY)).any())
         cubes = tree_cubes(placed, has_boundaries)
         wanted = selection or TreeSelection(np.arange(len(cubes)), 0, 0)
@@ -138,7 +145,7 @@ class BvhBuilder:
                 packed = PackedTrees(waiting, records, triangles)
             else:
                 self.kernels.launch("finish_primitives", count, count, build_input, places, primitives)
-                if any(map(is_hair, placed.meshes)):
+                if has_hair:
                     arrays = wide_nodes.after(-wanted.first_node), primitives.after(-wanted.first_primitive)
                     nodes, deforms = wide_nodes.count, int(placed.deforming.any())
                     self.kernels.launch("orient_nodes", nodes, wanted.first_node, nodes, deforms, *arrays)
@@ -173,7 +180,7 @@ class BvhBuilder:
 
     def _over(self, source: _Leaves, order: Buffer, clusters: Buffer, count: int | None = None) -> BinaryTrees:
         count = order.count if count is None else count
-        trees = BinaryTrees(self.device, self.kernels, self.monitor, count)
+        trees = BinaryTrees(self.device, self.kernels, self.monitor, count, self._primitive_cost)
         self.kernels.launch("make_leaves", count, count, order, *source.arguments, trees.nodes, clusters)
         return trees
 
@@ -204,7 +211,7 @@ class BvhBuilder:
             grafts, below, depth = grafts + levels[:1], below + levels[1:], max(depth, len(levels))
         device.free(order)
         leaves, owners = (np.concatenate(each) for each in zip(*top, strict=True))
-        trees = BinaryTrees(device, self.kernels, self.monitor, len(leaves))
+        trees = BinaryTrees(device, self.kernels, self.monitor, len(leaves), self._primitive_cost)
         device.write(trees.nodes, leaves)
         clusters = np.rec.fromarrays([np.arange(len(leaves)), owners], CLUSTER)
         joined = device.concatenate(grafts, Category.SCRATCH, "BVH") if grafts else places.null()

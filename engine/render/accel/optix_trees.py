@@ -22,7 +22,7 @@ BATCH_PRIMITIVES = 1 << 21  # of small trees that are built at once
 MOTION_ALIGNMENT = 64
 # Guesses, by which AUTO decides whether a build is worth trying. The trees are smaller on a card with RT cores.
 PRIMITIVE_SECONDS, INSTANCE_SECONDS, TREE_SECONDS = 1e-8, 1e-7, 1e-3
-KEPT_BYTES, BUILDING_BYTES, INSTANCE_BYTES = 92, 240, 400
+KEPT_BYTES, BUILDING_BYTES, INSTANCE_BYTES = 92, 170, 200
 
 
 class OptixTrees:
@@ -46,9 +46,13 @@ class OptixTrees:
         return PRIMITIVE_SECONDS * primitives + INSTANCE_SECONDS * instances + TREE_SECONDS * len(self._sizes)
 
     @property
+    def kept_bytes(self) -> int:
+        return KEPT_BYTES * int(self._sizes.sum()) + INSTANCE_BYTES * self._instance_count
+
+    @property
     def peak_bytes(self) -> int:
         building = BUILDING_BYTES * min(int(self._sizes.max()) + BATCH_PRIMITIVES, int(self._sizes.sum()))
-        return KEPT_BYTES * int(self._sizes.sum()) + building + INSTANCE_BYTES * self._instance_count
+        return self.kept_bytes + building + INSTANCE_BYTES * self._instance_count
 
     def build(self, kernels: Module, monitor: Monitor) -> Buffer:
         """`kernels` are those of kernels/optix/inputs.cu, with the scene's globals."""

@@ -16,7 +16,7 @@ from ..monitor import CancelOnlyMonitor, Monitor, RenderError
 from ..options import Options
 from ..report import Advice, CheckReport, Report, heaviest
 from ..reports.text import memory_verdict
-from ..upload.memory_budget import compact_if_short
+from ..upload.memory_budget import compacted
 from ..upload.sizes import likely_stack_depth
 from . import advice
 from .forecast import forecast
@@ -50,7 +50,7 @@ class SceneCheck(CancelOnlyMonitor):
 
     def add(self, layer: str, scene: Scene, options: Options, persistent: bool = False) -> None:
         memo = Memo()
-        plan = compact_if_short(plan_render(scene, self._target, self, options, memo), self._device, self, memo)
+        plan = compacted(plan_render(scene, self._target, self, options, memo), self._device, self, memo, persistent)
         plan = plan.for_stack_depth(likely_stack_depth(plan.analysis.placed))
         for warning in cap_warnings(plan.analysis, options):
             self.warn(warning)

@@ -15,6 +15,8 @@ from ...device.errors import OutOfMemoryError
 from ...device.footprint import stack_reservation
 from ...device.ledger import Category, size_text
 from ...scene.settings import Film
+from ..accel.optix_trees import OptixTrees
+from ..codegen.features import Feature
 from ..codegen.general_layout import beyond_general, sampling_record
 from ..codegen.plan import Built, Plan
 from ..device_cache import UploadCache
@@ -22,7 +24,9 @@ from ..film.denoise import image_bytes, library_bytes
 from ..film.film import film_bytes_per_pixel
 from ..film.tiles import cut_into_tiles
 from ..geometry.attributes import upload_grids
+from ..geometry.buffers import MeshOffsets
 from ..integrator.split import PoolShape
+from ..integrator.tracers import crossing_arrays
 from ..materials.closure_tables import upload_closure_tables
 from ..monitor import Monitor
 from ..report import Report
@@ -92,7 +96,7 @@ class _DryRun:
         upload_closure_tables(device, globals_)
         analysis.materials.upload(device, globals_, (), UploadCache(), self._monitor)
         upload_grids(device, placed, attributes, UploadCache())
-        buffers = self._allocate(sizes.buffers_before_trees(placed, attributes), persistent)
+        buffers = self._allocate(sizes.buffers_before_trees(placed, attributes, persistent), persistent)
         device.free(*buffers[sizes.Lifetime.PACKING])
         places = device.empty("u1", sizes.place_bytes(placed), Category.SCRATCH, "BVH")
         device.free(device.empty("u1", sizes.build_scratch(placed), Category.SCRATCH, "BVH"))
@@ -101,6 +105,10 @@ class _DryRun:
         self._allocate(sizes.packed_buffers(placed), persistent)
         self._allocate(sizes.attribute_buffers(placed, attributes), persistent)
         self._allocate(sizes.light_buffers(analysis), False)
+        if self._plan.options.tracer == "OPTIX":
+            optix = OptixTrees(device, placed, MeshOffsets(placed))
+            device.free(device.empty("u1", optix.peak_bytes, Category.OPTIX, "OptiX's build"))
+            device.empty("u1", optix.kept_bytes, Category.OPTIX, "OptiX's trees")
         device.frame = self._building_frame
         self.build_peak = device.ledger.peak + sum(device.overhead().values())
 
@@ -159,6 +167,9 @@ class _DryRun:
         options = replace(plan.options, tuning=replace(plan.options.tuning, pool_paths=paths))
         shape = PoolShape.of(plan.analysis, options, device.is_gpu, stopgap=plan.megakernel)
         arrays = dict(shape.arrays)
+        if options.tracer == "OPTIX":
+            crossings = crossing_arrays(shape.shadows, Feature.TRANSPARENT_SHADOWS in plan.analysis.features)
+            arrays |= {name: (size, 1) for name, size in crossings.items()}
         if self._general:
             words = sampling_record(plan.analysis, options, plan.writer.stack_depth)["row_words"][0]
             arrays["general kernels"] = 4 * int(words), device.row_threads
