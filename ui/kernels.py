@@ -126,7 +126,8 @@ class WARPATH_RENDER_PT_kernels(Panel, bpy.types.Panel):
             paragraph(self.layout, context, verdict)
         kind = f"{kernels_text(report)}: {report.architecture}, {report.compiler}, {report.scheduler.lower()} scheduler"
         paragraph(self.layout, context, kind, "SETTINGS")
-        paragraph(self.layout, context, tracer_text(report), "OUTLINER_DATA_LIGHTPROBE")
+        if any(kernel.share for kernel in report.kernels):  # only a render chooses
+            paragraph(self.layout, context, tracer_text(report), "OUTLINER_DATA_LIGHTPROBE")
 
 
 class _KernelsSubpanel(Panel):

@@ -141,6 +141,15 @@ def test_auto_renders_without_a_library_that_works(monkeypatch, tmp_path, code, 
         rendered(tracer="OPTIX")
 
 
+def test_cancelling_while_the_trees_are_built_keeps_the_samples(monkeypatch, tmp_path):
+    fake, monitor = fake_optix.install(monkeypatch, tmp_path), Listener()
+    monkeypatch.setattr(optix_trees, "BATCH_PRIMITIVES", 1)
+    monitor.cancelled = lambda: "AccelBuild" in fake.calls
+    with open_device("cpu") as device:
+        pixels = render(SCENE, device, monitor, Options("SPLIT", tracer="AUTO"))
+    assert pixels[..., :3].any() and 0 < monitor.progresses[-1].samples_done < SCENE.sampling.samples
+
+
 def test_a_card_without_rt_cores_is_asked_once(monkeypatch, tmp_path):
     fake = fake_optix.install(monkeypatch, tmp_path, rt_cores=False)
     assert_renders_in_software("has no RT cores")

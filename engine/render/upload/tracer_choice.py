@@ -93,7 +93,7 @@ class TracerChoice:
             elif not trees.scene and trees.peak_bytes > self._device.room() / 2:
                 self._fall_back(f"OptiX's trees may take {size_text(trees.peak_bytes)}, which cannot be spared")
             else:
-                self._build(monitor)
+                self._build(Monitor())  # to cancel now would lose the samples, and this may be another device's thread
         except DeviceError as error:
             self.failed(error, monitor)
         return bool(self.optix)
@@ -166,7 +166,8 @@ class TracerChoice:
                 self._requested().wait(monitor)
                 while not self._has_modules(POLL_SECONDS):
                     monitor.raise_if_cancelled()
-            self._build(monitor)
+            with monitor.phase(Phase.BUILD):
+                self._build(monitor)
         except OptixError as error:
             raise OptixError(f"{error}. Set Tracer to Automatic or Software") from error
         finally:
@@ -179,8 +180,7 @@ class TracerChoice:
         built = self._requested().wait(monitor)
         programs, inputs, crossings = (each.module for each in built if each.module)
         inputs.set_global("globals", self._uploaded.globals)
-        with monitor.phase(Phase.BUILD):
-            trees = self._uploaded.optix_trees.build(inputs, monitor)
+        trees = self._uploaded.optix_trees.build(inputs, monitor)
         self._device.release_stacks()
         transparent = Feature.TRANSPARENT_SHADOWS in self._plan.analysis.features
         self.optix, self.built = OptixScene(programs, crossings, trees, transparent), built
