@@ -20,7 +20,7 @@ from support.plain import (
     scene_of,
 )
 from support.same_paths import with_another_seed
-from warpath.engine.render.guiding import training
+from warpath.engine.render.guiding import small_render, training
 from warpath.engine.render.guiding.tree import build_tree
 from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.material import EmissionSampling
@@ -107,7 +107,7 @@ def test_training_keeps_to_its_share_of_the_paths(size, samples, most, paths):
     scene = replace(scene_of(), film=Film(*size), sampling=Sampling(samples, guiding_samples=most))
     small = training.training_scene(scene)
     pixels = small.film.width * small.film.height
-    assert pixels <= training.PASS_PATHS and 0.95 * paths < pixels * small.sampling.samples <= paths
+    assert pixels <= small_render.PASS_PATHS and 0.95 * paths < pixels * small.sampling.samples <= paths
 
 
 def test_the_tree_parts_the_two_sides_of_a_sheet_and_points_that_coincide_stay_together():
@@ -116,3 +116,11 @@ def test_the_tree_parts_the_two_sides_of_a_sheet_and_points_that_coincide_stay_t
     tree = build_tree(positions, normals, 30)
     assert tree.nodes["link"][0] & 7 == 5 and 400 / 30 < tree.is_leaf.sum() < 400 / 10
     assert build_tree(0 * positions, 0 * normals, 30).is_leaf.tolist() == [True]
+
+
+def test_a_point_that_has_gone_elsewhere_moves_few_planes():
+    def planes(positions):
+        return set(build_tree(positions, 0 * positions, 12).nodes["split"].tolist())
+
+    positions = np.random.default_rng(0).random((4000, 3), np.float32)
+    assert len(planes(positions) ^ planes(positions[3:])) < 0.05 * len(planes(positions))

@@ -1,6 +1,5 @@
 """Turns the histograms of training into the distributions that kernels sample."""
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,20 +28,8 @@ class Guide:
 
 
 def guide_from(tree: GuideTree, histograms: NDArray[np.uint64], counts: NDArray[np.uint32]) -> Guide:
-    """A cell that has seen little leans on its ancestors."""
-    is_leaf, targets = tree.is_leaf, tree.targets
-    sums, splats = np.zeros((len(is_leaf), GUIDE_SIDE**2), np.float32), np.zeros(len(is_leaf), np.float32)
-    sums[is_leaf], splats[is_leaf] = histograms.reshape(len(counts), -1), counts
-    inner = [first + np.flatnonzero(~is_leaf[first:end]) for first, end in itertools.pairwise(tree.level_ends)]
-    for nodes in reversed(inner):
-        for each in (sums, splats):
-            each[nodes] = each[targets[nodes]] + each[targets[nodes] + 1]
-    means = sums / splats.clip(1)[:, None]
-    trust = (splats / (splats + PRIOR_SPLATS))[:, None]
-    for nodes in inner:
-        for children in (targets[nodes], targets[nodes] + 1):
-            means[children] = means[nodes] + trust[children] * (means[children] - means[nodes])
-    squares = _blurred(np.sqrt(means[is_leaf]).reshape(-1, GUIDE_SIDE, GUIDE_SIDE))
+    means = tree.shrunk_means(histograms.reshape(len(counts), -1), counts, PRIOR_SPLATS)
+    squares = _blurred(np.sqrt(means).reshape(-1, GUIDE_SIDE, GUIDE_SIDE))
     return Guide(tree.nodes, _ends(np.concatenate([squares.sum(2)[:, None], squares], 1)))
 
 

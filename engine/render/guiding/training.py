@@ -4,29 +4,22 @@ It has a seed of its own, and counts paths rather than time, so every share of a
 """
 
 import itertools
-import math
-from dataclasses import replace
 
 import numpy as np
 
 from ...device.base import Device
 from ...device.ledger import Category
-from ...scene.branching import Branching
 from ...scene.scene import Scene
-from ...scene.settings import Sampling
-from ..integrator.scheduler import Scheduler
-from ..monitor import CancelOnlyMonitor, Monitor
+from ..monitor import Monitor
 from ..options import Options
-from ..structs.film import BATCH
 from ..structs.guiding import FIXED_ONE, GUIDE_SIDE, GUIDING, LOGGED_BOUNCE, LOGGED_BOUNCES
 from ..upload.loader import LoadedScene
-from ..upload.sampler_tables import sampler_record
 from .guide import Guide, guide_from
+from .small_render import SmallRender, small_scene
 from .tree import GuideTree, build_tree
 
 TRAINING_SHARE = 1 / 16  # of the frame's paths
 MOST_PATHS = 1 << 24
-PASS_PATHS = 1 << 17  # at most
 LEAST_PASSES = 16
 CELL_BOUNCES = 4000  # in a round, beyond which a cell is split
 CELL_POINTS = 16  # that stand for those while the tree is built
@@ -39,12 +32,7 @@ def training_scene(scene: Scene) -> Scene:
     film, sampling = scene.film, scene.sampling
     pixels = film.width * film.height
     paths = min(pixels * min(TRAINING_SHARE * sampling.samples, sampling.guiding_samples), MOST_PATHS)
-    scale = math.sqrt(min(paths / LEAST_PASSES, PASS_PATHS) / pixels)
-    height = min(max(int(film.height * scale), 1), PASS_PATHS)
-    width = max(int(scale**2 * pixels / height), 1)
-    passes = max(int(paths / (width * height)), 1)
-    small = replace(film, width=width, height=height, border=None, adaptive=None)
-    return replace(scene, film=small, sampling=Sampling(passes, SEED), branching=Branching("PATH"))
+    return small_scene(scene, paths / LEAST_PASSES, paths, SEED)
 
 
 def train(device: Device, loaded: LoadedScene, options: Options, monitor: Monitor) -> Guide | None:
@@ -57,19 +45,13 @@ def train(device: Device, loaded: LoadedScene, options: Options, monitor: Monito
 
 
 class _Trainer:
-    """The film, the log and the scheduler of the training passes."""
+    """The training passes, and their log."""
 
     def __init__(self, device: Device, loaded: LoadedScene, options: Options, monitor: Monitor) -> None:
         self._device, self._monitor, self._kernels = device, monitor, loaded.helper("training")
         scene = training_scene(loaded.plan.analysis.scene)
-        self.passes, self._paths = scene.sampling.samples, scene.film.width * scene.film.height
-        self._room = 1 << (self._paths - 1).bit_length()
-        film, self._globals = loaded.device_film(device, scene.film), loaded.uploaded.globals.copy()
-        self._globals["film"], self._globals["sampler"] = film.record(), sampler_record(device, scene.sampling)
-        analysis, uploaded = replace(loaded.plan.analysis, scene=scene), replace(loaded.uploaded, globals=self._globals)
-        self._scheduler = Scheduler(
-            device, loaded.kernels, analysis, uploaded, options, film, CancelOnlyMonitor(monitor)
-        )
+        self._render = SmallRender(device, loaded, scene, options, monitor)
+        self.passes, self._room = scene.sampling.samples, self._render.log_paths
         self._log = device.zeros(LOGGED_BOUNCE.dtype, self._room * LOGGED_BOUNCES, Category.SCRATCH, "path guiding")
         self._guide_arena = device.inner_arena()
 
@@ -79,8 +61,8 @@ class _Trainer:
         with self._guide_arena:
             record = guide.upload(device) if guide else GUIDING()
         record["log"], record["log_mask"] = self._log.address, self._room - 1
-        self._globals["guiding"] = record
-        self._scheduler.set_globals()
+        self._render.globals["guiding"] = record
+        self._render.scheduler.set_globals()
         self._trace(passes.start)
         tree, scale = self._survey(len(passes))
         cells = int(tree.is_leaf.sum())
@@ -99,9 +81,8 @@ class _Trainer:
         return guide_from(tree, sums, found) if sums.any() else None
 
     def _trace(self, sample: int) -> None:
-        self._monitor.raise_if_cancelled()
         self._monitor.stage(f"Training path guiding ({sample / self.passes:.0%})")
-        self._scheduler.run(BATCH(first_sample=sample, samples=1, started=0, paths=self._paths))
+        self._render.trace(range(sample, sample + 1))
 
     def _survey(self, passes: int) -> tuple[GuideTree, float]:
         """From a part of the log: a tree for so many passes, and the inverse of a path's mean light."""
