@@ -3,8 +3,8 @@
     python benchmarks/replay.py DUMP ... [--size 1920] [--samples 256] [--variant KEY=VALUE,... ...]
 
 A variant sets `scheduler`, `integrator`, a field of SchedulerParameters, or a kernel's register limit, as in
-`--variant scheduler=SPLIT,pools=1,shade=96`; `bounces` and `lights` fix the counts that AUTO would choose, and
-`guiding` is the most samples that train path guiding, whose time counts as sampling. A kernel's seconds include
+`--variant scheduler=SPLIT,pools=1,shade=96`; `bounces` is each count of a branched path, and `guiding` the most
+samples that train path guiding. That training and AUTO's pilot count as sampling. A kernel's seconds include
 the time that it shares the GPU with the other pool's: use pools=1 to tell them apart.
 With --noise, two seeds give each variant's speed at equal noise against the first, as the race does.
 """
@@ -28,9 +28,9 @@ from warpath.engine.render.branching import evenly
 from warpath.engine.render.final.session import sample_frame
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
-from warpath.engine.render.report import Report
+from warpath.engine.render.report import AutoChoice, Report
+from warpath.engine.render.splitting.pilot import STAGE
 from warpath.engine.scene.arrays import Floats
-from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.scene import Scene
 
 
@@ -45,8 +45,10 @@ class Stopwatch(Monitor):
         self.stage("")
         self.report = report()
 
-    def chose(self, branching: Branching) -> None:
-        self.choice = f", chose {branching.diffuse} bounces and {branching.chosen_lights} lights"
+    def chose(self, choice: AutoChoice) -> None:
+        trial = f"variance {choice.variance:.2f} and work {choice.work:.2f}"
+        split = f"{choice.samples_per_camera_ray} samples a camera ray (trial: {trial})"
+        self.choice = f", chose {split if choice != AutoChoice() else 'plain paths'}"
 
     def stage(self, description: str) -> None:
         now = time.perf_counter()
@@ -72,8 +74,8 @@ def load_dump(path: Path, size: int, samples: int) -> Scene:
 def apply_variant(scene: Scene, text: str) -> tuple[Scene, Options]:
     settings: dict[str, Any] = dict(item.split("=") for item in text.split(",") if item)
     branching = replace(scene.branching, integrator=settings.pop("integrator", "PATH"))
-    if settings.keys() & {"bounces", "lights"}:
-        branching = evenly(int(settings.pop("bounces", 1)), int(settings.pop("lights", 1)))
+    if bounces := int(settings.pop("bounces", 0)):
+        branching = evenly(bounces)
     scene = replace(scene, sampling=replace(scene.sampling, guiding_samples=int(settings.pop("guiding", 0))))
     options = Options(settings.pop("scheduler", "AUTO"), int(settings.pop("register_limit", 0)))
     registers = {kernel: int(settings.pop(kernel, limit)) for kernel, limit in options.tuning.registers.items()}
@@ -105,7 +107,9 @@ def replay(scene: Scene, options: Options, device_choice: str) -> Replay:
         watch = Stopwatch()
         picture = sample_frame(scene, device, watch, options).sums.resolve(scene.sampling.samples)["Combined"]
     assert watch.report
-    sampling = watch.seconds.pop("Sampling") + watch.seconds.pop("Training path guiding", 0)
+    if pilot := watch.seconds.pop(STAGE, 0):
+        watch.choice += f" in {pilot:.3f} s"
+    sampling = pilot + watch.seconds.pop("Sampling") + watch.seconds.pop("Training path guiding", 0)
     watch.seconds.pop("Compiling kernels", None)
     return Replay(picture, sampling, sum(watch.seconds.values()), watch.choice, watch.report)
 

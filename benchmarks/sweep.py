@@ -13,7 +13,7 @@ from warpath.engine.render.codegen.plan import Target, plan_render
 from warpath.engine.render.monitor import Monitor
 
 LIMITS = (32, 40, 48, 64, 96, 128, 168, 255)
-INTEGRATORS = {"PATH": "integrator=PATH", "BRANCHED_PATH": "bounces=2,lights=2"}
+INTEGRATORS = {"PATH": "integrator=PATH", "BRANCHED_PATH": "bounces=2"}
 
 
 def sweep(dump: Path, samples: int) -> list[dict[str, object]]:

@@ -6,8 +6,7 @@ import bpy
 
 from ..engine.blender.last_reports import last_reports
 from ..engine.blender.old_branching import COUNTS, SWITCHES, has_old_settings, take_over
-from ..engine.render.branching import samples_per_camera_ray
-from ..engine.scene.branching import Branching
+from ..engine.render.report import AutoChoice
 from .layout import Panel, form, paragraph
 
 
@@ -28,14 +27,16 @@ class WARPATH_OT_take_over_branching(bpy.types.Operator):
         return {"FINISHED"}
 
 
-def describe_choice(branching: Branching) -> str:
-    if branching.integrator == "PATH":
-        return "The last render chose Path"
-    counts = {name.replace("_", " "): getattr(branching, name) for name in COUNTS}
-    lights = "all lights" if branching.all_direct_lights else f"lights {branching.chosen_lights}"
-    raised = [f"{name} {count}" for name, count in counts.items() if count > 1]
-    cost = f"one camera ray for every {samples_per_camera_ray(branching)} samples"
-    return f"The last render chose Branched Path: {', '.join([*raised, lights, cost])}"
+def describe_choice(choice: AutoChoice | None) -> list[str]:
+    if not choice:
+        return ["A long render learns where to branch"]
+    if choice == AutoChoice():
+        return ["The last render took plain paths"]
+    return [
+        f"The last render branched, with one camera ray for every {choice.samples_per_camera_ray} samples."
+        f" Its trial had {choice.variance:.0%} of Path's variance, for {choice.work:.0%} of the work",
+        *(f"{share:.0%} of the branches were on {name}" for name, share in choice.materials),
+    ]
 
 
 class WARPATH_RENDER_PT_branching(Panel, bpy.types.Panel):
@@ -53,8 +54,8 @@ class WARPATH_RENDER_PT_branching(Panel, bpy.types.Panel):
             for name in SWITCHES:
                 lights.prop(settings, name, text=name.rpartition("_")[2].title())
         elif settings.integrator == "AUTO":
-            chosen = last_reports[context.scene.name].branching
-            paragraph(layout, context, describe_choice(chosen) if chosen else "The first samples of a render decide")
+            for text in describe_choice(last_reports[context.scene.name].branching):
+                paragraph(layout, context, text)
         if has_old_settings(context.scene):
             layout.operator(WARPATH_OT_take_over_branching.bl_idname, icon="IMPORT")
 

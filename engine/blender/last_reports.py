@@ -4,9 +4,17 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from ..render.report import CheckReport, KernelReport, MemoryReport, Report, TimelineReport, TuningReport, heaviest
+from ..render.report import (
+    AutoChoice,
+    CheckReport,
+    KernelReport,
+    MemoryReport,
+    Report,
+    TimelineReport,
+    TuningReport,
+    heaviest,
+)
 from ..render.timeline import Timeline
-from ..scene.branching import Branching
 
 
 @dataclass
@@ -25,7 +33,7 @@ class LastReports:
     # Of the view layer that sets the peak, unless the kernels were compiled since.
     kernels: KernelReport | None = None
     memory: MemoryReport | None = None
-    branching: Branching | None = None  # that AUTO chose
+    branching: AutoChoice | None = None  # that AUTO chose
     timeline: TimelineReport | None = None
     tuning: TuningReport | None = None
     check: CheckReport | None = None

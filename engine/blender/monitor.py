@@ -10,10 +10,9 @@ from typing import Any
 import bpy
 
 from ..render.monitor import Monitor, Progress
-from ..render.report import Report
+from ..render.report import AutoChoice, Report
 from ..render.timeline import Phase
 from ..scene.arrays import Floats
-from ..scene.branching import Branching
 from .export.util.text import printable
 from .last_reports import FrameRecord, LastReports, last_reports
 
@@ -76,8 +75,8 @@ class BlenderMonitor(Monitor):
     def inform(self, message: str) -> None:
         self._report_once("INFO", message)
 
-    def chose(self, branching: Branching) -> None:
-        self._reports.branching = branching
+    def chose(self, choice: AutoChoice) -> None:
+        self._reports.branching = choice
 
     def finished(self, report: Callable[[], Report]) -> None:
         self._report(report())

@@ -1,6 +1,6 @@
 """What the branching settings mean for the kernels and their queues."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,44 +8,45 @@ from numpy.typing import NDArray
 from ..scene.branching import MAX_BRANCHES, Branching
 from ..scene.linking import has_shadow_linking
 from ..scene.scene import Scene
-from .mis import samples_follow_bounces
 from .monitor import RenderError
 from .structs.paths import BRANCHES
+from .structs.splitting import LINEAGE_BITS, SPLIT_BITS
 
-MIN_SAMPLES_FOR_AUTO = 128  # with fewer, the pilot's samples would add too much noise to a branched frame
 MAX_SHADOWS = 1 << 20  # from one hit
-COUNTS = ("diffuse", "glossy", "transmission", "subsurface", "volume", "mesh_light", "chosen_lights")
+COUNTS = ("diffuse", "glossy", "transmission", "subsurface", "volume", "mesh_light")
+
+LEAST_PILOTED_PATHS = 3 << 27  # of a frame. A GPU traces fewer in under a second, in which the pilot would show
+PILOTED_SAMPLES = range(64, 1 + (1 << 24 - LINEAGE_BITS - SPLIT_BITS))  # with more, a Sobol index has no room to split
+ADAPTIVE_SAMPLES = 256  # that a pixel is taken to need, if it may stop early
+PLAIN = Branching("PATH", all_direct_lights=False)
 
 
-def evenly(bounces: int, lights: int) -> Branching:
-    """The kind of branching that AUTO chooses among."""
-    integrator = Branching("PATH" if bounces == lights == 1 else "BRANCHED_PATH")
-    counts = dict.fromkeys(("diffuse", "glossy", "transmission", "subsurface", "volume"), bounces)
-    return replace(integrator, **counts, chosen_lights=lights, all_direct_lights=False, by_importance=True)  # type: ignore[arg-type]
+def evenly(count: int) -> Branching:
+    """So many bounces of each kind, and one light sample."""
+    return Branching("BRANCHED_PATH", count, count, count, count, count, all_direct_lights=False)
 
 
-PILOT = evenly(2, 2)
-WIDEST_CHOICE = evenly(4, 4)  # with more, edges and depth of field would go short of camera rays
+def expected_paths(scene: Scene) -> int:
+    """Of the whole frame, whatever share of it this render is."""
+    film, samples = scene.film, scene.sampling.samples
+    return film.width * film.height * (min(samples, ADAPTIVE_SAMPLES) if film.adaptive else samples)
 
 
-def samples_per_camera_ray(choice: Branching) -> int:
-    """What AUTO pays for its branches. No kind of ray, whatever it costs, is traced more often than by Path."""
-    return max(choice.diffuse, choice.chosen_lights)
+def affords_pilot(scene: Scene) -> bool:
+    """A time limit may end a frame before its pilot has paid."""
+    sampling = scene.sampling
+    return (
+        not sampling.time_limit and sampling.samples in PILOTED_SAMPLES and expected_paths(scene) >= LEAST_PILOTED_PATHS
+    )
 
 
 def branching_of(scene: Scene) -> Branching:
-    """The scene's settings, checked, and with AUTO left only where a pilot is worth running."""
+    """The scene's settings, checked. AUTO has no counts of its own."""
     branching = scene.branching
     counts = [getattr(branching, name) for name in COUNTS] + [lamp.samples for lamp in scene.lamps.models]
     if not all(1 <= count <= MAX_BRANCHES for count in [*counts, scene.world.samples if scene.world else 1]):
         raise RenderError(f"Each count of branched samples must be from 1 to {MAX_BRANCHES}")
-    if branching.integrator == "AUTO":
-        return (
-            replace(WIDEST_CHOICE, integrator="AUTO")
-            if scene.sampling.samples >= MIN_SAMPLES_FOR_AUTO
-            else evenly(1, 1)
-        )
-    return branching if branching.integrator == "BRANCHED_PATH" else evenly(1, 1)
+    return branching if branching.integrator == "BRANCHED_PATH" else PLAIN
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,11 @@ class BranchLimits:
             lamps = int(scene.lamps.column("samples").sum())
             first = lamps + (scene.world.samples if scene.world else 0) + branching.mesh_light
         else:
-            first = branching.chosen_lights
+            first = 1
         first += has_volumes * branching.volume * (light_slots if branching.all_direct_lights else 1)
         later = (light_slots if branching.all_indirect_lights else 1) * (1 + has_volumes)
         classes = (branching.diffuse, branching.glossy, branching.transmission, branching.subsurface)
-        paths = max(branching.diffuse if branching.by_importance else sum(classes), has_volumes * branching.volume)
+        paths = max(sum(classes) if branching.integrator == "BRANCHED_PATH" else 1, has_volumes * branching.volume)
         if has_shadow_linking(scene):  # each bounce may cast a shadow ray too
             first, later = first + paths, later + 1
         if max(first, paths * later) > MAX_SHADOWS:
@@ -77,18 +78,13 @@ class BranchLimits:
 
 def branches_record(scene: Scene, branching: Branching, has_volumes: bool) -> NDArray[np.void]:
     limits = BranchLimits.of(scene, branching, has_volumes)
-    # Counting the samples in the MIS weights lowers the noise, but would move a picture that depends on those weights.
-    balanced = branching.by_importance and not scene.light_paths.clamp_direct and samples_follow_bounces(scene)
     return BRANCHES(
         on=branching.integrator == "BRANCHED_PATH",
         counts=(branching.diffuse, branching.glossy, branching.transmission, branching.subsurface),
         volume=branching.volume,
         mesh_light=branching.mesh_light,
-        chosen_lights=branching.chosen_lights,
         all_direct=branching.all_direct_lights,
         all_indirect=branching.all_indirect_lights,
-        by_importance=branching.by_importance,
-        balance=branching.diffuse / branching.chosen_lights if balanced else 1,
         max_paths=limits.paths,
         first_shadows=limits.first_shadows,
         later_shadows=limits.later_shadows,

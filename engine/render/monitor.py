@@ -10,8 +10,7 @@ from typing import TypeVar
 
 from ..device.errors import DeviceError
 from ..scene.arrays import Floats
-from ..scene.branching import Branching
-from .report import Report
+from .report import AutoChoice, Report
 from .timeline import Phase
 
 POLL_SECONDS = 0.05
@@ -63,7 +62,7 @@ class Monitor:
     def progress(self, progress: Progress, picture: Callable[[], Floats]) -> None:
         """More samples are done. Calling `picture` fetches their Combined pass, at the cost of a download."""
 
-    def chose(self, branching: Branching) -> None:
+    def chose(self, choice: AutoChoice) -> None:
         """The AUTO integrator has made its choice."""
 
     def finished(self, report: Callable[[], Report]) -> None:

@@ -212,3 +212,13 @@ class TuningReport:
 def listed(names: Sequence[str], most: int = NAMES_SHOWN) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(f'"{name}"' for name in names[:most]) + more
+
+
+@dataclass(frozen=True)
+class AutoChoice:
+    """What the AUTO integrator chose. By default that is plain paths."""
+
+    samples_per_camera_ray: int = 1
+    variance: float = 1.0  # these two against plain paths, in the pilot's trial
+    work: float = 1.0
+    materials: tuple[tuple[str, float], ...] = ()  # that branch most, with their shares of the added rays

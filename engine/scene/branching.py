@@ -19,6 +19,3 @@ class Branching:
     mesh_light: int = 1
     all_direct_lights: bool = True
     all_indirect_lights: bool = False
-    # What AUTO adds.
-    chosen_lights: int = 1  # light samples where not all lights are sampled
-    by_importance: bool = False  # each kind of lobe takes only its share of its count

@@ -4,7 +4,6 @@
 
 #include "film/pass_weights.cuh"
 
-// Both coordinates are odd, so the pilot watches none of these.
 DEVICE bool is_watched_for_artefacts(uint pixel) {
   const ArtefactWatch& watch = globals.artefacts;
   return HAS_ARTEFACT_WATCH && watch.sums && (pixel & watch.pixel_mask) == watch.pixel_mask && !tracing_for_a_pass();

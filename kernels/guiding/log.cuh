@@ -6,10 +6,13 @@
 
 DEVICE bool is_training() { return HAS_GUIDING && globals.guiding.log; }
 
-// In an order in which the first paths are a fair sample of all.
+// Of a path's first entry, in an order in which the first paths are a fair sample of all.
+DEVICE uint log_place(uint pixel_index, uint mask) { return (pixel_index * 0x9e3779b9u & mask) * LOGGED_BOUNCES; }
+
+DEVICE uint64 fixed_light(float light) { return uint64(min(light, 0x1p20f) * FIXED_ONE); }
+
 DEVICE LoggedBounce* logged_path(uint pixel) {
-  return globals.guiding.log +
-         (pixel_index(globals.film, pixel) * 0x9e3779b9u & globals.guiding.log_mask) * LOGGED_BOUNCES;
+  return globals.guiding.log + log_place(pixel_index(globals.film, pixel), globals.guiding.log_mask);
 }
 
 // `bounces` are those before this one.
@@ -24,5 +27,5 @@ DEVICE void log_bounce(uint pixel, uint bounces, const ShadingPoint& point, floa
 DEVICE void log_light(uint pixel, uint bounces, float3 radiance) {
   if (!is_training() || !bounces || !(sum(radiance) > 0)) return;
   const uint last = min(bounce_total(bounces), LOGGED_BOUNCES) - 1;
-  reduce_add(&logged_path(pixel)[last].light, uint64(min(sum(radiance), 0x1p20f) * FIXED_ONE));
+  reduce_add(&logged_path(pixel)[last].light, fixed_light(sum(radiance)));
 }

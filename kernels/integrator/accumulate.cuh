@@ -4,39 +4,7 @@
 #include "film/artefacts.cuh"
 #include "film/light_passes.cuh"
 #include "integrator/path.cuh"
-
-// Where a contribution comes from, which the pilot of the AUTO integrator tells apart. Five bits.
-enum Source : uint { SOURCE_ODD_PAIR = 1, SOURCE_ODD_BRANCH = 2, SOURCE_BRANCH = 4, SOURCE_FIRST_LIGHT = 8 };
-
-DEVICE uint source_of(const Path& path, uint flags) {
-  return (path.sample >> 1 & 1) | (path.sample >> BRANCH_SHIFT & 1) * SOURCE_ODD_BRANCH |
-         (flags & RAY_CAMERA ? 0 : SOURCE_BRANCH);
-}
-
-DEVICE bool pilot_watches(uint pixel) {
-  return HAS_PILOT && globals.branches.pilot && is_pilot_pixel(pixel) && !tracing_for_a_pass();
-}
-
-DEVICE void pilot_count(uint pixel, uint work, uint amount = 1) {
-  if (pilot_watches(pixel)) reduce_add(&globals.branches.work[work], amount);
-}
-
-// The difference between the two pairs of samples is all the noise. Taken between the two branches as well, it is
-// what branching cures.
-DEVICE void pilot_add(uint pixel, uint source, float brightness) {
-  const Branches& branches = globals.branches;
-  float4& sums = branches.pilot[((pixel >> 17 & 0x3fff) - branches.pilot_y) * branches.pilot_width +
-                                (pixel & 0xffff) / 2 - branches.pilot_x];
-  const float by_pair = source & SOURCE_ODD_PAIR ? -brightness : brightness;
-  if (source & (SOURCE_FIRST_LIGHT | SOURCE_BRANCH))
-    reduce_add(source & SOURCE_BRANCH ? &sums.y : &sums.x, source & SOURCE_ODD_BRANCH ? -by_pair : by_pair);
-  reduce_add(&sums.z, by_pair);
-  reduce_add(&sums.w, brightness);
-}
-
-DEVICE void pilot_watch(uint pixel, uint source, float3 radiance) {
-  if (pilot_watches(pixel) && !is_zero(radiance)) pilot_add(pixel, source, average(radiance));
-}
+#include "splitting/pilot.cuh"
 
 // Light that a ray with these flags found. The light passes have it already.
 DEVICE void film_accumulate(const PathState& path, uint flags, float3 radiance, float transparency = 0) {
@@ -44,7 +12,7 @@ DEVICE void film_accumulate(const PathState& path, uint flags, float3 radiance, 
   add_to_combined(path, radiance, transparency);
   add_to_volume_passes(path.pixel, pass_weights_of(path).flags, flags & RAY_VOLUME_SCATTER, radiance + transparency);
   tally_artefact(path.pixel, ARTEFACT_LIGHT, sum(radiance));
-  pilot_watch(path.pixel, source_of(path, flags), radiance);
+  pilot_add_light(path.pixel, path.bounces, SOURCE_OTHER, radiance);
 }
 
 // A branch, or a survivor of the roulette, is clamped like the plain path of which it is `weight` times. Every
@@ -79,7 +47,7 @@ DEVICE void film_accumulate_shadow(const Shadow& shadow, float3 transmittance) {
   const float weight = as_float((shadow.flags >> 6 & 0x7fff) << 16);
   const float3 radiance = clamp_weighted(shadow.radiance * transmittance, weight, shadow.bounces);
   add_sampled_light(shadow, radiance);
-  pilot_watch(shadow.pixel, shadow.flags & 31, radiance);
+  pilot_add_light(shadow.pixel, shadow.bounces, shadow.flags & 31, radiance);
   if (is_watched_for_artefacts(shadow.pixel)) {
     tally_artefact(shadow.pixel, ARTEFACT_LIGHT, sum(radiance));
     tally_clamp(shadow.pixel, shadow.flags & 31, shadow.bounces, sum(shadow.radiance * transmittance),

@@ -92,7 +92,7 @@ DEVICE bool scatter(Ray& ray, PathState& path, const SurfaceVertex& vertex, uint
     if (first) vertex.note(pass_weights, direction, RAY_ALL, total.value, chosen);
     const float pdf = total.pdf / vertex.total_importance();
     path.throughput *= total.value / pdf;
-    path.scatter_pdf = is_branch_root(ray, path) ? pdf * globals.branches.balance : pdf;
+    path.scatter_pdf = pdf;
     path.lowest_pdf = min(pdf, path.lowest_pdf);
     path.spread = max(sqrtf(total.alpha_squared / total.pdf), path.spread);
   }
@@ -109,7 +109,8 @@ DEVICE bool scatter(Ray& ray, PathState& path, const SurfaceVertex& vertex, uint
 
 // A branch root either passes through or branches, so that it never needs room for more than one set of branches.
 template <class Output>
-DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, uint set, Output& output) {
+DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, uint set, const HitSplit& split,
+                          Output& output) {
   const Surface& surface = vertex.surface;
   const SampleStream stream(path.pixel, path.sample);
   float4 u = stream.draw(set + SET_BOUNCE);
@@ -127,9 +128,10 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
   if (!surface.count || tracing_for(PURPOSE_OCCLUSION_PASS)) return;
 
   // A ray that leaves a portal is still a branch root, so a hit with one does not branch.
-  bool is_root = is_branch_root(ray, path);
+  bool is_root = is_branch_root(ray);
   for (uint i = 0; HAS_PORTAL && i < surface.count; i++) is_root &= !is_portal(surface.lobes[i]);
-  const uint count = count_branches(surface, is_root);
+  const uint split_bits = HAS_BRANCHING ? split.bounce_bits : 0,
+             count = is_root ? count_branches(surface) : 1u << split_bits;
   output.set_branch_count(count);
   NO_UNROLL for (uint number = 0; number < count; number++) {
     if (!output.runs_branch(number)) continue;
@@ -140,6 +142,10 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
       u = stream.draw(set + SET_BRANCH + (branch.lobes << 16), branch.index, branch_bits(branch.count));
       take_share(next, branch.importance / (surface.importance * branch.count));
       next.sample |= number << BRANCH_SHIFT;
+    } else if (split_bits) {
+      next.sample = Lineage::of(path.sample).child(split_bits, number).in(path.sample);
+      u = SampleStream(next.pixel, next.sample).draw(set + SET_BOUNCE);
+      take_share(next, 1.0f / count);
     }
     const uint chosen = branch.choose_lobe(surface, u.z);
     CHECK(chosen < surface.count);
@@ -151,7 +157,7 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
     }
     if (is_portal(surface.lobes[chosen])) pass_portal(next_ray, next, vertex, surface.lobes[chosen]);
     else if (!scatter(next_ray, next, vertex, chosen, xyz(u)) || !serves_purpose(next_ray, next)) continue;
-    if (!survives_roulette(next_ray, next, u.w)) continue;
+    if (!survives_roulette(next_ray, next, u.w, split.survival)) continue;
     note_departure(next_ray, next, vertex.caustic_role);
     set_short_length(next_ray, next, vertex.point.instance);
     if constexpr (MAY_HAVE_SHADOW_LINKING)

@@ -35,10 +35,7 @@ struct Branch {
 
 // Returns branch `number`, or past the last one a branch with no count, whose index says how far past.
 DEVICE Branch find_branch(const Surface& surface, bool is_root, uint number) {
-  if (!is_root || globals.branches.by_importance) {
-    const uint count = is_root ? globals.branches.counts[0] : 1;
-    return number < count ? Branch{NONE, number, count, surface.importance} : Branch{NONE, number - count, 0, 0};
-  }
+  if (!is_root) return {NONE, 0, 1, surface.importance};
   NO_UNROLL for (uint lobes = 0; lobes < LOBE_CLASSES; lobes++) {
     Branch branch = {lobes, number, globals.branches.counts[lobes], 0};
     NO_UNROLL for (uint i = 0; i < surface.count; i++)
@@ -50,6 +47,4 @@ DEVICE Branch find_branch(const Surface& surface, bool is_root, uint number) {
   return {NONE, number, 0, 0};
 }
 
-DEVICE uint count_branches(const Surface& surface, bool is_root) {
-  return is_root ? NONE - find_branch(surface, true, NONE).index : 1;
-}
+DEVICE uint count_branches(const Surface& surface) { return NONE - find_branch(surface, true, NONE).index; }

@@ -17,7 +17,7 @@ DEVICE CausticVertex caustic_vertex(const Ray& ray, const PathState& path, const
       CausticVertex{caustic_receiver(point), departure_from(primitive, point).offset,
                     path.footprint + path.spread * hit.t, receiver_set(instance), ray.flags, path.bounces, path.pixel,
                     path.sample, first_sample_set(ray, path), bool(pass_weights_of(path).flags & PASS_FLAG_MONOCHROME),
-                    is_branch_root(ray, path) || (HAS_ALL_LIGHTS && globals.branches.all_indirect)},
+                    is_branch_root(ray) || (HAS_ALL_LIGHTS && globals.branches.all_indirect)},
       point.time);
 }
 

@@ -45,10 +45,9 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
       (light.instance == NONE ? light.synthetic : instance_role(light.instance) != ROLE_SHADOW_CATCHER))
     return;
   const LightResponse response = vertex.evaluate(light);
-  const float balance = is_branch_root(ray, path) ? globals.branches.balance : 1;
   // Only a bounce off a surface looks for lights that have shadow linking.
   const bool hittable = light.hittable && !(vertex.receiver.in_volume && blocker_rule(light.rules));
-  const float mis = hittable ? power_heuristic(pdf, response.pdf * balance) : 1;
+  const float mis = hittable ? power_heuristic(pdf, response.pdf) : 1;
 
   const float3 radiance = path.throughput * response.value * light.radiance * (share * mis / pdf);
   if (is_zero(radiance) || !is_finite(radiance)) return;
@@ -73,7 +72,8 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
   shadow.radiance.x = with_link_tag(shadow.radiance.x, blocker_rule(light.rules));
   shadow.span = light.distant ? light.direction : light.target - shadow.origin;
   if (refracted) shadow.origin = caustic.origin, shadow.span = caustic.span;
-  pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_SHADOWS : WORK_LATER_SHADOWS);
+  if (source != SOURCE_SECOND_SAMPLE)  // which only the survey takes
+    pilot_count(path.pixel, path.bounces, ray.flags & RAY_CAMERA ? WORK_FIRST_SHADOW : WORK_LATER_SHADOW);
   output.push_shadow_ray(shadow);
 }
 
@@ -98,24 +98,26 @@ DEVICE LightSlot light_slot(uint slot) {
 }
 
 // Whatever the way of choosing, MIS weighs a sample as a plain path's would be, so rays that hit lights need not know.
-// With `index` other than NONE, the caller repeats this, and it stands for a single light sample.
+// With `index` other than NONE, the caller repeats this, and it stands for a single light sample. A hit that
+// splits takes 2^split_bits samples.
 template <class Vertex, class Output>
 DEVICE void sample_direct_light(const Vertex& vertex, const Ray& ray, const PathState& path, uint set, uint index,
-                                Output& output) {
+                                Output& output, uint split_bits = 0) {
   if (tracing_for_occlusion() ||
       (tracing_for(PURPOSE_UNSHADOWED_CATCHER) && !(pass_weights_of(path).flags & PASS_FLAG_CAUGHT)))
     return;
   const Branches& branches = globals.branches;
   const SampleStream stream(path.pixel, path.sample);
-  const bool is_root = is_branch_root(ray, path), several = is_root && index == NONE;
+  const bool is_root = is_branch_root(ray), several = is_root && index == NONE;
   const bool all = HAS_ALL_LIGHTS && (is_root ? branches.all_direct : branches.all_indirect);
   NO_UNROLL for (uint slot = 0; slot < (all ? globals.lights.lamp_count + 2 : 1); slot++) {
-    const LightSlot light = all ? light_slot(slot) : LightSlot{0, branches.chosen_lights};
-    const uint samples = several ? light.samples : all ? min(light.samples, 1u) : 1;
+    const LightSlot light = all ? light_slot(slot) : LightSlot{0, 1};
+    const uint samples = several ? light.samples : all ? min(light.samples, 1u) : 1u << split_bits;
     NO_UNROLL for (uint i = 0; i < samples; i++) {
       const uint branch = several ? i : is_root ? index : 0;
       const float4 u =
-          stream.draw(set + (slot << 16), branch, is_root ? branch_bits(several ? samples : branches.volume) : 0);
+          stream.split(split_bits, split_bits ? i : 0)
+              .draw(set + (slot << 16), branch, is_root ? branch_bits(several ? samples : branches.volume) : 0);
       LightChoice choice = {light.link, 1};
       if (!light.link) choice = choose_light(vertex.receiver, u.z, all ? LINK_TRIANGLES : LINK_FLAGS);
       if (!choice.link) continue;
@@ -127,7 +129,7 @@ DEVICE void sample_direct_light(const Vertex& vertex, const Ray& ray, const Path
         share *= plain_pmf / choice.pmf;
         choice.pmf = plain_pmf;
       }
-      uint source = source_of(path, ray.flags) | (is_root ? SOURCE_FIRST_LIGHT | (branch & 1) * SOURCE_ODD_BRANCH : 0);
+      uint source = is_survey() && split_bits ? SOURCE_FIRST_SAMPLE + i : SOURCE_OTHER;
       if (is_watched_for_artefacts(path.pixel)) source = doubt_of(vertex.receiver, path, choice, share);
       connect(vertex, ray, path, choice, share, {u.x, u.y}, source, output);
     }

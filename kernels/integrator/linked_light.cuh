@@ -96,7 +96,6 @@ DEVICE void connect_linked_light(const Ray& ray, const PathState& path, uint ear
   if (is_zero(radiance) || !is_finite(radiance)) return;
 
   Shadow shadow = shadow_of(path, radiance, shadow_flags(ray.flags, path.relative_weight, distant, 0));
-  if (pilot_watches(path.pixel)) shadow.flags |= source_of(path, ray.flags);
   shadow.bounces = earlier_bounces;
   shadow.origin = ray.origin;
   shadow.span = span;

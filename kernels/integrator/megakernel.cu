@@ -6,6 +6,7 @@
 #include "integrator/start.cuh"
 #include "integrator/subsurface.cuh"
 #include "integrator/trace.cuh"
+#include "splitting/choice.cuh"
 #include "generated/stages.cuh"
 
 DEVICE_CALL void trace_shadow(Shadow shadow, TraversalStack& stack) {
@@ -41,6 +42,9 @@ struct Lane {
   uint shadow_nanoseconds;  // which count for no material
 
   DEVICE bool is_first_branch() const { return !HAS_BRANCHING || branch == 0; }
+  DEVICE HitSplit split(const Ray& traced, const Path& arrived, float t, uint material) const {
+    return choose_split(traced, arrived, t, material);
+  }
   DEVICE void set_branch_count(uint count) { branches = count; }
   DEVICE bool runs_branch(uint number) const { return !HAS_BRANCHING || number == branch; }
 
@@ -109,6 +113,13 @@ struct Lane {
   }
 };
 
+// The hits whose branches are not all done. The last one's come first.
+struct SavedHits {
+  static constexpr uint ROOM = HAS_SPLITTING ? MAX_SPLITS : 1;
+  PathSegment segments[ROOM];
+  unsigned short next_branch[ROOM], branches[ROOM];
+};
+
 KERNEL megakernel(Batch* batch, uint kilocycles) {
   SHARED Deadline deadline;  // which spares each lane a register
   if (thread_in_block() == 0) deadline = Deadline::after(kilocycles);
@@ -121,10 +132,10 @@ KERNEL megakernel(Batch* batch, uint kilocycles) {
 #else
   Lane lane = {stack};
 #endif
-  PathSegment root;
-  uint next_branch = 0, branches = 0;
+  SavedHits saved;
+  uint depth = 0;
   while (true) {
-    const bool replay = HAS_BRANCHING && !lane.alive && next_branch < branches;
+    const bool replay = HAS_BRANCHING && !lane.alive && depth;
     if (!work.drained) {
       const uint fetched = work.fetch(&batch->started, batch->paths, !lane.alive && !replay, deadline);
       if (fetched != NONE) start_state(*batch, fetched, lane.ray, lane.path);
@@ -134,14 +145,20 @@ KERNEL megakernel(Batch* batch, uint kilocycles) {
     if (!lane.alive && !replay) continue;
 
     const Stopwatch stopwatch = Stopwatch::start();
-    const PathSegment segment = replay ? root : lane.trace();
-    const bool fresh_root = !replay && is_branch_root(segment.ray, segment.path);
-    if (fresh_root) root = segment;
-    lane.advance(segment, replay ? next_branch++ : 0);
+    const uint last = SavedHits::ROOM > 1 ? depth - 1 : 0, branch = replay ? saved.next_branch[last]++ : 0;
+    const PathSegment segment = replay ? saved.segments[last] : lane.trace();
+    if (replay && branch + 1 == saved.branches[last]) depth--;
+    // It is saved before it is known to branch, which frees its registers.
+    const uint place = SavedHits::ROOM > 1 ? depth : 0;
+    const bool may_branch =
+        !replay && (HAS_SPLITTING ? is_splitting() && depth < SavedHits::ROOM : is_branch_root(segment.ray));
+    if (may_branch) saved.segments[place] = segment;
+    lane.advance(segment, branch);
     stopwatch.charge_pixel(segment.path.pixel);
-    if (fresh_root) {
-      next_branch = 1;
-      branches = lane.branches;
+    if (may_branch && lane.branches > 1) {
+      saved.next_branch[place] = 1;
+      saved.branches[place] = lane.branches;
+      depth++;
     }
   }
 }

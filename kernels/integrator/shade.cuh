@@ -27,7 +27,7 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   set_pass_flag(path, PASS_FLAG_REPLAYED, waited || !output.is_first_branch());
   const bool exiting = HAS_SUBSURFACE && ray.flags & RAY_SUBSURFACE;
   const float3 lamplight = exiting ? splat(0) : light_from_lamps(ray, path, hit.t, !waited);
-  if (!waited) pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_RAYS : WORK_LATER_RAYS);
+  if (!waited && output.is_first_branch()) pilot_count_ray(ray, path, hit.t, material_index);
   if (material_index == NONE) return leave_scene(ray, path, lamplight);
   if (output.is_first_branch()) film_accumulate(path, ray.flags, lamplight);
   if (ray.flags != traced.flags && transparent_depth(ray.flags) >= globals.limits.transparent) return;
@@ -74,6 +74,8 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   if (!exiting) record_surface(ray, path, point, surface, material_index);
   if (is_bake_ray(ray) && globals.bake.output == BAKE_NOTHING && !tracing_for_occlusion()) return;
   set_pass_flag(path, PASS_FLAG_REPLAYED, false);
+  const HitSplit split = HAS_SPLITTING ? output.split(traced, path, hit.t, material_index) : HitSplit{};
+  if (output.is_first_branch()) pilot_count_branches(material_index, split);
   if (!exiting) narrow_to_wavelength(path, surface);
 
   const uint volume =
@@ -83,7 +85,7 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
       role & CAUSTIC_RECEIVER ? of_caustics : Receiver{point.position, point.normal, surface.takes_light_from_behind};
   const SurfaceVertex vertex = {point, surface, receiver, ray_offset, volume, role};
   if (HAS_LIGHTS && surface.takes_light && output.is_first_branch())
-    sample_direct_light(vertex, ray, path, set + SET_LIGHT, NONE, output);
+    sample_direct_light(vertex, ray, path, set + SET_LIGHT, NONE, output, HAS_BRANCHING ? split.light_bits : 0);
   if (tracing_for_occlusion() && output.is_first_branch()) sample_occlusion(vertex, ray, path, set + SET_LIGHT, output);
-  continue_path(ray, path, vertex, set, output);
+  continue_path(ray, path, vertex, set, split, output);
 }

@@ -99,8 +99,7 @@ struct VolumeVertex {
 template <class Output>
 DEVICE void scatter_in_volume(Ray ray, PathState path, const ScatterReservoir& point, float4 u, Output& output) {
   const float cosine = sample_phase(point.scatterer.phase, u.x), pdf = evaluate_phase(point.scatterer.phase, cosine);
-  path.scatter_pdf =
-      with_link_tag(is_branch_root(ray, path) ? pdf * globals.branches.balance : pdf, point.scatterer.receiver_set);
+  path.scatter_pdf = with_link_tag(pdf, point.scatterer.receiver_set);
   path.lowest_pdf = min(pdf, path.lowest_pdf);
   path.footprint += path.spread * point.t;
   path.spread = 1;
@@ -131,7 +130,7 @@ DEVICE void integrate_volume(const Ray& ray, PathState& path, Hit& hit, uint& ma
   pause_at_lamp(ray, hit, material);
   const PathState start = path;
   const SampleStream stream(path.pixel, path.sample);
-  const bool is_root = is_branch_root(ray, path), may_scatter = !(ray.flags & (RAY_LAST_BOUNCE | RAY_LAST_SURFACE));
+  const bool is_root = is_branch_root(ray), may_scatter = !(ray.flags & (RAY_LAST_BOUNCE | RAY_LAST_SURFACE));
   const uint set = first_sample_set(ray, path), count = is_root ? globals.branches.volume : 1,
              bits = is_root ? branch_bits(count) : 0;
   const bool open = material == NONE;

@@ -11,6 +11,7 @@ from support.scenes.poster import build_poster
 from warpath.engine.blender.last_reports import last_reports
 from warpath.engine.blender.settings import addon_preferences, render_options
 from warpath.engine.render.options import LaunchConfig
+from warpath.engine.render.report import AutoChoice
 from warpath.ui.preferences import WarpathPreferences
 
 
@@ -117,9 +118,11 @@ def test_a_check_is_for_the_chosen_card(scene, poster, preferences):
 
 def test_the_panel_shows_what_auto_chose(scene, poster):
     scene.warpath.integrator = "AUTO"
-    assert "chose" not in text_of("branching")
+    assert "last render" not in text_of("branching")
     blender.render()
-    assert "The last render chose Path" in text_of("branching")
+    assert "The last render took plain paths" in text_of("branching")
+    last_reports[scene.name].branching = AutoChoice(2, 0.6, 0.88, (("Walls", 0.7),))
+    assert all(each in text_of("branching") for each in ("every 2 samples", "60%", "70% of the branches", "Walls"))
 
 
 def test_a_scene_without_a_camera_is_reported(scene):

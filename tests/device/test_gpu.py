@@ -63,7 +63,7 @@ def test_gpu_takes_the_paths_that_the_cpu_takes(build, scheduler):
 
 def branching_media():
     scene = gallery.media()
-    return replace(scene, branching=evenly(2, 2), sampling=replace(scene.sampling, samples=2))
+    return replace(scene, branching=evenly(2), sampling=replace(scene.sampling, samples=2))
 
 
 @pytest.mark.parametrize("scheduler", SCHEDULERS)

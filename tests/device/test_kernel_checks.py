@@ -39,14 +39,14 @@ def test_a_stack_that_is_too_shallow_is_named(device, monkeypatch):
 
 
 def test_a_full_queue_is_named(device, monkeypatch):
-    """Planning is told that a hit sends fewer shadow rays than it does."""
+    """Planning is told that a hit sends fewer rays than it does."""
 
     def record(*arguments):
         branches = real(*arguments)
-        branches["chosen_lights"] = 8
+        branches["counts"] = 32
         return branches
 
-    real, scene = scheduler.branches_record, replace(gallery.one_ball(), branching=evenly(2, 1))
+    real, scene = scheduler.branches_record, replace(gallery.one_ball(), branching=evenly(2))
     monkeypatch.setattr(scheduler, "branches_record", record)
     with pytest.raises(AssertionError, match=r"split/output.cuh:\d+: place < capacity"):
         picture_of(scene, device, "SPLIT", pool_paths=64)

@@ -102,7 +102,7 @@ def test_cheap_paths_are_probed_once(monkeypatch, clock):
 
 
 def test_branches_fit_a_pool_that_is_kept_small(monkeypatch):
-    scene = replace(gallery.one_ball(), film=Film(8, 8), sampling=Sampling(1), branching=evenly(4, 4))
+    scene = replace(gallery.one_ball(), film=Film(8, 8), sampling=Sampling(1), branching=evenly(4))
     monkeypatch.setattr(split, "ROUND_SECONDS", 0)
     np.testing.assert_allclose(on_the_cpu(scene, "SPLIT", 3), on_the_cpu(scene, "SPLIT"), rtol=1e-4, atol=1e-5)
 
@@ -118,7 +118,9 @@ def test_the_megakernel_goes_on_where_its_deadline_stopped_it(monkeypatch):
 
 
 def most_branches():
-    return replace(gallery.one_ball(), film=Film(7680, 4320), branching=evenly(MAX_BRANCHES, MAX_BRANCHES))
+    scene, branching = gallery.one_ball(), replace(evenly(MAX_BRANCHES), all_direct_lights=True)
+    lamps = plain.lamps_of([replace(scene.lamps.model(0), samples=MAX_BRANCHES)])
+    return replace(scene, film=Film(7680, 4320), lamps=lamps, branching=branching)
 
 
 def veils_above_a_clear_sky():
@@ -143,7 +145,7 @@ def test_a_gpu_gets_no_megakernel_where_one_sample_could_outlast_the_watchdog():
                 plan_render(scene, Target.of(device), Monitor(), Options()).analysis, True, Options()
             )
 
-    assert gets_it(dense_fog()) and not gets_it(replace(dense_fog(), branching=evenly(MAX_BRANCHES, 1)))
+    assert gets_it(dense_fog()) and not gets_it(replace(dense_fog(), branching=evenly(MAX_BRANCHES)))
 
 
 @pytest.mark.gpu

@@ -28,7 +28,7 @@ MAY_IMPORT = {
 ORDERS = {
     "engine.render": """structs chunks options report timeline source monitor memo mis branching device_cache
         geometry accel textures film materials volumes coincidence tessellation codegen lights upload integrator guiding
-        reports final diagnosis viewport tuner""",
+        splitting reports final diagnosis viewport tuner""",
     "engine.blender.export": """util settings images shaders geometry objects motion
         libraries cache changes incremental scene viewport bake""",
 }

@@ -13,6 +13,7 @@ from warpath.engine.device.select import open_device
 from warpath.engine.device.toolchain import compiler as compiler_module
 from warpath.engine.render.codegen import prepare as prepare_module
 from warpath.engine.render.codegen.general import general_unit
+from warpath.engine.render.integrator.batches import Pacer
 from warpath.engine.render.integrator.scheduler import Scheduler
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import DEFAULT_REGISTERS, Options, SchedulerParameters
@@ -84,7 +85,7 @@ def slow_compiler(device, monkeypatch):
             patch.setattr(ModuleRequest, "binary", held_back)
             patch.setattr(ModuleRequest, "left", property(lambda request: not request.units[0].general))
             patch.setattr(Scheduler, "run", noted)
-            patch.setattr(Scheduler, "most_samples", lambda *_: 1)
+            patch.setattr(Pacer, "samples", lambda *_: 1)
             fresh.starts_general = True
             return render(scene, fresh, record, replace(options, specialization="AUTO")), kinds, record
 

@@ -10,6 +10,8 @@ import pytest
 from support.plain import Thing, ball, emission, material, placed, render, scene_of
 from support.reports import Reporter, heavy_scene, limit_for, reported, scene_bytes
 from support.same_paths import assert_same_paths, with_another_seed
+from support.scenes.noisy import noisy_in_one_corner
+from support.splitting import split_wildly
 from warpath.engine.device.cpu import CpuDevice
 from warpath.engine.device.dry_run import DryRunDevice
 from warpath.engine.device.errors import OutOfMemoryError
@@ -20,12 +22,10 @@ from warpath.engine.device.select import open_device
 from warpath.engine.render.accel import bvh
 from warpath.engine.render.codegen.plan import Target, plan_render
 from warpath.engine.render.diagnosis.forecast import forecast
-from warpath.engine.render.integrator import pilot
 from warpath.engine.render.memo import Memo
 from warpath.engine.render.options import Options
 from warpath.engine.render.upload import memory_budget
 from warpath.engine.render.upload.memory_budget import compact_if_short, set_budget
-from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.settings import Adaptive, Film, Region, Sampling
 
 each_device = pytest.mark.parametrize("choice", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
@@ -207,16 +207,13 @@ def test_a_full_device_is_treated_like_a_limit(monkeypatch):
             device.zeros(np.uint8, 1, Category.FILM, "third")
 
 
-def test_auto_chooses_once_for_all_tiles_from_what_the_whole_frame_shows(monkeypatch):
-    measured, best_counts = [], pilot.best_counts
-    monkeypatch.setattr(pilot, "best_counts", lambda *figures: measured.append(figures[:2]) or best_counts(*figures))
-    scene = replace(heavy_scene(8, 16), film=Film(32, 128), sampling=Sampling(128), branching=Branching("AUTO"))
-    expected, ample = reported(scene, "cpu", scheduler="MEGAKERNEL")
-    limit = ample.report.memory.peak - ample.report.memory.categories["film"] // 2
-    picture, monitor = reported(scene, "cpu", scheduler="MEGAKERNEL", memory_limit=limit)
+def test_auto_splits_alike_in_all_tiles(monkeypatch):
+    split_wildly(monkeypatch)
+    scene = replace(noisy_in_one_corner(), film=Film(32, 128), sampling=Sampling(64))
+    expected, _ = reported(scene, "cpu", scheduler="MEGAKERNEL")
+    monkeypatch.setattr("warpath.engine.render.final.worker.divisions", lambda _ledger, _film, paths: [(16, paths)])
+    picture, monitor = reported(scene, "cpu", scheduler="MEGAKERNEL")
     assert any("tiles" in measure for measure in monitor.report.memory.measures)
-    whole, tiled = measured
-    np.testing.assert_allclose(tiled, whole, rtol=1e-3)
     assert_same_picture(picture, expected)
 
 

@@ -21,8 +21,8 @@ from support.plain import (
     scene_of,
 )
 from support.scenes import gallery
+from support.scenes.noisy import noisy_in_one_corner
 from support.sources import analysed, units_of
-from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.material import EmissionSampling
 from warpath.engine.scene.settings import Film, LightPaths, Sampling
 
@@ -91,7 +91,7 @@ def test_colours_and_numbers_change_no_source():
 
 
 def test_a_test_render_compiles_for_the_final_one():
-    scene = replace(gallery.lights(), branching=Branching("AUTO"))
+    scene = noisy_in_one_corner()
     assert units_of(replace(scene, sampling=Sampling(1))) == units_of(replace(scene, sampling=Sampling(4096)))
 
 

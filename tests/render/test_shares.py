@@ -7,10 +7,10 @@ from enum import Enum
 import numpy as np
 import pytest
 
-from support import plain
 from support.plain import render, stacked
 from support.reports import Reporter, heavy_scene, reported
-from support.scenes.noisy import noisy_by
+from support.scenes.noisy import noisy_in_one_corner
+from support.splitting import pilot_small_frames
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.other_gpus import other_gpus
 from warpath.engine.device.select import open_device
@@ -20,7 +20,6 @@ from warpath.engine.render.final.checkpoints import CheckpointFolder, Checkpoint
 from warpath.engine.render.final.session import sample_frame
 from warpath.engine.render.integrator import batches
 from warpath.engine.render.options import Options, SchedulerParameters
-from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.fingerprint import fingerprint
 from warpath.engine.scene.passes import Pass, PassKind
 from warpath.engine.scene.settings import Adaptive, Film, Region, Sampling
@@ -41,8 +40,8 @@ class Listener(Reporter):
     def inform(self, message):
         self.notes.append(message)
 
-    def chose(self, branching):
-        self.choices.append(branching)
+    def chose(self, choice):
+        self.choices.append(choice)
 
     def cancelled(self):
         return bool(self.progresses) and self.progresses[-1].samples_done >= self.stop_at
@@ -52,11 +51,9 @@ def hills(adaptive=None):
     return replace(heavy_scene(8, 16), film=Film(48, 41, adaptive=adaptive, passes=COUNTED), sampling=Sampling(96))
 
 
-def branching_scene():
-    """AUTO branches for the frame as a whole. Its corners see only the sky."""
-    scene = noisy_by("lamp")
-    camera = plain.camera_at((0, 0, 4), half_width=0.6)
-    return replace(scene, camera=camera, branching=Branching("AUTO"), sampling=Sampling(256))
+@pytest.fixture(autouse=True)
+def _pilot(monkeypatch):
+    pilot_small_frames(monkeypatch)
 
 
 def share(scene, subset=None, border=None):
@@ -70,14 +67,14 @@ def assert_same_picture(picture, expected):
 
 
 def test_subsets_and_borders_take_the_branching_of_the_whole_frame(device):
-    scene, whole, shared = branching_scene(), Listener(), Listener()
+    scene, whole, shared = noisy_in_one_corner(), Listener(), Listener()
     expected = render(scene, device, whole, OPTIONS)
     corner, beside, above = Region(0, 0, 3, 2), Region(3, 0, 21, 2), Region(0, 2, 24, 22)
     shares = [(None, corner), (range(256), beside), (range(3), above), (range(3, 21), above), (range(21, 299), above)]
     sums = RenderBuffers.zeros(scene.film)
     for subset, border in shares:
         sums.add(sample_frame(share(scene, subset, border), device, shared, OPTIONS).download())
-    assert whole.choices[0].integrator == "BRANCHED_PATH" and set(shared.choices) == set(whole.choices)
+    assert whole.choices[0].samples_per_camera_ray > 1 and set(shared.choices) == set(whole.choices)
     assert_same_picture(stacked(sums.resolve(256)), expected)
     assert (shared.progresses[-1].samples_done, shared.progresses[-1].samples) == (235, 235)
 
@@ -98,7 +95,7 @@ def test_mattes_merge_by_id_and_the_last_pair_takes_what_does_not_fit():
 @each_device
 @pytest.mark.parametrize(
     ("scene", "scheduler"),
-    [(hills(), "SPLIT"), (hills(Adaptive(0.02, 4)), "MEGAKERNEL"), (branching_scene(), "MEGAKERNEL")],
+    [(hills(), "SPLIT"), (hills(Adaptive(0.02, 4)), "MEGAKERNEL"), (noisy_in_one_corner(), "MEGAKERNEL")],
     ids=["samples", "adaptive rows", "AUTO"],
 )
 def test_two_workers_on_one_device_make_the_picture_of_one(choice, scene, scheduler, monkeypatch):
@@ -134,7 +131,7 @@ def checkpointed(scene, folder, monitor, choice="cpu", options=OPTIONS, workers=
 
 @each_device
 @pytest.mark.parametrize(
-    "scene", [hills(), hills(Adaptive(0.02, 4)), branching_scene()], ids=["uniform", "adaptive", "AUTO"]
+    "scene", [hills(), hills(Adaptive(0.02, 4)), noisy_in_one_corner()], ids=["uniform", "adaptive", "AUTO"]
 )
 def test_a_render_goes_on_from_its_checkpoint(choice, scene, tmp_path):
     expected, _ = reported(scene, choice, scheduler="MEGAKERNEL")

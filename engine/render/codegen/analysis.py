@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...scene.scene import Scene
+from ..branching import affords_pilot
 from ..coincidence import with_thin_emitters
 from ..film.requirements import film_attributes
 from ..geometry.instancing import SceneInstances, place
@@ -30,6 +31,11 @@ class Analysis:
     @property
     def features(self) -> frozenset[Feature]:
         return frozenset(self.causes)
+
+    @property
+    def is_piloted(self) -> bool:
+        """Whether the AUTO integrator tries splitting."""
+        return Feature.PILOT in self.causes and affords_pilot(self.scene)
 
     @staticmethod
     def of(

@@ -23,6 +23,10 @@ from ..mis import first_flat_bounce
 from ..report import Cause
 from ..volumes.table import VolumeSet
 
+TINY_SCENE_PRIMITIVES = (
+    1000  # on scenes of real size, the megakernel takes 2.8 times as long as split kernels on an H100
+)
+
 
 class Feature(Enum):
     """A flag that compiles a part of the kernels in. The names are in reports, and key the tuner's results."""
@@ -92,6 +96,7 @@ class Feature(Enum):
     PACKED_GEOMETRY = auto()
     SHADOW_CAUSTICS = auto()
     GUIDING = auto()
+    SPLITTING = auto()
 
 
 def scene_features(
@@ -157,7 +162,9 @@ def scene_features(
         Feature.SHADOW_CAUSTICS in causes and scene.light_paths.clamp_indirect and light_trees_disagree(scene, causes)
     )
     # AUTO gets its kernels even for too few samples to use them, so that a test render compiles for the final one.
-    automatic, integrator = scene.branching.integrator == "AUTO", f"the {scene.branching.integrator} integrator"
+    automatic = scene.branching.integrator == "AUTO" and not is_tiny(placed)
+    automatic &= not causes.keys() & {Feature.VOLUMES, Feature.SHADOW_CAUSTICS}  # whose stages know of no splitting
+    integrator = f"the {scene.branching.integrator} integrator"
     by_settings = {
         Feature.SCATTER_VISIBILITY: (
             materials.with_volume and _scatter_visibility_differs(scene),
@@ -173,6 +180,7 @@ def scene_features(
         Feature.BRANCHING: (automatic or branching.integrator != "PATH", integrator),
         Feature.ALL_LIGHTS: (branching.all_direct_lights or branching.all_indirect_lights, integrator),
         Feature.PILOT: (automatic, integrator),
+        Feature.SPLITTING: (automatic, integrator),
         Feature.BAKING: (scene.bake, "baking"),
         Feature.GUIDING: (scene.sampling.guiding_samples and not scene.bake, "Path Guiding"),
         Feature.PACKED_GEOMETRY: (placed.packed, "a lack of memory"),
@@ -180,6 +188,11 @@ def scene_features(
     for feature, (on, reason) in by_settings.items():
         add(feature, [reason] if on else [])
     return {feature: tuple(dict.fromkeys(found)) for feature, found in causes.items()}
+
+
+def is_tiny(placed: SceneInstances) -> bool:
+    """Whether there is next to nothing to trace. A GPU takes the megakernel then, and no pilot could pay."""
+    return int(placed.primitive_counts[placed.instances.meshes].sum()) <= TINY_SCENE_PRIMITIVES
 
 
 def light_trees_disagree(scene: Scene, features: Collection[Feature]) -> bool:

@@ -27,6 +27,7 @@ from .modules import (
     macro_headers,
     meshes_unit,
     stage_source,
+    survey_unit,
     traversal_constants,
 )
 from .shaders import shaders_source
@@ -44,6 +45,7 @@ COMMON_FEATURES = {
     *(Feature.LAMPS, Feature.POINT_LAMPS, Feature.SPOT_LAMPS, Feature.AREA_LAMPS, Feature.SUN_LAMPS),
     *(Feature.BRANCHING, Feature.PILOT, Feature.ARTEFACT_WATCH, Feature.PATH_PASS_WEIGHTS, Feature.DATA_PASSES),
     *(Feature.DENOISING_PASSES, Feature.FIRST_SURFACE_FEATURES, Feature.ALBEDO_BY_LOBE_KIND, Feature.PAGED_TEXTURES),
+    Feature.SPLITTING,
 }
 MOTION_FEATURES = {Feature.MOTION, Feature.DEFORMATION}
 # No stage has these, and a render says why it waits.
@@ -123,7 +125,7 @@ def general_stages(analysis: Analysis) -> list[Unit]:
 
 def prepared_units() -> list[Unit]:
     """All that is built ahead. Those that most scenes need come first."""
-    units = [film_unit(), coincidence_unit(DEFAULT_STACK_DEPTH), builder_unit(), meshes_unit()]
+    units = [film_unit(), coincidence_unit(DEFAULT_STACK_DEPTH), builder_unit(), meshes_unit(), survey_unit()]
     units += [coincidence_unit(depth) for depth in DEEPER_STACKS]
     units += [general_unit("queue"), general_unit("measure"), general_unit("subsurface")]
     for lean in (True, False):

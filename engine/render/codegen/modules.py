@@ -73,6 +73,7 @@ QUEUE_FEATURES = {
     Feature.DENOISING_PASSES,
     Feature.VOLUMES,
     Feature.BRANCHING,
+    Feature.SPLITTING,
     Feature.SHADOW_CAUSTICS,
 }
 SHADOW_FEATURES = PURPOSE_FEATURES | {
@@ -133,6 +134,10 @@ def builder_unit() -> Unit:
 
 def training_unit() -> Unit:
     return Unit("training", assemble('#include "guiding/train.cu"', {}))
+
+
+def survey_unit() -> Unit:
+    return Unit("survey", assemble('#include "splitting/survey.cu"', {}), general=True)
 
 
 def meshes_unit() -> Unit:

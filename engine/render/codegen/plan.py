@@ -18,12 +18,11 @@ from ..options import Options
 from .analysis import Analysis
 from .coincidence import coincidence_unit
 from .diced_counts import with_diced_counts
-from .features import Feature
+from .features import Feature, is_tiny
 from .general import general_stages, general_unit
-from .modules import ModuleWriter, builder_unit, training_unit
+from .modules import ModuleWriter, builder_unit, survey_unit, training_unit
 from .tuning_store import TuningKey, features_text, load_winners
 
-MEGAKERNEL_PRIMITIVES = 1000  # on scenes of real size, it takes 2.8 times as long as split kernels on an H100
 # A lane cannot leave its path, so a sample that may take more steps than this could outlast a display's watchdog.
 MEGAKERNEL_STEPS = 1 << 16
 WALK_STEPS = 256  # for which a ray counts where it may walk beneath a surface or through a varying volume
@@ -74,6 +73,7 @@ class Plan:
         """Those that follow no paths."""
         measure = self.writer.measure() if measuring else []
         training = [training_unit()] if Feature.GUIDING in self.analysis.features else []
+        training += [survey_unit()] if self.analysis.is_piloted else []
         return [builder_unit(), coincidence_unit(self.writer.stack_depth), *measure, *training, film_unit()]
 
     def integrator_units(self, only: Function | None = None) -> list[Unit]:
@@ -122,10 +122,8 @@ def uses_megakernel(analysis: Analysis, on_gpu: bool, options: Options) -> bool:
         return False
     if options.scheduler != "AUTO":
         return options.scheduler == "MEGAKERNEL"
-    placed = analysis.placed
-    primitives = int(placed.primitive_counts[placed.instances.meshes].sum())
     lines = sum(added_lines(analysis.materials.surfaces))
-    is_small = primitives <= MEGAKERNEL_PRIMITIVES and _most_steps(analysis) <= MEGAKERNEL_STEPS
+    is_small = is_tiny(analysis.placed) and _most_steps(analysis) <= MEGAKERNEL_STEPS
     is_small &= Feature.SHADOW_CAUSTICS not in analysis.features  # with which a megakernel's frame passes 1 KB
     return lines <= MEGAKERNEL_LINES and (not on_gpu or is_small)
 

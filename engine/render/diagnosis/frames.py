@@ -19,7 +19,7 @@ def frame_of(binaries: Sequence[Binary]) -> int:
 
 def launched(plan: Plan, units: Sequence[Unit]) -> list[Unit]:
     """The Automatic integrator has kernels that branch even where it has too few samples to run them."""
-    branches = branching_of(plan.analysis.scene).integrator != "PATH"
+    branches = plan.analysis.is_piloted or branching_of(plan.analysis.scene).integrator != "PATH"
     return [unit for unit in units if branches or unit.name != "shade_branched"]
 
 

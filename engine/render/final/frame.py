@@ -9,8 +9,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from ...scene.arrays import Floats
-from ...scene.branching import Branching
-from ..branching import branching_of
 from ..film.film import DeviceFilm
 from ..film.picture import COMBINED
 from ..film.render_buffers import RenderBuffers
@@ -40,7 +38,6 @@ class Frame:
         rows = min(most, rows_to_share(self._film, len(workers)))
         self._waiting = deque(cut_into_tiles(self._film, checkpoints.tile_rows(rows, most) if checkpoints else rows))
         self._tile_count = len(self._waiting)
-        self._choice = self._pilot_apart()
 
     def sample(self) -> DeviceFilm | RenderBuffers:
         """Cancelling raises Cancelled until there are samples, and from then on returns those."""
@@ -69,23 +66,11 @@ class Frame:
             self._monitor.warn(f"Memory is short: {measure}")
         return rows
 
-    def _pilot_apart(self) -> Branching | None:
-        """AUTO must choose alike in every share of a frame. Only a film that has it all can choose as it goes."""
-        film, first = self._film, self._workers[0]
-        all_pixels = self._tile_count == 1 and (film.region.width, film.region.height) == (film.width, film.height)
-        resuming = self._checkpoints and self._checkpoints.resuming
-        all_first_samples = len(self._workers) == 1 and self._samples.start == 0 and not resuming
-        if branching_of(self._scene).integrator != "AUTO" or (all_pixels and all_first_samples):
-            return None
-        choice = first.pilot_whole_frame()
-        first.fit(film)
-        return choice
-
     def _start_jobs(self) -> None:
         time_limit = self._scene.sampling.time_limit / -(-self._tile_count // len(self._teams))
         for team in self._teams:
             if self._waiting and all(job.workers is not team for job in self._jobs):
-                job = TileJob(self._waiting.popleft(), self._samples, team, self._choice, time_limit)
+                job = TileJob(self._waiting.popleft(), self._samples, team, time_limit)
                 if self._checkpoints and (checkpoint := self._checkpoints.load(job.tile.film)):
                     job.resume(checkpoint)
                 self._jobs.append(job)

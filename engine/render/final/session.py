@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ...device.base import Device
+from ...device.errors import OutOfMemoryError
 from ...scene.scene import Scene
 from ..codegen.features import Feature
 from ..film.film import DeviceFilm, check_film
@@ -12,7 +13,7 @@ from ..film.picture import Picture
 from ..film.render_buffers import RenderBuffers
 from ..monitor import CancelOnlyMonitor, Monitor
 from ..options import Options
-from ..report import Report
+from ..report import AutoChoice, Report
 from ..reports.kernels import kernel_report
 from ..reports.memory import memory_report
 from ..timeline import Phase
@@ -60,6 +61,8 @@ def sample_frame(
     others = [Worker(other, scene, CancelOnlyMonitor(monitor), options) for other in other_devices]
     if Feature.GUIDING in first.plan.analysis.features:
         _guide([first, *others], monitor)
+    if scene.branching.integrator == "AUTO":
+        _pilot([first, *others], monitor)
     device.activate()
     with monitor.phase(Phase.ANALYSIS), first.loaded_scene.arena:
         artefacts = ArtefactWatch(device, first.plan.analysis, first.loaded_scene.uploaded.globals)
@@ -88,3 +91,17 @@ def _guide(workers: Sequence[Worker], monitor: Monitor) -> None:
         if guide := workers[0].train_guide():
             for worker in workers:
                 worker.follow(guide)
+
+
+def _pilot(workers: Sequence[Worker], monitor: Monitor) -> None:
+    learnt = None
+    if workers[0].plan.analysis.is_piloted:
+        try:
+            with monitor.phase(Phase.SAMPLING):
+                learnt = workers[0].run_pilot()
+        except OutOfMemoryError:
+            monitor.warn("Memory is short: the Automatic integrator takes plain paths")
+    if learnt:
+        for worker in workers:
+            worker.split_by(learnt)
+    monitor.chose(learnt.choice if learnt else AutoChoice())

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 
-from ...scene.branching import Branching
 from ..film.film import DeviceFilm
 from ..film.render_buffers import RenderBuffers
 from ..film.tiles import Tile
@@ -15,12 +14,10 @@ from .worker import Worker
 class TileJob:
     """The sampling of one tile."""
 
-    def __init__(
-        self, tile: Tile, samples: range, workers: Sequence[Worker], choice: Branching | None, time_limit: float
-    ) -> None:
+    def __init__(self, tile: Tile, samples: range, workers: Sequence[Worker], time_limit: float) -> None:
         self.tile, self.workers = tile, workers
         self.queue = SampleQueue(samples)
-        self.runners = [worker.runner(tile.film, self.queue, choice) for worker in workers]
+        self.runners = [worker.runner(tile.film, self.queue) for worker in workers]
         self._first, self._time_limit = samples.start, time_limit or float("inf")
         self._start = time.perf_counter()
         self._seconds_before = 0.0  # of the run that left a checkpoint

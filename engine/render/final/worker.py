@@ -1,30 +1,30 @@
 """A device that holds the scene, and samples one tile of it after another."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-
-import numpy as np
 
 from ...device.base import Device
 from ...device.errors import OutOfMemoryError
-from ...scene.branching import Branching
+from ...device.ledger import Category
 from ...scene.scene import Scene
-from ...scene.settings import Film, Region
+from ...scene.settings import Film
 from ..film.film import DeviceFilm
 from ..film.tiles import cut_into_tiles
 from ..guiding.guide import Guide
-from ..guiding.training import PASS_PATHS, train
+from ..guiding.small_render import PASS_PATHS
+from ..guiding.training import train
 from ..integrator.batches import BatchRunner, Pacer, SampleQueue
-from ..integrator.pilot import PILOT_SAMPLES, choose
 from ..integrator.scheduler import Scheduler
 from ..monitor import Monitor
 from ..options import Options
-from ..structs.film import STRIP_ROWS
+from ..splitting.pilot import Learnt, learn
 from ..upload.loader import loader_of
 from ..upload.memory_budget import divisions
 
 BATCH_SECONDS = 0.25
 FIRST_BATCH_PATHS = {True: 1 << 22, False: 1 << 15}  # by whether the device is a GPU
-PILOT_PIXELS = 1 << 21  # at a time, so that a border of a huge frame still needs little memory
+PILOT_POOL_PATHS = 4 * PASS_PATHS  # so that a pass of the survey has room to split
 
 
 class Worker:
@@ -38,6 +38,7 @@ class Worker:
         self.pool_paths = self.plan.options.tuning.pool_paths
         self._film_arena, self._pool_arena = self.loaded_scene.film_arena.child(), self.loaded_scene.arena.child()
         self._fitted: tuple[DeviceFilm, Scheduler] | None = None  # still untouched
+        self._stride = 1
 
     def fit(self, film: Film) -> int:
         """The most rows that a tile can have. Tries allocating, since only the driver knows what fits."""
@@ -51,46 +52,43 @@ class Worker:
                 failure = error
         raise failure
 
-    def runner(self, film: Film, queue: SampleQueue, choice: Branching | None) -> BatchRunner:
-        """It lasts until the next is asked for. Without a `choice`, AUTO makes its own from the first samples."""
+    def runner(self, film: Film, queue: SampleQueue) -> BatchRunner:
+        """It lasts until the next is asked for."""
         device_film, scheduler = self._take(film)
-        scheduler.frame_choice = choice
-        return BatchRunner(
-            scheduler, device_film, queue, self._pacer(scheduler, self.plan.options.tuning.batch_samples)
-        )
+        paths = FIRST_BATCH_PATHS[self.device.is_gpu] // (scheduler.rays_per_path * self._stride) + 1
+        pacer = Pacer(BATCH_SECONDS, paths, self.plan.options.tuning.batch_samples)
+        return BatchRunner(scheduler, device_film, queue, pacer, self._stride)
 
     def train_guide(self) -> Guide | None:
-        """It takes less memory than sampling does."""
-        self.fit(self.plan.analysis.scene.film)
-        self._free()
-        options = self._with_pool(min(self.pool_paths, PASS_PATHS // self.plan.options.tuning.pools))
-        with self._pool_arena:
-            guide = train(self.device, self.loaded_scene, options, self._monitor)
-        self._free()
-        return guide
+        with self._training(PASS_PATHS) as options:
+            return train(self.device, self.loaded_scene, options, self._monitor)
+
+    def run_pilot(self) -> Learnt | None:
+        with self._training(PILOT_POOL_PATHS) as options:
+            return learn(self.device, self.loaded_scene, options, self._monitor)
 
     def follow(self, guide: Guide) -> None:
         self.device.activate()
         with self.loaded_scene.arena:
             self.loaded_scene.uploaded.globals["guiding"] = guide.upload(self.device)
 
-    def pilot_whole_frame(self) -> Branching:
-        """What AUTO chooses in one render of all pixels and samples. The samples that this takes are thrown away."""
-        frame = replace(self.plan.analysis.scene.film, border=None, adaptive=None)
-        band = Region(0, 0, frame.width, min(PILOT_PIXELS // frame.width, frame.height))
-        rows, measured = self.fit(replace(frame, border=band)), []
-        for tile in cut_into_tiles(frame, rows if rows == frame.height else rows // STRIP_ROWS * STRIP_ROWS):
-            (film, scheduler), queue = self._take(tile.film), SampleQueue(range(PILOT_SAMPLES))
-            runner = BatchRunner(scheduler, film, queue, self._pacer(scheduler, PILOT_SAMPLES))
-            while not runner.finished:
-                self._monitor.raise_if_cancelled()
-                runner.run(0)
-            measured += [scheduler.pilot.measure()] if scheduler.pilot else []
-        return choose(np.sum(measured, axis=0), self.plan.analysis.scene.sampling.samples)
+    def split_by(self, learnt: Learnt) -> None:
+        self.device.activate()
+        globals_, self._stride = self.loaded_scene.uploaded.globals, learnt.choice.samples_per_camera_ray
+        with self.loaded_scene.arena:
+            globals_["splitting"] = learnt.cache.upload(self.device, Category.TABLES)
+        globals_["sampler"]["sample_bits"] -= self._stride.bit_length() - 1
 
-    def _pacer(self, scheduler: Scheduler, max_samples: int) -> Pacer:
-        paths = FIRST_BATCH_PATHS[self.device.is_gpu] // scheduler.rays_per_path + 1
-        return Pacer(BATCH_SECONDS, paths, max_samples)
+    @contextmanager
+    def _training(self, paths: int) -> Iterator[Options]:
+        """With pools for so many paths in all, it takes less memory than sampling does."""
+        self.fit(self.plan.analysis.scene.film)
+        self._free()
+        try:
+            with self._pool_arena:
+                yield self._with_pool(min(self.pool_paths, paths // self.plan.options.tuning.pools))
+        finally:
+            self._free()
 
     def _take(self, film: Film) -> tuple[DeviceFilm, Scheduler]:
         fitted, self._fitted = self._fitted, None

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ...scene.settings import Sampling
 from ..film.adaptive import ActivePixels, next_convergence_test, noise_threshold
 from ..film.film import DeviceFilm
 from ..film.render_buffers import RenderBuffers
@@ -60,15 +61,30 @@ class Pacer:
         self.paths = min(max(fitting, least), MAX_BATCH_PATHS)
 
 
+def camera_samples(samples: range, sampling: Sampling, stride: int) -> range:
+    """The camera rays, by their numbers, that stand for `samples`. A subset too short to hold one still gets one."""
+
+    def rays_before(sample: int) -> int:
+        return -(-sample // stride)
+
+    taken = sampling.taken
+    if stride > 1 and samples.start == taken.start and rays_before(taken.start) == rays_before(taken.stop):
+        return range(sampling.samples + taken.start, sampling.samples + taken.start + 1)
+    return range(rays_before(samples.start), rays_before(samples.stop))
+
+
 class BatchRunner:
     """The loop that fills one film on one device. With adaptive sampling it has the queue to itself, from sample 0."""
 
-    def __init__(self, scheduler: Scheduler, film: DeviceFilm, queue: SampleQueue, pacer: Pacer) -> None:
+    def __init__(
+        self, scheduler: Scheduler, film: DeviceFilm, queue: SampleQueue, pacer: Pacer, stride: int = 1
+    ) -> None:
+        """A pixel takes one camera ray for every `stride` samples."""
         self.device, self.film = film.device, film
-        self._scheduler, self._queue, self._pacer = scheduler, queue, pacer
+        self._scheduler, self._queue, self._pacer, self._stride = scheduler, queue, pacer, stride
         self._total = queue.left.stop
         self.pixels = film.pixels  # that still take samples
-        self.traced = 0  # paths
+        self.traced = 0  # samples, over all pixels
         self.in_flight = range(0)  # samples that only the first `place` pixels have had
         self.place = 0
 
@@ -101,13 +117,12 @@ class BatchRunner:
         return bool(self.in_flight)
 
     def _max_samples(self, first: int) -> int:
-        most = self._pacer.samples(self.pixels, first)
-        most = min(most, self._scheduler.most_samples(first) or most)
+        most = self._pacer.samples(self.pixels, first) * self._stride
         return max(min(most, self._next_test(first) - first), 1)
 
     def _run_batch(self) -> None:
         """Adds the samples in flight to the next strips of rows: the fewest that have the pacer's paths."""
-        samples = self._scheduler.camera_samples(self.in_flight)
+        samples = camera_samples(self.in_flight, self._scheduler.scene.sampling, self._stride)
         if samples:
             self._trace_strips(samples)
         if not self.place:
@@ -124,7 +139,7 @@ class BatchRunner:
             self._scheduler.run(BATCH(first_sample=first, samples=count, started=place * count, paths=end * count))
         self._pacer.update((end - place) * count, time.perf_counter() - start)
         film.count(place, end, count, first)
-        self.traced += (end - place) * count
+        self.traced += (end - place) * count * self._stride
         self.place = end % self.pixels
 
     def _next_test(self, done: int) -> int:

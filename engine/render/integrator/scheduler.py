@@ -1,12 +1,11 @@
-"""Runs batches of paths on either scheduler, with the branching that applies to their samples."""
+"""Runs batches of paths on either scheduler."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...device.base import Device
 from ...device.ledger import Category
-from ...scene.branching import Branching
-from ..branching import PILOT, BranchLimits, branches_record, branching_of, samples_per_camera_ray
+from ..branching import BranchLimits, branches_record, branching_of
 from ..codegen.analysis import Analysis
 from ..codegen.features import Feature
 from ..codegen.limits import cap_warnings
@@ -17,7 +16,6 @@ from ..structs.film import BATCH
 from ..upload.kernel_set import KernelSet
 from ..upload.scene import DeviceScene
 from .megakernel import Megakernel
-from .pilot import PILOT_SAMPLES, Pilot, camera_samples, choose
 from .split import PoolShape, Split
 
 
@@ -26,8 +24,6 @@ class Scheduler:
 
     A scene that is to have the megakernel begins on the split scheduler if its kernels are general.
     """
-
-    frame_choice: Branching | None = None  # set where the film is a tile, whose own pilot sees too little
 
     def __init__(
         self,
@@ -41,15 +37,10 @@ class Scheduler:
     ) -> None:
         self.device, self.scene, self.globals, self.monitor = device, analysis.scene, uploaded.globals, monitor
         self._kernels, self._options = kernels, options
-        self.has_volumes = Feature.VOLUMES in analysis.features
         for warning in cap_warnings(analysis, options):
             monitor.warn(warning)
-        branching = branching_of(self.scene)
-        self._stride = 1
-        self.pilot = Pilot(device, film.region) if branching.integrator == "AUTO" else None
-        self._branch(PILOT if self.pilot else branching)
-        if self.scene.branching.integrator == "AUTO" and not self.pilot:
-            monitor.chose(branching)
+        self.branching = branching_of(self.scene)
+        self.globals["branches"] = branches_record(self.scene, self.branching, Feature.VOLUMES in analysis.features)
         self.cursor = device.empty(BATCH.dtype, 1, Category.PATH_STATE, "batch")
         kernels.take_over(monitor)
         shape = PoolShape.of(analysis, options, device.is_gpu, stopgap=kernels.ends_on_megakernel)
@@ -86,29 +77,10 @@ class Scheduler:
         """About how many plain paths a camera sample is worth."""
         return BranchLimits.of(self.scene, self.branching, False).first_shadows
 
-    def most_samples(self, done: int) -> int | None:
-        """How many samples the next batch may take at most, if it matters."""
-        return PILOT_SAMPLES - done if self.pilot and done < PILOT_SAMPLES else None
-
-    def camera_samples(self, samples: range) -> range:
-        """Those that a batch must trace for these samples. The first batch past the pilot ends it."""
-        if self.pilot and samples.start >= PILOT_SAMPLES:
-            pilot, self.pilot = self.pilot, None
-            self._branch(self.frame_choice or choose(pilot.measure(), self.scene.sampling.samples))
-            self._stride = samples_per_camera_ray(self.branching)
-            self.set_globals()
-            pilot.close()
-            self.monitor.chose(self.branching)
-        sampling = self.scene.sampling
-        return samples if self._stride == 1 else camera_samples(samples, sampling.taken, sampling.samples, self._stride)
-
     def run(self, batch: NDArray[np.void]) -> None:
         """Return once the film has all of the batch."""
         self.take_over()
-        self.stages.run(self.cursor, batch, self.branching.integrator == "BRANCHED_PATH")
-
-    def _branch(self, branching: Branching) -> None:
-        self.branching = branching
-        self.globals["branches"] = branches_record(self.scene, branching, self.has_volumes)
-        if self.pilot:
-            self.pilot.watch(self.globals["branches"])
+        branched = (
+            self.globals["branches"]["on"] or self.globals["splitting"]["nodes"] or self.globals["pilot"]["pixels"]
+        )
+        self.stages.run(self.cursor, batch, bool(branched))

@@ -2,9 +2,37 @@
 
 from ...device.base import FAILED_CHECK
 from ...device.layout import Struct, declare_constants
-from . import bake, caustics, closures, film, general, geometry, guiding, lights, materials, paths, subdivision, volumes
+from . import (
+    bake,
+    caustics,
+    closures,
+    film,
+    general,
+    geometry,
+    guiding,
+    lights,
+    materials,
+    paths,
+    splitting,
+    subdivision,
+    volumes,
+)
 
-_SUBJECTS = (geometry, materials, closures, lights, film, paths, volumes, general, subdivision, bake, caustics, guiding)
+_SUBJECTS = (
+    geometry,
+    materials,
+    closures,
+    lights,
+    film,
+    paths,
+    volumes,
+    general,
+    subdivision,
+    bake,
+    caustics,
+    guiding,
+    splitting,
+)
 
 GLOBALS = Struct("Globals", **{name: kind for subject in _SUBJECTS for name, kind in subject.GLOBAL_FIELDS.items()})
 

@@ -1,8 +1,8 @@
 """The state of a path, its limits and its queues."""
 
-from enum import IntEnum, IntFlag
+from enum import IntFlag
 
-from ...device.layout import FLOAT, FLOAT3, FLOAT4, UINT, UINT4, Struct, Type, members, pointer
+from ...device.layout import FLOAT, FLOAT3, UINT, UINT4, Struct, Type, members, pointer
 from ...scene.geometry import Visibility
 
 SORT_KEYS = 256
@@ -39,16 +39,6 @@ class PointFlag(IntFlag):
     VOLUME = 1 << 18
 
 
-class Work(IntEnum):
-    """What the pilot counts."""
-
-    FIRST_RAYS = 0
-    FIRST_SHADOWS = 1
-    LATER_RAYS = 2
-    LATER_SHADOWS = 3
-    STEPS = 4  # beneath a surface
-
-
 SAMPLER = Struct("Sampler", sobol=pointer(UINT4), seed=UINT, sample_bits=UINT)
 PATH_LIMITS = Struct(
     "PathLimits",
@@ -74,19 +64,11 @@ BRANCHES = Struct(
     counts=UINT[4],  # diffuse, glossy, transmission, subsurface
     volume=UINT,
     mesh_light=UINT,
-    chosen_lights=UINT,
     all_direct=UINT,
     all_indirect=UINT,
-    by_importance=UINT,
-    balance=FLOAT,  # a branch root's bounces over its light samples, for MIS
     max_paths=UINT,  # these three are those of branching.BranchLimits
     first_shadows=UINT,
     later_shadows=UINT,
-    pilot=pointer(FLOAT4),  # signed sums of first lights, of branches and of all; and the plain sum
-    work=pointer(UINT),
-    pilot_x=UINT,
-    pilot_y=UINT,
-    pilot_width=UINT,
 )
 RAY = Struct("Ray", 16, origin=FLOAT3, t_min=FLOAT, direction=FLOAT3, flags=UINT)
 PATH = Struct(
@@ -95,7 +77,7 @@ PATH = Struct(
     throughput=FLOAT3,
     scatter_pdf=FLOAT,
     pixel=UINT,  # x | y << 16, in the whole frame
-    sample=UINT,  # with the number of its branch from BRANCH_SHIFT up
+    sample=UINT,  # with the number of its branch, or its Lineage, from BRANCH_SHIFT up
     bounces=UINT,
     origin_normal=UINT,
     lowest_pdf=FLOAT,  # a short ray scatters no more, and may have its length here
@@ -137,6 +119,7 @@ POOL_COUNTS = Struct(
     shadows=UINT,
     next_walks=UINT,
     next_waits=UINT,
+    extra_places=UINT,  # that the hits which split have asked for
     # The cursors of its persistent kernels.
     traced=UINT,
     walked=UINT,
@@ -150,7 +133,6 @@ CONSTANTS = {
     "MODULE_SHIFT": MODULE_SHIFT,
     "BRANCHED_MODULES": BRANCHED_MODULES,
     "BRANCH_SHIFT": BRANCH_SHIFT,
-    **members("WORK", Work),
     "ONE_TRANSPARENT_BOUNCE": 1 << 21,  # a ray's flags count them in their top bits
     **members("RAY", Visibility),
     **members("RAY", RayFlag),

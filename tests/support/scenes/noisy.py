@@ -17,8 +17,11 @@ from support.plain import (
     subsurface,
 )
 from support.scenes import gallery
+from support.splitting import BALLAST
+from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.geometry import Visibility
 from warpath.engine.scene.image import Image
+from warpath.engine.scene.material import EmissionSampling
 
 
 def noisy_by(component):
@@ -48,3 +51,16 @@ def noisy_by(component):
     if component != "world":
         scene = replace(scene, world=replace(scene.world, max_bounces=0, visibility=visible))
     return replace(scene, light_paths=replace(scene.light_paths, volume_bounces=8))
+
+
+def noisy_in_one_corner():
+    """For AUTO: a rough tile on a mirror, under an emitter that only bounces find."""
+    glow = material(emission(strength=30), emission_sampling=EmissionSampling.NONE)
+    things = [
+        Thing(SQUARE, replace(material(bsdf("Diffuse")), name="rough"), placed((1, 1, 0.1), 1.2)),
+        Thing(SQUARE, material(bsdf("Glossy", Roughness=0)), placed(scale=3)),
+        Thing(SQUARE, glow, placed((4, 1, 3), 0.5, (-1, 0, -1))),
+        BALLAST,
+    ]
+    scene = scene_of(things, world=material(emission(strength=0.3)), size=(24, 24), samples=256)
+    return replace(scene, branching=Branching("AUTO"))

@@ -1,0 +1,1 @@
+"""Learnt roulette and splitting: the AUTO integrator."""

@@ -1,0 +1,108 @@
+"""Decides how the AUTO integrator samples a frame.
+
+Splitting is paid for out of the samples: a frame takes one camera ray for every few of them, and the counts are scaled
+until those cost a little less than plain paths would. It is kept only if a trial shows clearly less noise.
+
+The pilot has seeds of its own, sums integers and counts rays rather than time, so every share of a frame decides alike.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...device.base import Device
+from ...scene.scene import Scene
+from ..branching import expected_paths
+from ..guiding.small_render import SmallRender, small_scene
+from ..monitor import Monitor
+from ..options import Options
+from ..report import AutoChoice
+from ..upload.loader import LoadedScene
+from .cache import SplitCache
+from .survey import survey
+from .trials import TRIAL_SAMPLES, Trial, Trials, trial_scene
+
+STAGE = "Learning where to branch"
+LEAST_WORK = 3 << 33  # of a frame, in the units of Work: most of a second on an H100
+PILOTED_PATHS = (1 << 29, 1 << 31)  # the pilot grows with the frame between these
+SURVEY_SHARE, TRIAL_SHARE = 1 / 512, 1 / 256  # of those paths
+SURVEY_PASSES = 8  # at least
+SEED = 0xBB67AE85
+STRIDES = (2, 4)  # samples for each camera ray. With more, edges and depth of field would go short
+WORK_SHARE = 0.88  # of plain paths' counted work. The rest is for what splitting costs beside its rays
+WORK_TOLERANCE = 0.03
+WORK_SLOPE = 0.7  # the power of the counts with which the work grows, about
+SCALING_STEPS, SCALING_RAYS = 6, 2
+# By how much a stride must beat the one before it, or plain paths, in variance and in efficiency. A trial's variance is
+# good to about 5%.
+MARGIN = 0.9
+NAMED_MATERIALS = 4
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """How a frame splits its paths."""
+
+    cache: SplitCache
+    choice: AutoChoice
+
+
+def learn(device: Device, loaded: LoadedScene, options: Options, monitor: Monitor) -> Learnt | None:
+    """None if plain paths are as good. All that it allocates is left to the open arena."""
+    scene = loaded.plan.analysis.scene
+    paths = float(np.clip(expected_paths(scene), *PILOTED_PATHS))
+    monitor.stage(STAGE)
+    arena = device.inner_arena()
+    with arena:
+        surveyed = small_scene(scene, paths * SURVEY_SHARE / SURVEY_PASSES, paths * SURVEY_SHARE, SEED)
+        render = SmallRender(device, loaded, surveyed, options, monitor)
+        cache = survey(device, loaded.helper("survey"), render, LEAST_WORK / expected_paths(scene))
+    arena.free()
+    if not cache:
+        return None
+    with arena:
+        trials = Trials(device, SmallRender(device, loaded, trial_scene(scene, paths * TRIAL_SHARE), options, monitor))
+        return _best(trials, cache, scene)
+
+
+def _best(trials: Trials, cache: SplitCache, scene: Scene) -> Learnt | None:
+    plain, best, last = trials.run(None, TRIAL_SAMPLES), None, AutoChoice()
+    if not plain.calm_variance:
+        return None
+    # The best counts go with the root of a sample's work over its variance.
+    cache = cache.times(math.sqrt(plain.work / plain.variance) / TRIAL_SAMPLES)
+    for stride in STRIDES:
+        cache = cache.times(stride / last.samples_per_camera_ray)
+        cache = _scaled_to(trials, cache, WORK_SHARE * stride * plain.work / TRIAL_SAMPLES)
+        trial = trials.run(cache, TRIAL_SAMPLES // stride)
+        choice = AutoChoice(stride, trial.variance_over(plain), trial.work / plain.work, _named(trial, scene))
+        if not pays(choice, last):
+            break
+        best, last = Learnt(cache, choice), choice
+    return best
+
+
+def pays(choice: AutoChoice, last: AutoChoice) -> bool:
+    is_within_bounds = choice.variance <= MARGIN and choice.work <= WORK_SHARE + 2 * WORK_TOLERANCE
+    return is_within_bounds and choice.variance * choice.work <= MARGIN * last.variance * last.work
+
+
+def _named(trial: Trial, scene: Scene) -> tuple[tuple[str, float], ...]:
+    shares = trial.branches / max(int(trial.branches.sum()), 1)
+    most = np.argsort(-shares, kind="stable")[:NAMED_MATERIALS]
+    return tuple((scene.materials[index].name, float(shares[index])) for index in most if shares[index])
+
+
+def _scaled_to(trials: Trials, cache: SplitCache, work: float) -> SplitCache:
+    """So that a camera ray leads to about so much work, or to less."""
+    slope, step, last_excess = WORK_SLOPE, 0.0, 0.0  # the secant method, in logarithms
+    for _ in range(SCALING_STEPS):
+        excess = math.log(trials.work(cache, SCALING_RAYS) / work)
+        if abs(excess) < WORK_TOLERANCE:
+            break
+        if step:
+            slope = min(max((excess - last_excess) / step, WORK_SLOPE / 2), 1)
+        step, last_excess = -excess / slope, excess
+        cache = cache.times(math.exp(step))
+    return cache

@@ -1,0 +1,200 @@
+"""The AUTO integrator: the plain picture with less noise for less work, or else plain paths."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from support.compare import assert_same, differing_cells
+from support.plain import (
+    SCHEDULERS,
+    SQUARE,
+    Thing,
+    ball,
+    bsdf,
+    emission,
+    fog,
+    lamp,
+    material,
+    mix,
+    passes,
+    picture_of,
+    placed,
+    render,
+    scene_of,
+    subsurface,
+)
+from support.same_paths import assert_same_paths, with_another_seed
+from support.scenes import gallery
+from support.scenes.noisy import noisy_in_one_corner
+from support.splitting import BALLAST, pilot_small_frames, split_wildly
+from warpath.engine.device.errors import OutOfMemoryError
+from warpath.engine.render.codegen.plan import analyse
+from warpath.engine.render.final import worker
+from warpath.engine.render.integrator.batches import camera_samples
+from warpath.engine.render.monitor import Monitor
+from warpath.engine.render.options import Options
+from warpath.engine.render.report import AutoChoice
+from warpath.engine.render.splitting import pilot
+from warpath.engine.scene.branching import Branching
+from warpath.engine.scene.settings import Adaptive, Film, LightPaths, Sampling
+
+AUTO, PATH = Branching("AUTO"), Branching("PATH")
+
+
+class Listener(Monitor):
+    def __init__(self):
+        self.choices, self.warnings = [], []
+
+    def chose(self, choice):
+        self.choices.append(choice)
+
+    def warn(self, message):
+        self.warnings.append(message)
+
+
+def pair(scene, device, branching, scheduler="MEGAKERNEL", monitor=None):
+    scene = replace(scene, branching=branching)
+    return np.stack([picture_of(each, device, scheduler, monitor) for each in (scene, with_another_seed(scene))])
+
+
+def eventful_room(samples, clamp=0.0):
+    """Walls that bounce much light, around a veil, glass, wax and an emitter."""
+    looks = (
+        mix(0.5, bsdf("Transparent"), bsdf("Diffuse")),
+        bsdf("Glass", Roughness=0.1, IOR=1.5),
+        subsurface(gallery.ORANGE),
+        emission(strength=2),
+    )
+    places = itertools.product((-0.8, 0.8), repeat=2)
+    things = [
+        Thing(gallery.BALL, material(each), placed((*at, 0), 0.6)) for each, at in zip(looks, places, strict=True)
+    ]
+    things += [Thing(gallery.BALL, transform=placed(scale=5)), BALLAST]
+    paths = LightPaths(diffuse_bounces=8, clamp_direct=3 * clamp, clamp_indirect=clamp)
+    scene = scene_of(things, [lamp("POINT", (0, 0, 2), 200, radius=0.3)], samples=samples, light_paths=paths)
+    return replace(scene, branching=AUTO, film=Film(16, 16, passes=passes("DENOISING_ALBEDO", "DIFFUSE_INDIRECT")))
+
+
+@pytest.mark.parametrize("scheduler", SCHEDULERS)
+def test_a_glowing_furnace_has_its_radiance_however_its_paths_split(device, monkeypatch, scheduler):
+    """Walls that emit 1 and reflect 0.75 are as bright as 4."""
+    split_wildly(monkeypatch)
+    walls = material(mix(0.25, bsdf("Diffuse"), emission(strength=4)))
+    paths = LightPaths(*[200] * 6, clamp_indirect=0)
+    scene = scene_of([Thing(ball(smooth=False), walls, placed(scale=5)), BALLAST], samples=512, light_paths=paths)
+    picture = picture_of(replace(scene, branching=AUTO), device, scheduler)[..., 0]
+    error = picture.std() / np.sqrt(picture.size)
+    assert 0 < error < 0.01 and abs(picture.mean() - 4) < 4 * error
+
+
+@pytest.mark.parametrize("clamp", [0, 0.2], ids=["unclamped", "clamped"])
+def test_any_counts_converge_to_the_plain_picture(device, monkeypatch, clamp):
+    split_wildly(monkeypatch)
+    split, plain = (pair(eventful_room(512, clamp), device, each) for each in (AUTO, PATH))
+    assert_same(split[..., :4], plain[..., :4])
+    np.testing.assert_allclose(split.mean((0, 1, 2)), plain.mean((0, 1, 2)), rtol=0.01)
+    assert bool(differing_cells(pair(eventful_room(64), device, AUTO)[..., :4], plain[..., :4])) == bool(clamp)
+
+
+def test_schedulers_pools_and_general_kernels_take_the_same_paths(device, monkeypatch):
+    split_wildly(monkeypatch)
+    scene = eventful_room(64)
+    expected, reseeded = pair(scene, device, AUTO)
+    roomy, cramped = (picture_of(scene, device, "SPLIT", pool_paths=paths) for paths in (1 << 15, 64))
+    np.testing.assert_allclose(cramped, roomy, rtol=1e-4, atol=1e-5)
+    assert_same_paths(roomy, expected, reseeded)
+    assert_same_paths(render(scene, device, Monitor(), Options(specialization="GENERAL")), expected, reseeded)
+
+
+def test_it_learns_where_the_noise_is_and_pays_out_of_the_samples(device, monkeypatch):
+    pilot_small_frames(monkeypatch)
+    scene, monitor = noisy_in_one_corner(), Listener()
+    counted = replace(scene, film=replace(scene.film, passes=passes("SAMPLE_COUNT")))
+    split, plain = pair(counted, device, AUTO, monitor=monitor), pair(scene, device, PATH)
+    choice, with_other_seed = monitor.choices
+    assert choice == with_other_seed and choice.work < 1 and choice.materials[0][0] == "rough"
+    assert choice.samples_per_camera_ray > 1 and (split[..., 4] * choice.samples_per_camera_ray == 1).all()
+    assert split[..., 0].var(0).mean() < 0.7 * plain[..., 0].var(0).mean()
+    assert_same(split[..., :4], plain, block=8)
+
+
+def test_every_kind_of_kernel_learns_the_same(device, monkeypatch):
+    pilot_small_frames(monkeypatch)
+    scene, monitor = noisy_in_one_corner(), Listener()
+    expected, reseeded = pair(scene, device, AUTO, monitor=monitor)
+    for options in (Options("SPLIT"), Options(specialization="GENERAL")):
+        assert_same_paths(render(scene, device, monitor, options), expected, reseeded)
+    assert AutoChoice() not in monitor.choices
+
+
+@pytest.mark.parametrize(
+    ("things", "world"),
+    [
+        ([], 1),
+        ([Thing(SQUARE)], 0),
+        ([Thing(SQUARE, material(emission()), placed((x / 20, 0, 0), (0.002, 2, 1))) for x in range(-40, 40)], 0),
+    ],
+    ids=["no hits", "no light", "only edges"],
+)
+def test_where_splitting_cannot_pay_the_picture_is_paths(device, monkeypatch, things, world):
+    pilot_small_frames(monkeypatch)
+    scene, monitor = scene_of([*things, BALLAST], world=material(emission(strength=world)), samples=64), Listener()
+    picture = picture_of(replace(scene, branching=AUTO), device, monitor=monitor)
+    assert monitor.choices == [AutoChoice()]
+    np.testing.assert_allclose(picture, picture_of(scene, device), rtol=1e-4, atol=1e-5)
+
+
+def test_a_frame_of_little_work_ends_the_pilot_early(device, monkeypatch):
+    least, monitor = pilot.LEAST_WORK, Listener()
+    pilot_small_frames(monkeypatch)
+    monkeypatch.setattr(pilot, "LEAST_WORK", least)
+    monkeypatch.setattr(pilot, "Trials", None)
+    picture_of(noisy_in_one_corner(), device, monitor=monitor)
+    assert monitor.choices == [AutoChoice()]
+
+
+def test_a_pilot_that_does_not_fit_costs_no_picture(device, monkeypatch):
+    def learn(*_):
+        raise OutOfMemoryError("no room")
+
+    pilot_small_frames(monkeypatch)
+    monkeypatch.setattr(worker, "learn", learn)
+    monitor = Listener()
+    assert picture_of(noisy_in_one_corner(), device, monitor=monitor)[..., :3].any()
+    assert monitor.choices == [AutoChoice()] and "plain paths" in monitor.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("things", "film", "samples", "expected"),
+    [
+        ([BALLAST], Film(1920, 1080), 256, True),
+        ([BALLAST], Film(1920, 1080), 128, False),
+        ([BALLAST], Film(960, 540), 4096, True),
+        ([BALLAST], Film(960, 540, adaptive=Adaptive()), 4096, False),
+        ([BALLAST], Film(7680, 4320), 32, False),
+        ([BALLAST], Film(1920, 1080), 1 << 17, False),
+        ([Thing(SQUARE)], Film(1920, 1080), 256, False),
+        ([BALLAST, Thing(gallery.BALL, material(None, fog()))], Film(1920, 1080), 256, False),
+    ],
+)
+def test_only_a_long_render_has_a_pilot(things, film, samples, expected):
+    scene = replace(scene_of(things, samples=samples), film=film, branching=AUTO)
+    assert analyse(scene, Options(), Monitor()).is_piloted == expected
+    assert not analyse(replace(scene, sampling=Sampling(samples, time_limit=5)), Options(), Monitor()).is_piloted
+
+
+def test_a_trial_must_be_clearly_better_and_neither_noisier_nor_dearer_than_plain_paths():
+    plain, last = AutoChoice(), AutoChoice(2, 0.6, 0.88)
+    assert pilot.pays(last, plain) and pilot.pays(AutoChoice(4, 0.5, 0.88), last)
+    assert not any(pilot.pays(each, plain) for each in (AutoChoice(2, 1.05, 0.3), AutoChoice(2, 0.3, 1.05)))
+    assert not pilot.pays(AutoChoice(4, 0.58, 0.88), last)
+
+
+@pytest.mark.parametrize("cuts", [(0, 64), (0, 3, 4, 30, 64), (0, 5, 6, 9, 64)])
+def test_subsets_share_the_camera_rays_out_and_none_goes_without(cuts):
+    subsets = [Sampling(64, subset=range(*each)) for each in itertools.pairwise(cuts)]
+    rays = [[ray for at in each.taken for ray in camera_samples(range(at, at + 1), each, 4)] for each in subsets]
+    every = [ray for each in rays for ray in each]
+    assert all(rays) and len(set(every)) == len(every) and [ray for ray in every if ray < 64] == list(range(16))
