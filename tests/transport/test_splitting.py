@@ -186,10 +186,8 @@ def test_only_a_long_render_has_a_pilot(things, film, samples, expected):
 
 
 def test_a_trial_must_be_clearly_better_and_neither_noisier_nor_dearer_than_plain_paths():
-    plain, last = AutoChoice(), AutoChoice(2, 0.6, 0.88)
-    assert pilot.pays(last, plain) and pilot.pays(AutoChoice(4, 0.5, 0.88), last)
-    assert not any(pilot.pays(each, plain) for each in (AutoChoice(2, 1.05, 0.3), AutoChoice(2, 0.3, 1.05)))
-    assert not pilot.pays(AutoChoice(4, 0.58, 0.88), last)
+    assert pilot.pays(AutoChoice(2, 0.6, 0.88))
+    assert not any(pilot.pays(AutoChoice(2, *each)) for each in ((0.95, 0.88), (1.05, 0.3), (0.3, 1.05)))
 
 
 @pytest.mark.parametrize("cuts", [(0, 64), (0, 3, 4, 30, 64), (0, 5, 6, 9, 64)])

@@ -1,6 +1,6 @@
 """Decides how the AUTO integrator samples a frame.
 
-Splitting is paid for out of the samples: a frame takes one camera ray for every few of them, and the counts are scaled
+Splitting is paid for out of the samples: a frame takes one camera ray for every two of them, and the counts are scaled
 until those cost a little less than plain paths would. It is kept only if a trial shows clearly less noise.
 
 The pilot has seeds of its own, sums integers and counts rays rather than time, so every share of a frame decides alike.
@@ -29,14 +29,12 @@ PILOTED_PATHS = (1 << 29, 1 << 31)  # the pilot grows with the frame between the
 SURVEY_SHARE, TRIAL_SHARE = 1 / 512, 1 / 256  # of those paths
 SURVEY_PASSES = 8  # at least
 SEED = 0xBB67AE85
-STRIDES = (2, 4)  # samples for each camera ray. With more, edges and depth of field would go short
+STRIDE = 2  # samples for each camera ray. Four gained more in only one scene of eight, and edges go short of rays
 WORK_SHARE = 0.88  # of plain paths' counted work. The rest is for what splitting costs beside its rays
 WORK_TOLERANCE = 0.03
 WORK_SLOPE = 0.7  # the power of the counts with which the work grows, about
 SCALING_STEPS, SCALING_RAYS = 6, 2
-# By how much a stride must beat the one before it, or plain paths, in variance and in efficiency. A trial's variance is
-# good to about 5%.
-MARGIN = 0.9
+MOST_VARIANCE = 0.85  # against plain paths. A frame, with more samples to stratify, may gain less than its trial
 NAMED_MATERIALS = 4
 
 
@@ -63,29 +61,23 @@ def learn(device: Device, loaded: LoadedScene, options: Options, monitor: Monito
         return None
     with arena:
         trials = Trials(device, SmallRender(device, loaded, trial_scene(scene, paths * TRIAL_SHARE), options, monitor))
-        return _best(trials, cache, scene)
+        return _tried(trials, cache, scene)
 
 
-def _best(trials: Trials, cache: SplitCache, scene: Scene) -> Learnt | None:
-    plain, best, last = trials.run(None, TRIAL_SAMPLES), None, AutoChoice()
+def _tried(trials: Trials, cache: SplitCache, scene: Scene) -> Learnt | None:
+    plain = trials.run(None, TRIAL_SAMPLES)
     if not plain.calm_variance:
         return None
     # The best counts go with the root of a sample's work over its variance.
-    cache = cache.times(math.sqrt(plain.work / plain.variance) / TRIAL_SAMPLES)
-    for stride in STRIDES:
-        cache = cache.times(stride / last.samples_per_camera_ray)
-        cache = _scaled_to(trials, cache, WORK_SHARE * stride * plain.work / TRIAL_SAMPLES)
-        trial = trials.run(cache, TRIAL_SAMPLES // stride)
-        choice = AutoChoice(stride, trial.variance_over(plain), trial.work / plain.work, _named(trial, scene))
-        if not pays(choice, last):
-            break
-        best, last = Learnt(cache, choice), choice
-    return best
+    guess = STRIDE * math.sqrt(plain.work / plain.variance) / TRIAL_SAMPLES
+    cache = _scaled_to(trials, cache.times(guess), WORK_SHARE * STRIDE * plain.work / TRIAL_SAMPLES)
+    trial = trials.run(cache, TRIAL_SAMPLES // STRIDE)
+    choice = AutoChoice(STRIDE, trial.variance_over(plain), trial.work / plain.work, _named(trial, scene))
+    return Learnt(cache, choice) if pays(choice) else None
 
 
-def pays(choice: AutoChoice, last: AutoChoice) -> bool:
-    is_within_bounds = choice.variance <= MARGIN and choice.work <= WORK_SHARE + 2 * WORK_TOLERANCE
-    return is_within_bounds and choice.variance * choice.work <= MARGIN * last.variance * last.work
+def pays(choice: AutoChoice) -> bool:
+    return choice.variance <= MOST_VARIANCE and choice.work <= WORK_SHARE + 2 * WORK_TOLERANCE
 
 
 def _named(trial: Trial, scene: Scene) -> tuple[tuple[str, float], ...]:
