@@ -26,10 +26,13 @@ def evenly(count: int) -> Branching:
     return Branching("BRANCHED_PATH", count, count, count, count, count, all_direct_lights=False)
 
 
+def expected_samples(scene: Scene) -> int:
+    return min(scene.sampling.samples, ADAPTIVE_SAMPLES) if scene.film.adaptive else scene.sampling.samples
+
+
 def expected_paths(scene: Scene) -> int:
     """Of the whole frame, whatever share of it this render is."""
-    film, samples = scene.film, scene.sampling.samples
-    return film.width * film.height * (min(samples, ADAPTIVE_SAMPLES) if film.adaptive else samples)
+    return scene.film.width * scene.film.height * expected_samples(scene)
 
 
 def affords_pilot(scene: Scene) -> bool:

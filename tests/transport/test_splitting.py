@@ -37,6 +37,7 @@ from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
 from warpath.engine.render.report import AutoChoice
 from warpath.engine.render.splitting import pilot
+from warpath.engine.render.splitting.trials import trial_scene
 from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.settings import Adaptive, Film, LightPaths, Sampling
 
@@ -183,6 +184,15 @@ def test_only_a_long_render_has_a_pilot(things, film, samples, expected):
     scene = replace(scene_of(things, samples=samples), film=film, branching=AUTO)
     assert analyse(scene, Options(), Monitor()).is_piloted == expected
     assert not analyse(replace(scene, sampling=Sampling(samples, time_limit=5)), Options(), Monitor()).is_piloted
+
+
+@pytest.mark.parametrize(
+    ("samples", "paths", "expected"), [(256, 1 << 21, 128), (4096, 1 << 24, 1024), (100, 1 << 24, 64)]
+)
+def test_a_trial_comes_as_near_to_the_frames_samples_as_its_paths_allow(samples, paths, expected):
+    small = trial_scene(scene_of(size=(1920, 1080), samples=samples), paths)
+    assert small.sampling.samples == expected
+    assert 0.95 * paths < 2 * small.film.width * small.film.height * expected <= paths
 
 
 def test_a_trial_must_be_clearly_better_and_neither_noisier_nor_dearer_than_plain_paths():

@@ -15,6 +15,7 @@ from ..upload.loader import LoadedScene
 from ..upload.sampler_tables import sampler_record
 
 PASS_PATHS = 1 << 17  # at most
+BATCH_PATHS = {True: 1 << 22, False: 1 << 17}  # between chances to cancel, by whether the device is a GPU
 
 
 def small_scene(scene: Scene, pixels: float, paths: float, seed: int) -> Scene:
@@ -31,7 +32,7 @@ class SmallRender:
     """A film and a scheduler with globals of their own. All that it allocates is left to the open arena."""
 
     def __init__(self, device: Device, loaded: LoadedScene, scene: Scene, options: Options, monitor: Monitor) -> None:
-        self.scene, self._monitor = scene, monitor
+        self.scene, self._monitor, self._batch_paths = scene, monitor, BATCH_PATHS[device.is_gpu]
         self.pixels = scene.film.width * scene.film.height
         self.log_paths = 1 << (self.pixels - 1).bit_length()  # for which the log of one sample needs room
         film, self.globals = loaded.device_film(device, scene.film), loaded.uploaded.globals.copy()
@@ -42,6 +43,8 @@ class SmallRender:
         )
 
     def trace(self, samples: range) -> None:
-        self._monitor.raise_if_cancelled()
-        count = len(samples)
-        self.scheduler.run(BATCH(first_sample=samples.start, samples=count, started=0, paths=self.pixels * count))
+        paths = self.pixels * len(samples)
+        for first in range(0, paths, self._batch_paths):
+            self._monitor.raise_if_cancelled()
+            end = min(first + self._batch_paths, paths)
+            self.scheduler.run(BATCH(first_sample=samples.start, samples=len(samples), started=first, paths=end))

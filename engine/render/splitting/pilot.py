@@ -21,11 +21,11 @@ from ..report import AutoChoice
 from ..upload.loader import LoadedScene
 from .cache import SplitCache
 from .survey import survey
-from .trials import TRIAL_SAMPLES, Trial, Trials, trial_scene
+from .trials import Trial, Trials, trial_scene
 
 STAGE = "Learning where to branch"
 LEAST_WORK = 3 << 33  # of a frame, in the units of Work: most of a second on an H100
-PILOTED_PATHS = (1 << 29, 1 << 31)  # the pilot grows with the frame between these
+PILOTED_PATHS = (1 << 29, 1 << 32)  # the pilot grows with the frame between these
 SURVEY_SHARE, TRIAL_SHARE = 1 / 512, 1 / 256  # of those paths
 SURVEY_PASSES = 8  # at least
 SEED = 0xBB67AE85
@@ -33,7 +33,7 @@ STRIDE = 2  # samples for each camera ray. Four gained more in only one scene of
 WORK_SHARE = 0.88  # of plain paths' counted work. The rest is for what splitting costs beside its rays
 WORK_TOLERANCE = 0.03
 WORK_SLOPE = 0.7  # the power of the counts with which the work grows, about
-SCALING_STEPS, SCALING_RAYS = 6, 2
+SCALING_STEPS, SCALING_RAYS = 6, 4
 MOST_VARIANCE = 0.85  # against plain paths. A frame, with more samples to stratify, may gain less than its trial
 NAMED_MATERIALS = 4
 
@@ -65,13 +65,13 @@ def learn(device: Device, loaded: LoadedScene, options: Options, monitor: Monito
 
 
 def _tried(trials: Trials, cache: SplitCache, scene: Scene) -> Learnt | None:
-    plain = trials.run(None, TRIAL_SAMPLES)
+    plain = trials.run(None, trials.samples)
     if not plain.calm_variance:
         return None
     # The best counts go with the root of a sample's work over its variance.
-    guess = STRIDE * math.sqrt(plain.work / plain.variance) / TRIAL_SAMPLES
-    cache = _scaled_to(trials, cache.times(guess), WORK_SHARE * STRIDE * plain.work / TRIAL_SAMPLES)
-    trial = trials.run(cache, TRIAL_SAMPLES // STRIDE)
+    guess = STRIDE * math.sqrt(plain.work / plain.variance) / trials.samples
+    cache = _scaled_to(trials, cache.times(guess), WORK_SHARE * STRIDE * plain.work / trials.samples)
+    trial = trials.run(cache, trials.samples // STRIDE)
     choice = AutoChoice(STRIDE, trial.variance_over(plain), trial.work / plain.work, _named(trial, scene))
     return Learnt(cache, choice) if pays(choice) else None
 

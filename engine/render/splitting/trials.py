@@ -13,13 +13,15 @@ from ...device.base import Device
 from ...device.ledger import Category
 from ...scene.scene import Scene
 from ...scene.settings import Film
+from ..branching import expected_samples
 from ..guiding.small_render import SmallRender, small_scene
 from ..structs.guiding import FIXED_ONE
 from ..structs.splitting import PILOT, PIXEL_TALLY, SPLITTING
 from .cache import SplitCache
 from .survey import DARK
 
-TRIAL_SAMPLES = 64
+LEAST_SAMPLES = 64
+PIXELS = 1 << 13  # at least, if each then has that many samples. A ratio of variances is then good to about 6%
 CALM_SHARE = 0.995  # of the pixels
 SEEDS = (0x3C6EF372, 0xA54FF53A)
 
@@ -39,13 +41,17 @@ class Trial:
 
 
 def trial_scene(scene: Scene, paths: float) -> Scene:
-    """For trials of so many paths. Its filter covers no more of the view than that of the frame's pixels."""
-    pixels = paths / len(SEEDS) / TRIAL_SAMPLES
-    small = small_scene(scene, pixels, pixels * TRIAL_SAMPLES, 0)
+    """For trials of so many paths. Its filter covers no more of the view than that of the frame's pixels.
+
+    Stratification gains with the samples, and splitting spoils some of it, so a pixel takes as many as the paths allow.
+    """
+    most = max(min(expected_samples(scene), int(paths / len(SEEDS) / PIXELS)), LEAST_SAMPLES)
+    samples = 1 << most.bit_length() - 1
+    small = small_scene(scene, paths / len(SEEDS) / samples, 0, 0)
     frame = scene.film if scene.film.filter != "BOX" else Film(scene.film.width, scene.film.height)
     width = frame.filter_width * small.film.height / frame.height
     film = replace(small.film, filter=frame.filter, filter_width=width)
-    return replace(small, film=film, sampling=replace(small.sampling, samples=TRIAL_SAMPLES))
+    return replace(small, film=film, sampling=replace(small.sampling, samples=samples))
 
 
 class Trials:
@@ -53,6 +59,7 @@ class Trials:
 
     def __init__(self, device: Device, render: SmallRender) -> None:
         self._device, self._render = device, render
+        self.samples = render.scene.sampling.samples
         self._pixels = device.empty(PIXEL_TALLY.dtype, render.pixels, Category.SCRATCH, "pilot")
         self._branches = device.empty(np.uint32, len(render.scene.materials), Category.SCRATCH, "pilot")
         render.globals["pilot"] = PILOT(pixels=self._pixels.address, branches=self._branches.address)
