@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...scene.scene import Scene
+from ..branching import affords_pilot
 from ..coincidence import with_thin_emitters
 from ..film.requirements import film_attributes
 from ..geometry.instancing import SceneInstances, place
@@ -36,6 +37,11 @@ class Analysis:
         """Whether a kernel may go through all the opaque surfaces along a ray, and so must meet each only once."""
         gathering = {Feature.SUBSURFACE, Feature.SHADOW_LINKING, Feature.SHADOW_CAUSTICS}
         return bool(self.features & gathering) or any(each.traces for each in self.materials.surfaces)
+
+    @property
+    def is_piloted(self) -> bool:
+        """Whether the AUTO integrator tries splitting."""
+        return Feature.PILOT in self.causes and affords_pilot(self.scene)
 
     @staticmethod
     def of(

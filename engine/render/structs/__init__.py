@@ -14,6 +14,7 @@ from . import (
     materials,
     optix,
     paths,
+    splitting,
     subdivision,
     volumes,
 )
@@ -32,6 +33,7 @@ _SUBJECTS = (
     caustics,
     guiding,
     optix,
+    splitting,
 )
 
 GLOBALS = Struct("Globals", **{name: kind for subject in _SUBJECTS for name, kind in subject.GLOBAL_FIELDS.items()})
