@@ -15,7 +15,7 @@ from .structs.splitting import LINEAGE_BITS, SPLIT_BITS
 MAX_SHADOWS = 1 << 20  # from one hit
 COUNTS = ("diffuse", "glossy", "transmission", "subsurface", "volume", "mesh_light")
 
-LEAST_PILOTED_PATHS = 3 << 27  # of a frame. A GPU traces fewer in under a second, in which the pilot would show
+LEAST_PILOTED_PATHS = 3 << 29  # of a frame. With fewer, the pilot's 0.1 to 0.2 s on an H200 would pass 5% of it
 PILOTED_SAMPLES = range(64, 1 + (1 << 24 - LINEAGE_BITS - SPLIT_BITS))  # with more, a Sobol index has no room to split
 ADAPTIVE_SAMPLES = 256  # that a pixel is taken to need, if it may stop early
 PLAIN = Branching("PATH", all_direct_lights=False)

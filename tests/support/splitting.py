@@ -17,7 +17,7 @@ BALLAST = Thing(ball(4), transform=placed((1e3, 1e3, 0), 1e-3))  # enough triang
 def pilot_small_frames(monkeypatch):
     monkeypatch.setattr(branching, "LEAST_PILOTED_PATHS", 0)
     monkeypatch.setattr(pilot, "LEAST_WORK", 0)
-    monkeypatch.setattr(pilot, "PILOTED_PATHS", (1 << 25, 1 << 25))
+    monkeypatch.setattr(pilot, "PILOTED_PATHS", (1 << 27, 1 << 27))
 
 
 def split_wildly(monkeypatch, stride=2):

@@ -170,14 +170,14 @@ def test_a_pilot_that_does_not_fit_costs_no_picture(device, monkeypatch):
 @pytest.mark.parametrize(
     ("things", "film", "samples", "expected"),
     [
-        ([BALLAST], Film(1920, 1080), 256, True),
-        ([BALLAST], Film(1920, 1080), 128, False),
+        ([BALLAST], Film(1920, 1080), 1024, True),
+        ([BALLAST], Film(1920, 1080), 512, False),
         ([BALLAST], Film(960, 540), 4096, True),
         ([BALLAST], Film(960, 540, adaptive=Adaptive()), 4096, False),
         ([BALLAST], Film(7680, 4320), 32, False),
         ([BALLAST], Film(1920, 1080), 1 << 17, False),
-        ([Thing(SQUARE)], Film(1920, 1080), 256, False),
-        ([BALLAST, Thing(gallery.BALL, material(None, fog()))], Film(1920, 1080), 256, False),
+        ([Thing(SQUARE)], Film(1920, 1080), 1024, False),
+        ([BALLAST, Thing(gallery.BALL, material(None, fog()))], Film(1920, 1080), 1024, False),
     ],
 )
 def test_only_a_long_render_has_a_pilot(things, film, samples, expected):
@@ -196,8 +196,8 @@ def test_a_trial_comes_as_near_to_the_frames_samples_as_its_paths_allow(samples,
 
 
 def test_a_trial_must_be_clearly_better_and_neither_noisier_nor_dearer_than_plain_paths():
-    assert pilot.pays(AutoChoice(2, 0.6, 0.88))
-    assert not any(pilot.pays(AutoChoice(2, *each)) for each in ((0.95, 0.88), (1.05, 0.3), (0.3, 1.05)))
+    assert pilot.pays(AutoChoice(4, 0.6, 0.6))
+    assert not any(pilot.pays(AutoChoice(4, *each)) for each in ((0.95, 0.6), (1.05, 0.3), (0.3, 0.8)))
 
 
 @pytest.mark.parametrize("cuts", [(0, 64), (0, 3, 4, 30, 64), (0, 5, 6, 9, 64)])

@@ -1,7 +1,7 @@
 """Decides how the AUTO integrator samples a frame.
 
-Splitting is paid for out of the samples: a frame takes one camera ray for every two of them, and the counts are scaled
-until those cost a little less than plain paths would. It is kept only if a trial shows clearly less noise.
+Splitting is paid for out of the samples: a frame takes one camera ray for every four of them, and the counts are scaled
+until those take about as long as plain paths would. It is kept only if a trial shows clearly less noise.
 
 The pilot has seeds of its own, sums integers and counts rays rather than time, so every share of a frame decides alike.
 """
@@ -24,13 +24,14 @@ from .survey import survey
 from .trials import Trial, Trials, trial_scene
 
 STAGE = "Learning where to branch"
-LEAST_WORK = 3 << 33  # of a frame, in the units of Work: most of a second on an H100
-PILOTED_PATHS = (1 << 29, 1 << 32)  # the pilot grows with the frame between these
-SURVEY_SHARE, TRIAL_SHARE = 1 / 512, 1 / 256  # of those paths
+LEAST_WORK = 3 << 35  # of a frame, in the units of Work: about three seconds on an H200
+PILOTED_PATHS = (1 << 31, 1 << 34)  # the pilot grows with the frame between these
+SURVEY_SHARE, TRIAL_SHARE = 1 / 2048, 1 / 1024  # of those paths
 SURVEY_PASSES = 8  # at least
 SEED = 0xBB67AE85
-STRIDE = 2  # samples for each camera ray. Four gained more in only one scene of eight, and edges go short of rays
-WORK_SHARE = 0.88  # of plain paths' counted work. The rest is for what splitting costs beside its rays
+STRIDE = 4  # samples for each camera ray. With two, their plain paths would use up nearly all of the work
+# Of plain paths' counted work. On an H200 a unit takes 1.1 to 1.6 times as long where paths split: pools are half full.
+WORK_SHARE = 0.6
 WORK_TOLERANCE = 0.03
 WORK_SLOPE = 0.7  # the power of the counts with which the work grows, about
 SCALING_STEPS, SCALING_RAYS = 6, 4
