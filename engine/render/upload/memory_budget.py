@@ -26,7 +26,7 @@ SMALL_POOL = 1 << 16  # paths. Below this a GPU idles so much that tiles cost le
 SMALLEST_POOL = 1 << 8
 ASSUMED_FRAME = 1024  # bytes, of kernels that are not compiled yet: twice what most take
 LEAST_PACKING_GAIN = 1 / 32  # of the memory, for which tracing may be slowed
-SURE_PACKING_GAIN = 512 * MIB  # 22 M triangles. Rays then wait for memory anyway, and packing slows them by about 3%
+SURE_PACKING_GAIN = 512 * MIB  # 22 M triangles. Packing slows sampling by 4 to 7%, too much for a smaller gain
 BVH_SLACK = 64  # one part in this many: palettes follow the order of the leaves, which differs from build to build
 PASSING_BYTES = 1 << 14  # of small buffers that come and go, and must not keep a large one out of its share
 
