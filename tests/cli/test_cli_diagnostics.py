@@ -33,7 +33,7 @@ def save(scene, tmp_path, monkeypatch):
 def test_kernels_describes_what_a_render_compiles(scene, save, capfd):
     build.light("SPOT").hide_render = True
     bpy.data.objects["Red"].hide_viewport = bpy.data.objects["Green"].hide_viewport = True
-    scene.warpath.kernels.megakernel.registers = 72
+    scene.warpath.scheduler, scene.warpath.kernels.megakernel.registers = "MEGAKERNEL", 72
     save()
     assert main(["render", "scene.blend", "-o", "out.png", "--report", "report.json"]) == 0
     rendered = json.loads(Path("report.json").read_text())

@@ -217,7 +217,7 @@ def test_wild_geometry_is_left_out_with_a_warning(device):
 def test_the_ledger_holds_no_scratch_while_sampling_and_nothing_afterwards(device, scheduler):
     picture_of(gallery.everything(), device, scheduler, flatten_triangles=0)
     absent = {Category.SCRATCH, Category.DENOISER, Category.VOLUMES, Category.CONTEXT, Category.STACK, Category.CODE}
-    assert set(+device.ledger.on_device) == set(Category) - absent
+    assert set(+device.ledger.on_device) == set(Category) - absent - {Category.OPTIX}
     assert device.ledger.on_device.total() == device.ledger.used
     device.close()
     assert device.ledger.used == 0 and not device.ledger.entries

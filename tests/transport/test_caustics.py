@@ -13,7 +13,6 @@ from support.scenes.caustic_stage import eventful_stage, with_roles
 from warpath.engine.render.codegen.analysis import Analysis
 from warpath.engine.render.codegen.features import Feature
 from warpath.engine.render.codegen.general_layout import beyond_general
-from warpath.engine.render.codegen.plan import uses_megakernel
 from warpath.engine.render.final.artefacts import warn_of_distant_caustics
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
@@ -105,4 +104,3 @@ def test_the_flag_takes_a_light_a_caster_and_another_receiver(caustic, roles, on
     causes = {each.name for each in analysis.causes.get(Feature.SHADOW_CAUSTICS, ())}
     assert causes == ({"SUN", "BsdfGlass"} if on else set())
     assert ("shadow caustics" in (beyond_general(analysis, Options()) or "")) == on
-    assert uses_megakernel(analysis, True, Options()) != on

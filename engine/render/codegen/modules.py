@@ -191,7 +191,7 @@ class ModuleWriter:
             Feature.OWN_OCCLUSION_DISTANCE,
             Feature.RENDER_TIME,
         }
-        layout = PATH_FEATURES if reads_paths or bakes else set()
+        layout = (PATH_FEATURES if reads_paths or bakes else set()) | ({Feature.SPLITTING} if bakes else set())
         units = [
             self._unit("queue", "integrator/split/queue", QUEUE_FEATURES | (PRIMITIVE_FEATURES if bakes else set())),
             self._unit("trace", "integrator/split/trace", TRACE_FEATURES | layout),

@@ -127,7 +127,6 @@ def uses_megakernel(analysis: Analysis, on_gpu: bool, options: Options) -> bool:
         return options.scheduler == "MEGAKERNEL"
     lines = sum(added_lines(analysis.materials.surfaces))
     is_small = _is_lone_object(analysis) and _most_steps(analysis) <= MEGAKERNEL_STEPS
-    is_small &= Feature.SHADOW_CAUSTICS not in analysis.features  # with which a megakernel's frame passes 1 KB
     return lines <= MEGAKERNEL_LINES and (not on_gpu or is_small)
 
 
