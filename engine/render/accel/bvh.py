@@ -119,10 +119,12 @@ class BvhBuilder:
         cubes = cubes[wanted.trees[wanted.trees < len(cubes)]]
         runs, leaves = build_runs(placed, offsets, mesh_tags, wanted.trees)
         with self.monitor.phase(Phase.BUILD), device.scratch():
+            table = scratch(device, runs.dtype, len(runs) + 1)
+            device.write(table, runs)
             if self._cuts and 0 in wanted.trees and (budget := fragment_budget(placed)):
-                runs, leaves = with_fragments(device, self.kernels, runs, leaves, build_input, cubes[0], budget)
+                runs, leaves = with_fragments(device, self.kernels, runs, table, leaves, build_input, cubes[0], budget)
             ends = piece_ends(leaves) if 0 in wanted.trees else [0, leaves]  # a tree that is kept must be fit to refit
-            source = _Leaves(runs, device.upload(runs, Category.SCRATCH, "BVH"), build_input)
+            source = _Leaves(runs, table, build_input)
             order, places = self._sorted(source, leaves, cubes), scratch(device, CLUSTER, leaves)
             totals = np.array([wanted.first_node + len(cubes), wanted.first_primitive], np.uint32)
             output = Output(

@@ -21,16 +21,19 @@ def with_fragments(
     device: Device,
     kernels: Module,
     runs: NDArray[np.void],
+    table: Buffer,
     leaves: int,
     build_input: Buffer,
     cube: NDArray[np.float32],
     budget: int,
 ) -> tuple[NDArray[np.void], int]:
-    """The runs with one more for the fragments, and all their leaves. The builder's input gets the list, as scratch."""
-    record, table = device.download(build_input), scratch(device, BUILD_RUN.dtype, len(runs))
+    """The runs with one more for any fragments, and all their leaves.
+
+    `table` holds the runs, and has room for that one. The builder's input gets the list, as scratch.
+    """
+    record = device.download(build_input)
     counts = scratch(device, np.uint32, 1 << 31 - NEED_SHIFT)
     record["cube"], record["fragments"] = cube, scratch(device, FRAGMENT.dtype, budget).address
-    device.write(table, runs)
     device.write(build_input, record)
     device.clear(counts)
     kernels.launch("count_needs", leaves, leaves, len(runs), table, build_input, counts)
@@ -39,9 +42,12 @@ def with_fragments(
     device.clear(counts)
     kernels.launch("list_fragments", leaves, leaves, len(runs), table, build_input, counts)
     added = int(device.download(counts, 1)[0])
-    device.free(table, counts)
-    parts = [runs, *[BUILD_RUN(first=leaves, triangle=FRAGMENTS)] * bool(added)]
-    return joined_runs(parts), leaves + added
+    device.free(counts)
+    if not added:
+        return runs, leaves
+    run = BUILD_RUN(first=leaves, triangle=FRAGMENTS)
+    device.write(table.after(len(runs)), run)
+    return joined_runs([runs, run]), leaves + added
 
 
 def _rate_within(histogram: NDArray[np.uint32], budget: int) -> float:
