@@ -23,9 +23,7 @@ from ..mis import first_flat_bounce
 from ..report import Cause
 from ..volumes.table import VolumeSet
 
-TINY_SCENE_PRIMITIVES = (
-    1000  # on scenes of real size, the megakernel takes 2.8 times as long as split kernels on an H100
-)
+TINY_SCENE_PRIMITIVES = 1000
 
 
 class Feature(Enum):
@@ -162,7 +160,7 @@ def scene_features(
         Feature.SHADOW_CAUSTICS in causes and scene.light_paths.clamp_indirect and light_trees_disagree(scene, causes)
     )
     # AUTO gets its kernels even for too few samples to use them, so that a test render compiles for the final one.
-    automatic = scene.branching.integrator == "AUTO" and not is_tiny(placed)
+    automatic = scene.branching.integrator == "AUTO" and not _is_tiny(placed)
     automatic &= not causes.keys() & {Feature.VOLUMES, Feature.SHADOW_CAUSTICS}  # whose stages know of no splitting
     integrator = f"the {scene.branching.integrator} integrator"
     by_settings = {
@@ -190,7 +188,7 @@ def scene_features(
     return {feature: tuple(dict.fromkeys(found)) for feature, found in causes.items()}
 
 
-def is_tiny(placed: SceneInstances) -> bool:
+def _is_tiny(placed: SceneInstances) -> bool:
     """Whether there is next to nothing to trace, so that no pilot could pay."""
     return int(placed.primitive_counts[placed.instances.meshes].sum()) <= TINY_SCENE_PRIMITIVES
 

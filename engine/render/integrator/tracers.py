@@ -10,7 +10,7 @@ import numpy as np
 from ...device.base import Buffer, Device, Module
 from ...device.ledger import Category
 from ..structs.optix import CROSSING, MAX_CROSSINGS
-from ..upload.tracer_choice import OptixScene
+from ..upload.tracer_choice import ReadyOptix
 
 RACE_ROUNDS = 16  # that are timed
 MIN_RACE_RAYS = 1 << 15  # in a round, or its launches would be all that is timed
@@ -61,7 +61,7 @@ def crossing_arrays(shadows: int, transparent: bool) -> dict[str, int]:
 class OptixTracer:
     """A thread for each place in a queue, since only the device knows how full that is."""
 
-    def __init__(self, device: Device, scene: OptixScene, pools: int, paths: int, shadows: int) -> None:
+    def __init__(self, device: Device, scene: ReadyOptix, pools: int, paths: int, shadows: int) -> None:
         self._scene, self._paths, self._shadows = scene, paths, shadows
         sizes = crossing_arrays(shadows, scene.has_transparent_shadows)
         self._records = [

@@ -30,7 +30,7 @@ _unraced_seconds: dict[TuningKey, float] = defaultdict(float)
 
 
 @dataclass(frozen=True)
-class OptixScene:
+class ReadyOptix:
     """What the split scheduler needs to trace with OptiX."""
 
     programs: Module
@@ -53,7 +53,7 @@ class TracerChoice:
         self._request: ModuleRequest | None = None
         self._sampled = 0.0  # seconds
         self.is_forced = plan.options.tracer == "OPTIX"
-        self.optix: OptixScene | None = None
+        self.optix: ReadyOptix | None = None
         self.built: list[Built] = []  # its modules
         self.note = ""  # why AUTO chose as it did
         self._winner = self._first_choice()
@@ -183,4 +183,4 @@ class TracerChoice:
         trees = self._uploaded.optix_trees.build(inputs, monitor)
         self._device.release_stacks()
         transparent = Feature.TRANSPARENT_SHADOWS in self._plan.analysis.features
-        self.optix, self.built = OptixScene(programs, crossings, trees, transparent), built
+        self.optix, self.built = ReadyOptix(programs, crossings, trees, transparent), built
