@@ -14,7 +14,7 @@ import bpy
 import _cycles
 import pytest
 
-from support.scenes.poster import build_poster
+from support.scenes.poster import saved_for_cycles
 from support.waiting import wait_for
 from warpath.cli.errors import CommandError
 from warpath.cli.main import main
@@ -50,10 +50,7 @@ def temporary(tmp_path, monkeypatch):
 
 @pytest.fixture
 def poster(scene, tmp_path):
-    build_poster()
-    scene.render.engine = "CYCLES"
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "poster.blend"))
-    return tmp_path / "poster.blend"
+    return saved_for_cycles(tmp_path / "poster.blend")
 
 
 def processes_in(folder):

@@ -11,13 +11,12 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-import bpy
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import parse_wheel_filename
 
 from support import blender
-from support.scenes.poster import assert_poster, build_poster, expected_poster
+from support.scenes.poster import assert_poster, expected_poster, saved_for_cycles
 from warpath.tools import build_extension, wheels
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -49,10 +48,7 @@ def source(tmp_path_factory):
 
 @pytest.fixture
 def blend(scene, tmp_path):
-    build_poster()
-    scene.render.engine = "CYCLES"
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "poster.blend"))
-    return tmp_path / "poster.blend"
+    return saved_for_cycles(tmp_path / "poster.blend")
 
 
 def assert_installs_and_renders(requirement, blend):

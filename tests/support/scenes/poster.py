@@ -27,3 +27,10 @@ def assert_poster(picture, expected):
     """Rounding can put a sample at the very edge of a pixel on its far side, so a rare pixel may differ."""
     assert picture.shape == expected.shape
     assert (np.abs(picture - expected).max(-1) > 1e-3).mean() < 1e-3
+
+
+def saved_for_cycles(path):
+    build_poster()
+    bpy.context.scene.render.engine = "CYCLES"
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    return path
