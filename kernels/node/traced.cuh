@@ -61,11 +61,20 @@ DEVICE_CALL float ambient_occlusion(TraceOrigin origin, float3 normal, float t_m
   if (!(t_max > 0) || !rays || origin.instance == NONE || is_zero(normal)) return 1;
   const Frame frame = frame_around(normalize(normal));
   Occluders occluders = {origin, only_local};
-  uint open = 0;
-  NO_UNROLL for (uint ray = 0; ray < rays; ray++) {
-    const float3 direction = frame.to_world(sample_cosine_hemisphere(origin.lattice_point(ray, rays)));
-    open += trace_from_graph(origin.position, direction, t_max, only_local ? RAY_ALL : RAY_SHADOW, occluders)
-                .hit.primitive == NONE;
+  TraversalStack stack;
+  Traversal traversal;
+  set_time(traversal, origin.time);
+  uint open = 0, started = 0;
+  // One loop over the steps of all rays, so that a lane whose ray is blocked early does not wait for the others.
+  for (bool busy = false; busy || started < rays;) {
+    if (!busy) {
+      const float3 direction = frame.to_world(sample_cosine_hemisphere(origin.lattice_point(started++, rays)));
+      traversal.start(origin.position, direction, 0, t_max, only_local ? RAY_ALL : RAY_SHADOW);
+    }
+    traversal.visit_node(stack);
+    while (traversal.has_triangles()) traversal.test_triangle(occluders);
+    busy = traversal.advance(stack);
+    open += !busy && traversal.hit.primitive == NONE;
   }
   return float(open) / rays;
 }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from warpath.engine.scene.graph import Graph, Link, Node
+from warpath.engine.scene.graph import Animated, Graph, Link, Node
 from warpath.engine.scene.material import Material
 from warpath.engine.shading.program import compile_material, required_attributes
 
@@ -64,6 +64,18 @@ def test_numbers_never_change_the_code():
         )
 
     assert code(0.0) == code(1.0) == code(2.5)
+
+
+@pytest.mark.parametrize(
+    ("distance", "samples", "calls"), [(1.0, 16, 1), (2.0, 16, 2), (1.0, 8, 2), (Animated(1.0), 16, 2)]
+)
+def test_equal_occlusion_nodes_trace_their_rays_once(distance, samples, calls):
+    def occlusion(distance, samples):
+        properties = {"samples": samples, "inside": False, "only_local": False}
+        return Node("AmbientOcclusion", inputs={"Distance": distance}, properties=properties)
+
+    nodes = occlusion(1.0, 16), occlusion(distance, samples), math("ADD", Link(0, "AO"), Link(1, "AO"))
+    assert body("Value", *nodes, convert("FLOAT", "COLOR", Link(2, "Value"))).count("ambient_occlusion(") == calls
 
 
 @pytest.mark.parametrize(("given", "transparent"), [(0.5, False), (0.25, True)])

@@ -1,9 +1,11 @@
 """Nodes that trace rays. Where a shader may not trace, they give what they would in an empty scene."""
 
+import functools
+
 from ...scene.geometry import AttributeKey, AttributeKind
 from ...scene.graph import Graph, Node
 from ..context import NodeContext, Outputs, lowers
-from ..value import Value, declare, literal, parameter
+from ..value import Constant, Value, declare, literal, parameter
 from .attribute import FACTOR, NORMAL_OF, POSITION_OF, READ, slot
 from .expression import ALPHA, XYZ, member
 from .geometry import CENTRE
@@ -32,13 +34,13 @@ def ambient_occlusion(node: NodeContext) -> Outputs:
         normal = -normal
     if reach.constant == 0:
         reach = parameter(node["world_distance"])
-    share = OCCLUSION(ORIGIN, normal, reach, parameter(node["samples"]), BOOLEANS[node["only_local"]])
+    share = OCCLUSION(ORIGIN, normal, _shared("reach", reach), _rays(node), BOOLEANS[node["only_local"]])
     return {"AO": share, "Color": node.vector("Color") * share}
 
 
 @lowers("Bevel")
 def bevel(node: NodeContext) -> Outputs:
-    normal = BEVEL(CENTRE, node.scalar("Radius"), parameter(node["samples"]))
+    normal = BEVEL(CENTRE, _shared("radius", node.scalar("Radius")), _rays(node))
     return {"Normal": TILT(normal, node.vector("Normal"), OWN_NORMAL) if node.linked("Normal") else normal}
 
 
@@ -54,6 +56,20 @@ def raycast(node: NodeContext) -> Outputs:
         "Hit Normal": NORMAL_OF(met),
     }
     return outputs | {output: _attribute_at(node, met, output) for output in node["linked_outputs"] - outputs.keys()}
+
+
+def _rays(node: NodeContext) -> Value:
+    return _shared("rays", parameter(node["samples"]))
+
+
+def _shared(role: str, value: Value) -> Value:
+    """One value for all equal numbers in that role, so that copies of a node trace their rays once."""
+    return value if value.constant is None or value.animated else _one_parameter(role, value.constant)
+
+
+@functools.lru_cache(maxsize=1024)
+def _one_parameter(_role: str, constant: Constant) -> Value:
+    return parameter(constant)
 
 
 def attributes_of_all_meshes(graph: Graph) -> set[AttributeKey]:
