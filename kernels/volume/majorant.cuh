@@ -3,15 +3,40 @@
 
 #include "geometry/motion.cuh"
 
+// A ray in the coordinates of a volume's cells.
+struct GridRay {
+  float3 start, speed;
+
+  DEVICE GridRay(const Volume& volume, float3 origin, float3 direction, float time) {
+    if (const uint instance = read_only(volume.instance); instance != NONE && instance_moves(instance)) {
+      const Transform to_object = instance_to_object(instance, time);
+      direction = transform_direction(to_object, direction);
+      origin = transform_point(to_object, origin);
+    }
+    const Transform to_grid = read_only(volume.to_grid);
+    start = transform_point(to_grid, origin), speed = transform_direction(to_grid, direction);
+  }
+};
+
+// A guess at whether a ray has to evaluate a varying volume, which only decides the order of work.
+DEVICE bool nears_varying_volume(float3 origin, float3 direction, float t_max) {
+  constexpr uint MOST_VOLUMES = 16;
+  if (!HAS_VARYING_VOLUMES || globals.volume_count > MOST_VOLUMES) return false;
+  bool nears = false;
+  NO_UNROLL for (uint i = 0; i < globals.volume_count; i++) {
+    const Volume& volume = globals.volumes[i];
+    if (read_only(volume.majorants) == NONE) continue;
+    const auto [start, speed] = GridRay(volume, origin, direction, MID_SHUTTER);
+    const float3 low = -start / speed, high = (read_only(volume.side) - start) / speed;
+    nears |= max(largest(min(low, high)), 0.0f) <= min(-largest(-max(low, high)), t_max);
+  }
+  return nears;
+}
+
 // The rate at `t`. Lowers `until` to where the ray leaves that leaf. The outer cells go on for ever.
 DEVICE float majorant_at(const Volume& volume, float3 origin, float3 direction, float time, float t, float& until) {
-  if (const uint instance = read_only(volume.instance); instance != NONE && instance_moves(instance)) {
-    const Transform to_object = instance_to_object(instance, time);
-    direction = transform_direction(to_object, direction);
-    origin = transform_point(to_object, origin);
-  }
-  const Transform to_grid = read_only(volume.to_grid);
-  const float3 speed = transform_direction(to_grid, direction), start = transform_point(to_grid, origin);
+  const GridRay ray(volume, origin, direction, time);
+  const float3 start = ray.start, speed = ray.speed;
   const uint side = read_only(volume.side);
   const float last = side - 1;
   const auto cell = [&](float from, float rate) {

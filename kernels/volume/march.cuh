@@ -15,6 +15,7 @@
 #include "geometry/hit.cuh"
 #include "integrator/ray.cuh"
 #include "light/linking.cuh"
+#include "util/lockstep.cuh"
 #include "volume/evaluate.cuh"
 #include "volume/majorant.cuh"
 #include "volume/stack.cuh"
@@ -66,6 +67,13 @@ DEVICE VolumeStack volumes_around(float3 position, float time, TraversalStack& s
   return around;
 }
 
+// The part of a ray between two boundaries.
+struct Stretch {
+  float from, to;
+  VolumeStack volumes, varying;
+  Medium uniform;  // the others together
+};
+
 struct March {
   float3 origin, direction;  // of unit length
   uint flags, bounces;
@@ -82,15 +90,25 @@ struct March {
   // clipping distance does not end that.
   template <class Visitor>
   DEVICE void run(float from, float to, bool open, VolumeStack& volumes, TraversalStack& stack, Visitor& visitor) {
-    NO_UNROLL for (uint i = 0; i < MAX_BOUNDARIES && from < to && !is_zero(visitor.transmittance); i++) {
-      VolumeStack before = volumes;
-      const float end = next_boundary(origin, direction, from, to, time, stack,
-                                      [&](uint volume, bool leaving) { volumes.cross(volume, leaving); });
-      const bool leaves = open && end == to;
-      if (leaves) volumes = before = outside_all_objects();
-      const float reach = !HAS_WORLD_VOLUME ? end : leaves ? WORLD_EXTENT : min(end, float(WORLD_EXTENT));
-      if (!before.empty() && (!HAS_WORLD_VOLUME || from < WORLD_EXTENT)) stretch(from, reach, before, visitor);
-      from = end;
+    const Lockstep lanes;
+    uint boundaries = 0;
+    const auto goes_on = [&] { return boundaries < MAX_BOUNDARIES && from < to && !is_zero(visitor.transmittance); };
+    while (lanes.any(goes_on())) {
+      // Each lane goes on to its next varying stretch, so that the lanes of a warp track those together.
+      Stretch stretch = {0, 0, volumes, VolumeStack::holding(NONE), {}};
+      NO_UNROLL for (; goes_on() && stretch.varying.empty(); boundaries++) {
+        stretch.volumes = volumes;
+        const float end = next_boundary(origin, direction, from, to, time, stack,
+                                        [&](uint volume, bool leaving) { volumes.cross(volume, leaving); });
+        const bool leaves = open && end == to;
+        if (leaves) volumes = stretch.volumes = outside_all_objects();
+        stretch.from = from;
+        stretch.to = !HAS_WORLD_VOLUME ? end : leaves ? WORLD_EXTENT : min(end, float(WORLD_EXTENT));
+        if (!stretch.volumes.empty() && (!HAS_WORLD_VOLUME || from < WORLD_EXTENT)) enter(stretch, visitor);
+        from = end;
+      }
+      lanes.join();
+      if (HAS_VARYING_VOLUMES && !stretch.varying.empty()) track(stretch, visitor);
     }
   }
 
@@ -118,11 +136,12 @@ struct March {
     return read_only(record.visibility) & ray_kind(flags);
   }
 
+  // Fills in the stretch's media, and crosses it unless one of them varies.
   template <class Visitor>
-  DEVICE void stretch(float from, float to, const VolumeStack& volumes, Visitor& visitor) {
+  DEVICE void enter(Stretch& stretch, Visitor& visitor) {
+    auto& [from, to, volumes, varying, uniform] = stretch;
     met_volume = true;
-    Medium uniform = {random.next()};
-    VolumeStack varying = VolumeStack::holding(NONE);
+    uniform = {random.next()};
     NO_UNROLL for (uint i = 0; i < VOLUME_DEPTH; i++) {
       const uint volume = volumes.entries[i];
       if (volume == NONE || !meets(volume)) continue;
@@ -130,7 +149,7 @@ struct March {
       else uniform.add(medium_of(volume, from));
     }
     if (HAS_VOLUME_PASSES) majorant_depth += largest(uniform.extinction) * (to - from);
-    if (HAS_VARYING_VOLUMES && !varying.empty()) return track(from, to, uniform, varying, volumes, visitor);
+    if (HAS_VARYING_VOLUMES && !varying.empty()) return;
     if constexpr (Visitor::SCATTERS) {
       visitor.emit(visitor.transmittance * uniform.emission * attenuated_length(uniform.extinction, to - from));
       if (uniform.scattering > 0) add_uniform_candidates(from, to - from, uniform, volumes, visitor);
@@ -158,8 +177,10 @@ struct March {
   }
 
   template <class Visitor>
-  DEVICE void track(float t, float to, const Medium& uniform, const VolumeStack& varying, const VolumeStack& volumes,
-                    Visitor& visitor) {
+  DEVICE void track(const Stretch& stretch, Visitor& visitor) {
+    const auto& [from, to, volumes, varying, uniform] = stretch;
+    const Lockstep lanes;
+    float t = from;
     met_varying = true;
     const bool uniform_shows = Visitor::SCATTERS && (uniform.scattering > 0 || !is_zero(uniform.emission));
     const float least_rate = uniform_shows ? OVERSAMPLING * max(largest(uniform.extinction), 1 / (to - t)) : 0;
@@ -167,7 +188,7 @@ struct March {
     // `ahead` is the way to the next point, in units of 1 / rate. The first point only sets the control.
     float ahead = 0, leaf_rate = 0, control_rate = 0, until = t;
     uint occupied = 0;
-    for (uint points = 0;; points++) {
+    for (uint points = 0; lanes.any(t < to); points++) {
       const float easing = quick_exp(-EASING * (max(points, FULL_RATE_POINTS) - FULL_RATE_POINTS));
       float rate = max(leaf_rate, control_rate) * easing;
       // Leaves are crossed in a loop of their own, so that the lanes of a warp run their graphs together.
@@ -188,7 +209,8 @@ struct March {
         if (!occupied) control = splat(control_rate = 0);
         rate = max(leaf_rate, control_rate) * easing;
       }
-      if (!(t < to)) return;
+      lanes.join();
+      if (!(t < to)) continue;
       visitor.transmittance *= exponential((uniform.extinction + control) * (-ahead / rate));
       t += ahead / rate;
 
@@ -211,7 +233,7 @@ struct March {
       const float3 carried = absolute(visitor.transmittance);
       if (largest(carried) < FAINT) {
         visitor.transmittance *= random.next() < 0.5f ? 2.0f : 0.0f;
-        if (is_zero(visitor.transmittance)) return;
+        if (is_zero(visitor.transmittance)) t = to;
       }
       control = extinction;
       control_rate = OVERSAMPLING * largest(extinction * carried) / largest(carried);

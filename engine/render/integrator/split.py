@@ -19,7 +19,7 @@ from ..codegen.general import general_block
 from ..codegen.limits import volume_depth
 from ..codegen.path_state import path_state, shadow_state
 from ..materials.evaluator import allocate_rows
-from ..monitor import Monitor
+from ..monitor import Monitor, use_wait
 from ..options import BLOCK_SIZES, Options
 from ..structs.caustics import CAUSTIC, CHAIN_BYTES
 from ..structs.paths import (
@@ -134,7 +134,7 @@ class Split:
     ) -> None:
         """`general` is that member of the globals, which is filled in if general kernels are to run."""
         self.device, self.shape, self._kernels, self._options = device, shape, kernels, options
-        self._pages = pages
+        self._pages, self._monitor = pages, monitor
         self._general_buffers: list[Buffer] = []
         if kernels.is_general and kernels.record is not None:
             general[:] = kernels.record
@@ -183,7 +183,7 @@ class Split:
         if not (module := specialised or self._kernels.general(name)):
             return None
         block = self._options.block(name) if specialised else general_block(name)
-        if name in ("trace", "shadow"):
+        if name in ("trace", "shadow", "volume", "volume_shadow"):
             # With half the lanes, each takes twice the rays before its warp drains, and the other pool fits beside.
             # That samples 2% faster on an H200.
             return module, module.share_of_device(name, block, min(self.shape.pools, 2)), block
@@ -245,6 +245,7 @@ class Split:
             for _ in range(max(needed, ROUNDS_BETWEEN_CHECKS)):
                 for stream, pool in enumerate(self.pools, 1):
                     self.run_round(cursor, pool, stream, branched)
+            use_wait(self.device, self._monitor)
             batch = self.device.download(cursor)
             has_other_work = batch["started"][0] < batch["paths"][0]
             self._serve_pages(int(TOLERATED_WAITS * self.limit) if has_other_work else 0)

@@ -1,6 +1,7 @@
 // Takes the split scheduler's rays through volumes.
 #include "film/render_time.cuh"
 #include "integrator/split/output.cuh"
+#include "integrator/split/regroup.cuh"
 #include "integrator/volume.cuh"
 
 KERNEL volume(const Ray* rays, PathState* paths, Hit* hits, uint2* owners, PoolCounts* counts, Ray* next_rays,
@@ -8,10 +9,13 @@ KERNEL volume(const Ray* rays, PathState* paths, Hit* hits, uint2* owners, PoolC
   take_rows(counts->pool);
   QueueOutput output = {counts, next_rays, next_paths, shadows, entries};
   TraversalStack stack;
-  for (const uint index : items(counts->live)) {
-    if (!has_item(index, counts->live)) continue;
+  const auto is_dear = [&](uint index) {
     const Ray ray = read_only(rays[index]);
-    if (ray.flags & (RAY_SUBSURFACE | RAY_WAITING)) continue;
+    return nears_varying_volume(ray.origin, ray.direction, hits[index].t);
+  };
+  for_each_regrouped(counts->live, is_dear, [&](uint index) {
+    const Ray ray = read_only(rays[index]);
+    if (ray.flags & (RAY_SUBSURFACE | RAY_WAITING)) return;
     PathState path = load(paths, index);
     Hit hit = hits[index];
     uint material = owners[index].y;
@@ -27,5 +31,5 @@ KERNEL volume(const Ray* rays, PathState* paths, Hit* hits, uint2* owners, PoolC
     }
     hits[index].t = hit.t;
     owners[index].y = material;
-  }
+  });
 }
