@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import bpy
+
 from ..device.other_gpus import other_gpus
 from ..device.select import cuda_starting, open_device
 from ..render.film.denoise import Denoiser
@@ -26,7 +28,7 @@ from .framing import with_requested_framing
 from .last_reports import FrameRecord
 from .monitor import BlenderMonitor, clock_text
 from .request import Merged, RenderRequest, request_for
-from .result import add_passes, write_passes
+from .result import add_passes, touch_passes, write_passes
 from .settings import device_choice, gpus_wanted, obey_thread_count, render_options
 from .subset import stored_subset, with_subset
 
@@ -91,6 +93,8 @@ class LayerRender:
                 checkpoints = Checkpoints(folder, name, scene, options, monitor) if folder else None
                 self._stamp(matte_metadata(self._depsgraph, scene))
             with monitor.phase(Phase.HAND_OVER):
+                if bpy.app.background and not self._request.receiver:  # a window would show the blank
+                    monitor.chores = touch_passes(engine, self._name, self._view)
                 frame = sample_frame(scene, device, monitor, options, others, checkpoints)
                 multilayer = settings.render.image_settings.file_format == "OPEN_EXR_MULTILAYER"
                 if scene.sampling.subset and multilayer and not self._request.receiver:
@@ -140,6 +144,7 @@ class LayerRender:
     def _deliver(self, noisy: Picture, finished: Picture) -> None:
         copies = NOISY_COPIES.items() if noisy.film.denoising else ()
         originals = {copy: noisy.sources[name] for name, copy in copies if name in noisy}
+        self.monitor.chores = iter(())
         passes = Picture(finished.film, {**finished.sources, **originals})
         if self._request.receiver:
             self._request.receiver(dict(passes))

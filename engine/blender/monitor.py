@@ -1,7 +1,7 @@
 """Shows a render's progress in Blender."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -53,6 +53,7 @@ class BlenderMonitor(Monitor):
         self._show = show
         self._frame = frame
         self.needs: Future[None] | None = None  # work beside the render, whose error is the render's
+        self.chores: Iterator[bool] = iter(())  # short steps, for when the host would wait
         self._reports = LastReports() if engine.is_preview else last_reports[scene_name]
         self._next_status = 0.0
         # A render that is over within the first interval pays for no unfinished picture.
@@ -74,6 +75,9 @@ class BlenderMonitor(Monitor):
 
     def inform(self, message: str) -> None:
         self._report_once("INFO", message)
+
+    def use_spare_moment(self) -> bool:
+        return next(self.chores, False)
 
     def chose(self, choice: AutoChoice) -> None:
         self._reports.branching = choice

@@ -1,6 +1,6 @@
 """Hands pictures to Blender."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,20 @@ def add_passes(engine: Any, layer_name: str, channels: Mapping[str, str]) -> Non
     for name, letters in channels.items():
         if name not in present:
             engine.add_pass(name, len(letters), letters, layer=layer_name)
+
+
+def touch_passes(engine: Any, layer_name: str, view_name: str) -> Iterator[bool]:
+    """Blanks a view layer's passes, a few rows at each step.
+
+    The system maps Blender's buffers when they are first written, which is most of the time that a hand-over takes.
+    """
+    result = engine.get_result()
+    width, height, passes = result.resolution_x, result.resolution_y, len(result.layers[layer_name].passes)
+    strip_rows = max(STRIP_PIXELS // 2 // passes // width, 1)
+    for row in range(0, height, strip_rows):
+        rows = min(strip_rows, height - row)
+        engine.end_result(engine.begin_result(0, row, width, rows, layer=layer_name, view=view_name))
+        yield True
 
 
 def write_passes(

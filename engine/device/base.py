@@ -223,6 +223,10 @@ class Device(ABC):
     def synchronize(self) -> None:  # noqa: B027
         """Wait for the kernels that are queued."""
 
+    def is_busy(self) -> bool:
+        """Whether queued work is still running."""
+        return False
+
     def optix(self) -> OptixContext:
         """For the calling thread, which may be any."""
         raise OptixError("OptiX needs an NVIDIA GPU")

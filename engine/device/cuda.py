@@ -168,6 +168,9 @@ class CudaDevice(Device):
     def synchronize(self) -> None:
         runtime.deviceSynchronize()
 
+    def is_busy(self) -> bool:
+        return not all(stream.done for stream in self._streams.values())
+
     def optix(self) -> OptixContext:
         runtime.setDevice(self.cuda_index)
         with _optix_lock:

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TypeVar
 
+from ..device.base import Device
 from ..device.errors import DeviceError
 from ..scene.arrays import Floats
 from .report import AutoChoice, Report
@@ -61,6 +62,10 @@ class Monitor:
 
     def progress(self, progress: Progress, picture: Callable[[], Floats]) -> None:
         """More samples are done. Calling `picture` fetches their Combined pass, at the cost of a download."""
+
+    def use_spare_moment(self) -> bool:
+        """The device is busy, and the host has a millisecond or so to spare. Returns whether there was a use for it."""
+        return False
 
     def chose(self, choice: AutoChoice) -> None:
         """The AUTO integrator has made its choice."""
@@ -134,6 +139,12 @@ def run_cancellable(work: Callable[[], Value], items: int, monitor: Monitor) -> 
     while wait([outcome], POLL_SECONDS).not_done:
         monitor.raise_if_cancelled()
     return outcome.result()
+
+
+def use_wait(device: Device, monitor: Monitor) -> None:
+    """Gives the monitor the time until the device's queued work is done, or as much as it can use."""
+    while device.is_busy() and monitor.use_spare_moment():
+        pass
 
 
 def explain(error: Exception) -> str:

@@ -12,11 +12,12 @@ import pytest
 
 from support import blender, build
 from support.scenes.poster import GREEN, RED, SKY, assert_poster, build_poster, expected_poster
-from warpath.engine.blender import layer
+from warpath.engine.blender import layer, result
 from warpath.engine.blender import monitor as monitor_module
 from warpath.engine.blender.last_reports import FrameRecord
 from warpath.engine.blender.monitor import BlenderMonitor
 from warpath.engine.blender.settings import addon_preferences, device_choice
+from warpath.engine.device.base import Device
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.render.monitor import Progress, RenderError
 
@@ -45,6 +46,17 @@ def open_devices(monkeypatch):
 
     monkeypatch.setattr(layer, "open_device", Watched)
     return entered
+
+
+@pytest.mark.parametrize("moments", [3, 1000])
+def test_waits_for_the_device_prepare_the_result_and_leave_the_picture_alone(scene, poster, monkeypatch, moments):
+    steps, touch, left = [], layer.touch_passes, iter(range(moments))
+    monkeypatch.setattr(result, "STRIP_PIXELS", 2 * 32 * 5)
+    monkeypatch.setattr(layer, "touch_passes", lambda *given: (steps.append(it) or it for it in touch(*given)))
+    monkeypatch.setattr(Device, "is_busy", lambda _: next(left, None) is not None)
+    scene.warpath.scheduler = "SPLIT"
+    assert_poster(blender.render(samples=2), expected_poster(32))
+    assert len(steps) == min(moments, 7)
 
 
 def test_the_picture_arrives_upright_in_several_strips(scene, poster):

@@ -12,7 +12,7 @@ from ...device.ledger import MIB, Category, size_text
 from ...scene.arrays import Floats
 from ...scene.passes import PassKind
 from ...scene.settings import Denoising, Film
-from ..monitor import Cancelled, Monitor
+from ..monitor import Cancelled, Monitor, use_wait
 from ..timeline import Phase
 from . import oidn
 from .picture import COMBINED, DeviceImage, Picture, on_host
@@ -153,8 +153,12 @@ class _Filtering:
         if self.device and self.device.is_gpu:
             settings["maxMemoryMB"] = GPU_SCRATCH_MB
         shared = {name: _shared(image) for name, image in {**images, "output": output}.items()}
-        self.filters.run(shared, self.monitor.cancelled, **settings)
+        self.filters.run(shared, self.monitor.cancelled, self._use_wait, **settings)
         return output
+
+    def _use_wait(self) -> None:
+        if self.device:
+            use_wait(self.device, self.monitor)
 
 
 def _shared(image: Floats | DeviceImage) -> oidn.SharedImage:

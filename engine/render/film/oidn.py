@@ -29,7 +29,8 @@ _SIGNATURES: Mapping[str, tuple[Any, ...]] = {  # the result, and then the argum
     "SetFilterInt": (None, c_void_p, c_char_p, c_int),
     "SetFilterProgressMonitorFunction": (None, c_void_p, _Progress, c_void_p),
     "CommitFilter": (None, c_void_p),
-    "ExecuteFilter": (None, c_void_p),
+    "ExecuteFilterAsync": (None, c_void_p),
+    "SyncDevice": (None, c_void_p),
     "ReleaseFilter": (None, c_void_p),
 }
 
@@ -82,8 +83,14 @@ class Filters:
             self._oidn.oidnReleaseFilter(self._filters.popitem()[1])
         self._oidn.oidnReleaseDevice(self._device)
 
-    def run(self, images: Mapping[str, SharedImage], cancelled: Callable[[], bool], **settings: bool | int) -> None:
-        """The CPU can be cancelled within a filter, and a GPU only before one."""
+    def run(
+        self,
+        images: Mapping[str, SharedImage],
+        cancelled: Callable[[], bool],
+        meanwhile: Callable[[], None],
+        **settings: bool | int,
+    ) -> None:
+        """The CPU can be cancelled within a filter, and a GPU only before one. A GPU works during `meanwhile`."""
         if cancelled():
             raise Cancelled
         oidn, handle = self._oidn, self._filter(tuple(images), settings)
@@ -95,7 +102,11 @@ class Filters:
         if not self._on_gpu:
             oidn.oidnSetFilterProgressMonitorFunction(handle, progress, None)
         oidn.oidnCommitFilter(handle)
-        oidn.oidnExecuteFilter(handle)
+        oidn.oidnExecuteFilterAsync(handle)
+        try:
+            meanwhile()
+        finally:
+            oidn.oidnSyncDevice(self._device)
         self._check()
 
     def _filter(self, images: tuple[str, ...], settings: Mapping[str, bool | int]) -> int:
