@@ -14,6 +14,7 @@ from ..render.film.render_buffers import RenderBuffers
 from ..render.final import partial_frames
 from ..render.final.checkpoints import Checkpoints
 from ..render.final.session import sample_frame
+from ..render.garbage import collector_paused
 from ..render.options import Options
 from ..render.timeline import Phase
 from ..scene.arrays import Floats
@@ -106,7 +107,7 @@ class LayerRender:
 
     def _export(self) -> Scene:
         engine, monitor = self._engine, self.monitor
-        with monitor.phase(Phase.EXPORT), open_cursor(engine, self._depsgraph, monitor) as cursor:
+        with monitor.phase(Phase.EXPORT), collector_paused(), open_cursor(engine, self._depsgraph, monitor) as cursor:
             self._scene = export_scene(self._depsgraph, monitor, cursor, engine.persistent_data.libraries)
         return self._scene
 

@@ -1,5 +1,6 @@
 """The RenderEngine, driven through Blender's render operator."""
 
+import gc
 import math
 import os
 import subprocess
@@ -63,6 +64,24 @@ def test_the_picture_arrives_upright_in_several_strips(scene, poster):
     scene.render.resolution_x = scene.render.resolution_y = 800
     scene.render.resolution_percentage = 50
     assert_poster(blender.render(), expected_poster(400))
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_the_garbage_collector_rests_during_the_export_and_is_left_as_found(scene, poster, monkeypatch, running):
+    seen = []
+
+    def failing_export(*_):
+        seen.append(gc.isenabled())
+        raise RenderError("planted")
+
+    monkeypatch.setattr(layer, "export_scene", failing_export)
+    (gc.enable if running else gc.disable)()
+    try:
+        with pytest.raises(RuntimeError, match="planted"):
+            bpy.ops.render.render()
+        assert (seen, gc.isenabled()) == ([False], running)
+    finally:
+        gc.enable()
 
 
 def test_transparent_film(scene, poster):

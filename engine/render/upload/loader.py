@@ -14,6 +14,7 @@ from ..codegen.modules import meshes_unit
 from ..codegen.plan import Built, Plan, Target, plan_render
 from ..film.denoise import Denoiser
 from ..film.film import DeviceFilm
+from ..garbage import collector_paused
 from ..memo import Memo
 from ..monitor import Monitor
 from ..options import Options
@@ -76,6 +77,7 @@ class SceneLoader:
             self._persistent_arena.free()
         self.device.ledger.forget_peaks()
 
+    @collector_paused()
     def load(self, scene: Scene, monitor: Monitor, options: Options) -> LoadedScene:
         """Specialised kernels that are not compiled yet go on in the background, until another scene is loaded."""
         device = self.device
