@@ -23,7 +23,7 @@ from warpath.engine.render.accel import bvh
 from warpath.engine.render.codegen.plan import Target, plan_render
 from warpath.engine.render.diagnosis.forecast import forecast
 from warpath.engine.render.memo import Memo
-from warpath.engine.render.options import Options
+from warpath.engine.render.options import Options, SchedulerParameters
 from warpath.engine.render.upload import memory_budget
 from warpath.engine.render.upload.memory_budget import compacted, set_budget
 from warpath.engine.scene.settings import Adaptive, Film, Region, Sampling
@@ -46,6 +46,17 @@ def assert_same_picture(picture, expected):
     """Only the order in which the film adds the samples up may differ."""
     assert expected[..., :3].std() > 0.05
     np.testing.assert_allclose(picture, expected, rtol=1e-4, atol=1e-5)
+
+
+def test_an_object_is_charged_for_its_instances():
+    rock, tuft = Thing(ball(4)), ball(0)
+    tufts = [Thing(tuft, transform=placed((x, y, -2), 0.1)) for x in range(100) for y in range(100)]
+    shared = SchedulerParameters(flatten_triangles=0)
+    fewer, more = (
+        reported(scene_of([rock, *tufts[:count]]), "cpu", tuning=shared)[1].report.memory for count in (2, 10_000)
+    )
+    assert more.largest[0].copies == 10_000
+    assert more.largest[0].bytes == pytest.approx(scene_bytes(more) - scene_bytes(fewer), rel=0.1)
 
 
 @each_device

@@ -11,17 +11,17 @@ from ..codegen.analysis import Analysis
 from ..report import Consumer, MemoryReport
 from ..textures.page_cache import PageCache
 from ..textures.upload import whole_bytes, whole_images
-from ..upload.sizes import grid_bytes, primitives_in_bvh
+from ..upload.sizes import grid_bytes, typical_mesh_bytes
 
 LARGEST_SHOWN = 10
 
 
 def largest_consumers(device: Device, analysis: Analysis, pages: PageCache | None) -> tuple[Consumer, ...]:
-    """Meshes share their buffers, so each is charged for its part of the primitives."""
+    """Meshes share their buffers, so each is charged for its part of the primitives and of the instances."""
     placed, sizes = analysis.placed, device.ledger.on_device + device.ledger.on_host
-    stored, in_bvh = placed.primitive_counts, primitives_in_bvh(placed)
-    of_meshes = sizes.get(Category.GEOMETRY, 0) * (stored / max(int(stored.sum()), 1))
-    of_meshes += sizes.get(Category.BVH, 0) * (in_bvh / max(int(in_bvh.sum()), 1))
+    stored, of_meshes = placed.primitive_counts, np.zeros(len(placed.meshes))
+    for category, typical in typical_mesh_bytes(placed).items():
+        of_meshes += sizes.get(category, 0) * typical / max(typical.sum(), 1)
     for index, size in grid_bytes(analysis).items():
         of_meshes[index] += size
     consumers = [

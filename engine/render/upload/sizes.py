@@ -202,6 +202,18 @@ def primitives_in_bvh(placed: SceneInstances) -> NDArray[np.int64]:
     return placed.primitive_counts * (placed.flattened_counts + (placed.trees > 0))
 
 
+def typical_mesh_bytes(placed: SceneInstances) -> dict[Category, NDArray[np.float64]]:
+    """For each mesh, with all its instances."""
+    node, shared = BVH_NODE.dtype.itemsize, placed.user_counts - placed.flattened_counts
+    record = INSTANCE.dtype.itemsize + sum(4.0 * each.shape[1] for each in placed.instances.attributes.values())
+    return {
+        Category.GEOMETRY: placed.primitive_counts * TRIANGLE_SHADING.dtype.itemsize
+        + placed.user_counts * float(record),
+        Category.BVH: primitives_in_bvh(placed) * (PRIMITIVE.dtype.itemsize + node / PRIMITIVES_PER_NODE)
+        + shared * (node + node / INSTANCES_PER_NODE),
+    }
+
+
 def likely_stack_depth(placed: SceneInstances) -> int:
     return math.ceil(math.log(_leaves(placed) + 1, DEEPEST_FANOUT)) * (1 + bool(placed.instanced.any()))
 
