@@ -136,6 +136,17 @@ def test_a_tree_deeper_than_the_usual_stack_gets_a_deeper_one(device, monkeypatc
     assert_same_paths(shared, picture_of(scene, device), picture_of(with_another_seed(scene), device))
 
 
+def test_a_deep_tree_starts_no_compiler_once_its_kernels_are_cached(device, monkeypatch):
+    shells, surface = soup(gallery.nested_shells()), material(bsdf("Translucent", gallery.POSITION))
+    scene = scene_of([Thing(shells, surface), Thing(shells, surface, placed(facing=(1, 2, 3)))], size=(8, 8))
+    start, missing = Compilation.start, []
+    monkeypatch.setattr(Compilation, "start", lambda it, urgency: missing.append(it.left) or start(it, urgency))
+    picture_of(scene, device, flatten_triangles=0)
+    missing.clear()
+    picture_of(scene, device, flatten_triangles=0)
+    assert set(missing) == {0}
+
+
 def test_cancelling_at_any_point_of_the_set_up_raises_and_spares_the_device(device):
     scene = gallery.one_ball()
     expected, stopped_in = picture_of(scene, device), set()

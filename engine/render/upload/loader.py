@@ -92,6 +92,7 @@ class SceneLoader:
                     self.unload()
             with monitor.phase(Phase.COMPILE):
                 choice = Specialisation(self.modules, plan, monitor, on_failure)
+                plan = choice.plan
                 if self._kernels:
                     self._kernels.abandon()
                 helpers, evaluator = choice.helpers()

@@ -7,7 +7,7 @@ from functools import partial
 from ...device.base import Device
 from ...device.toolchain.compile_queue import Urgency
 from ...device.toolchain.compiler import Compilation, Compiler, Unit
-from ..codegen.general import general_stages, general_unit, prepared_units
+from ..codegen.general import DEEPER_STACKS, general_stages, general_unit, prepared_units
 from ..codegen.general_layout import MEASURED_PARTS, beyond_general, measuring_record, sampling_record
 from ..codegen.plan import Built, Plan
 from ..materials.evaluator import Evaluator
@@ -33,14 +33,16 @@ class Specialisation:
     """The choice for one scene. If `on_failure` is closed, it stops compiling."""
 
     def __init__(self, store: ModuleStore, plan: Plan, monitor: Monitor, on_failure: ExitStack) -> None:
-        self._store, self._plan, self._monitor, self._on_failure = store, plan, monitor, on_failure
+        self._store, self.plan, self._monitor, self._on_failure = store, plan, monitor, on_failure
         self._device: Device = store.device
         self._mode = plan.options.specialization
+        self._specialised = None if self._mode == "GENERAL" else self._request_specialised(plan)
+        if self._specialised and self._specialised.left:
+            self._take_a_cached_deeper_stack()
         general_measure = self._general_measure()
-        self._helpers = self._request(plan.helper_units(measuring=not general_measure))
+        self._helpers = self._request(self.plan.helper_units(measuring=not general_measure))
         self._helpers.start(Urgency.WAITED_FOR)
         self._measure = general_measure
-        self._specialised = None if self._mode == "GENERAL" else self._request_specialised(plan)
         self._general = self._general_stages()
         if not (self._general or self._specialised):
             self._specialised = self._request_specialised(plan)
@@ -51,19 +53,19 @@ class Specialisation:
     def helpers(self) -> tuple[list[Built], Evaluator | None]:
         helpers = self._helpers.wait(self._monitor) + (self._measure.wait(self._monitor) if self._measure else [])
         module = next((each.module for each in helpers if each.unit.name == "measure"), None)
-        record = measuring_record(self._plan.analysis) if self._measure else None
+        record = measuring_record(self.plan.analysis) if self._measure else None
         return helpers, Evaluator(self._device, module, record) if module else None
 
     def frame(self) -> int:
         """That the kernels will need. Where memory may be short, this waits for the compiler to tell."""
-        plan, first = self._plan, self._general or self._specialised
+        plan, first = self.plan, self._general or self._specialised
         if first is self._specialised and first and first.left and fits_easily(plan, self._device, ASSUMED_FRAME):
             return ASSUMED_FRAME
         return largest_frame(first.wait(self._monitor) if first else [])
 
     def kernels(self, plan: Plan, uploaded: DeviceScene) -> KernelSet:
         """`plan` may have a deeper stack than the first, now that the trees are built."""
-        if self._specialised and plan is not self._plan:
+        if self._specialised and plan is not self.plan:
             shallow, self._specialised = self._specialised, self._request_specialised(plan)
             self._start_specialised()
             shallow.close()
@@ -77,9 +79,16 @@ class Specialisation:
         record = sampling_record(plan.analysis, plan.options, uploaded.stack_depth)
         return kernels(self._general.wait(self._monitor), record)
 
+    def _take_a_cached_deeper_stack(self) -> None:
+        """Trees that turned out deep in an earlier render will again, and then only those kernels are ever cached."""
+        for deeper in map(self.plan.for_stack_depth, DEEPER_STACKS):
+            if not (request := self._request_specialised(deeper)).left:
+                self.plan, self._specialised = deeper, request
+                return
+
     def _general_measure(self) -> ModuleRequest | None:
         """AUTO uses it wherever it is built, so that lights and displacement do not depend on what is in the cache."""
-        plan, automatic = self._plan, self._mode == "AUTO" and self._device.starts_general
+        plan, automatic = self.plan, self._mode == "AUTO" and self._device.starts_general
         if not (plan.writer.measures and (automatic or self._mode == "GENERAL")):
             return None
         request = self._request([general_unit("measure")])
@@ -87,7 +96,7 @@ class Specialisation:
         return request if is_usable and not beyond_general(plan.analysis, plan.options, MEASURED_PARTS) else None
 
     def _general_stages(self) -> ModuleRequest | None:
-        plan, automatic = self._plan, self._mode == "AUTO" and self._device.starts_general
+        plan, automatic = self.plan, self._mode == "AUTO" and self._device.starts_general
         if not (self._mode == "GENERAL" or (automatic and self._specialised and self._specialised.left)):
             return None
         request = self._request(general_stages(plan.analysis))
@@ -106,7 +115,7 @@ class Specialisation:
 
     def _lack_of_room(self, request: ModuleRequest) -> str | None:
         """Waiting costs less than to have the scene in host memory for the whole render."""
-        plan, device = self._plan, self._device
+        plan, device = self.plan, self._device
         row_words = int(sampling_record(plan.analysis, plan.options, plan.writer.stack_depth)["row_words"][0])
         rows = 4 * row_words * device.row_threads * plan.options.tuning.pools
         fits = fits_easily(plan, device, max(largest_frame(request.wait(self._monitor)), ASSUMED_FRAME), rows)
@@ -121,6 +130,6 @@ class Specialisation:
             self._specialised.start(Urgency.BACKGROUND if self._general else Urgency.WAITED_FOR)
 
     def _request(self, units: list[Unit]) -> ModuleRequest:
-        request = ModuleRequest(self._store, self._plan.compiler, units)
+        request = ModuleRequest(self._store, self.plan.compiler, units)
         self._on_failure.callback(request.close)
         return request
