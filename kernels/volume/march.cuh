@@ -70,7 +70,8 @@ DEVICE VolumeStack volumes_around(float3 position, float time, TraversalStack& s
 // The part of a ray between two boundaries.
 struct Stretch {
   float from, to;
-  VolumeStack volumes, varying;
+  VolumeStack volumes;
+  uint varying;  // a bit for each of those
   Medium uniform;  // the others together
 };
 
@@ -95,8 +96,8 @@ struct March {
     const auto goes_on = [&] { return boundaries < MAX_BOUNDARIES && from < to && !is_zero(visitor.transmittance); };
     while (lanes.any(goes_on())) {
       // Each lane goes on to its next varying stretch, so that the lanes of a warp track those together.
-      Stretch stretch = {0, 0, volumes, VolumeStack::holding(NONE), {}};
-      NO_UNROLL for (; goes_on() && stretch.varying.empty(); boundaries++) {
+      Stretch stretch = {0, 0, volumes, 0, {}};
+      NO_UNROLL for (; goes_on() && !stretch.varying; boundaries++) {
         stretch.volumes = volumes;
         const float end = next_boundary(origin, direction, from, to, time, stack,
                                         [&](uint volume, bool leaving) { volumes.cross(volume, leaving); });
@@ -108,7 +109,7 @@ struct March {
         from = end;
       }
       lanes.join();
-      if (HAS_VARYING_VOLUMES && !stretch.varying.empty()) track(stretch, visitor);
+      if (HAS_VARYING_VOLUMES && stretch.varying) track(stretch, visitor);
     }
   }
 
@@ -143,13 +144,13 @@ struct March {
     met_volume = true;
     uniform = {random.next()};
     NO_UNROLL for (uint i = 0; i < VOLUME_DEPTH; i++) {
-      const uint volume = volumes.entries[i];
+      const uint volume = volumes.at(i);
       if (volume == NONE || !meets(volume)) continue;
-      if (HAS_VARYING_VOLUMES && read_only(globals.volumes[volume].majorants) != NONE) varying.entries[i] = volume;
+      if (HAS_VARYING_VOLUMES && read_only(globals.volumes[volume].majorants) != NONE) varying |= 1u << i;
       else uniform.add(medium_of(volume, from));
     }
     if (HAS_VOLUME_PASSES) majorant_depth += largest(uniform.extinction) * (to - from);
-    if (HAS_VARYING_VOLUMES && !varying.empty()) return;
+    if (HAS_VARYING_VOLUMES && varying) return;
     if constexpr (Visitor::SCATTERS) {
       visitor.emit(visitor.transmittance * uniform.emission * attenuated_length(uniform.extinction, to - from));
       if (uniform.scattering > 0) add_uniform_candidates(from, to - from, uniform, volumes, visitor);
@@ -199,9 +200,9 @@ struct March {
         until = to;
         leaf_rate = least_rate;
         occupied = 0;
-        UNROLL_IF_KNOWN for (uint i = 0; i < VOLUME_DEPTH; i++) {
-          if (varying.entries[i] == NONE || !(t < to)) continue;
-          const float bound = majorant_at(globals.volumes[varying.entries[i]], origin, direction, time, t, until);
+        NO_UNROLL for (uint rest = t < to ? varying : 0; rest; rest &= rest - 1) {
+          const uint i = highest_bit(rest & -rest);
+          const float bound = majorant_at(globals.volumes[volumes.at(i)], origin, direction, time, t, until);
           occupied |= uint(bound > 0) << i;
           leaf_rate += bound;
         }
@@ -216,7 +217,7 @@ struct March {
 
       Medium medium = {random.next()};
       NO_UNROLL for (uint rest = occupied; rest; rest ^= 1u << highest_bit(rest))
-        medium.add(medium_of(varying.entries[highest_bit(rest)], t));
+        medium.add(medium_of(volumes.at(highest_bit(rest)), t));
       const float3 extinction = medium.extinction;
       ahead = -logf(1 - (points ? random.next() : offset));
       if (points) {

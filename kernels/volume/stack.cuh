@@ -24,6 +24,14 @@ struct alignas(16) VolumeStack {
     return stack;
   }
 
+  // An index that is not a constant would drive the stack, and all that holds it, out of the registers.
+  DEVICE uint at(uint index) const {
+    uint entry = entries[0];
+    UNROLL for (uint i = 1; i < VOLUME_ROOM; i++)
+      entry = i == index ? entries[i] : entry;
+    return entry;
+  }
+
   DEVICE bool replace(uint old_entry, uint new_entry) {
     bool done = false;
     UNROLL for (uint i = 0; i < VOLUME_ROOM; i++) {
