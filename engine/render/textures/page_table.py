@@ -15,8 +15,7 @@ from ...scene.image import TILE_SIDE, TiledImage, level_sizes
 from ..structs.materials import PAGE_BYTES
 
 Pages = NDArray[np.intp]
-PAGES_A_TASK = 256  # so that the threads also share a single image
-PAGES_A_THREAD = 24  # that are worth starting it
+PAGES_A_TASK = 48  # so that the threads also share a single image
 
 
 def _page_rows(image: TiledImage) -> int:
@@ -36,6 +35,7 @@ class PageTable:
         starts = zip(self._levels, self._level_starts.tolist(), strict=False)
         self.first_pages = {image: start for (image, level, *_), start in starts if not level}
         self.count = int(self._level_starts[-1])
+        self._threads = ThreadPoolExecutor(core_count(), "warpath-pages")  # slow to start, and gone with the table
 
     def owners(self, pages: Pages) -> Pages:
         """Each one's place among the images."""
@@ -48,8 +48,7 @@ class PageTable:
             np.flatnonzero(np.diff(self.owners(pages))) + 1, range(PAGES_A_TASK, len(pages), PAGES_A_TASK)
         )
         tasks = (np.split(each, cuts.astype(np.intp)) for each in (pages, contents))
-        with ThreadPoolExecutor(min(core_count(), 1 + len(pages) // PAGES_A_THREAD), "warpath-pages") as threads:
-            list(threads.map(self._read_of_one_image, *tasks))
+        list(self._threads.map(self._read_of_one_image, *tasks))
         return contents
 
     def _read_of_one_image(self, pages: Pages, contents: NDArray[np.uint8]) -> None:
