@@ -10,8 +10,6 @@
 
 #if GENERAL
 
-#define UNROLL_IF_KNOWN NO_UNROLL  // for a loop whose count only specialised kernels know
-
 BLOCK_GLOBAL uint first_row_of_block;
 
 // Each kernel that uses rows begins with this. The pools' kernels run side by side.
@@ -58,8 +56,6 @@ struct RowSection {
 };
 
 #else
-
-#define UNROLL_IF_KNOWN UNROLL
 
 DEVICE void take_rows(uint) {}
 

@@ -42,10 +42,6 @@ DEVICE uint clock_nanoseconds() {
 DEVICE uint warp_ballot(bool vote) { return __ballot_sync(ALL_LANES, vote); }
 DEVICE uint warp_first_lane(uint value) { return __shfl_sync(ALL_LANES, value, 0); }
 DEVICE void warp_barrier() { __syncwarp(); }
-// Only `lanes` must reach these.
-DEVICE uint active_lanes() { return __activemask(); }
-DEVICE bool any_lane(uint lanes, bool vote) { return __any_sync(lanes, vote); }
-DEVICE void wait_for_lanes(uint lanes) { __syncwarp(lanes); }
 
 DEVICE uint atomic_add(uint* sum, uint value) { return atomicAdd(sum, value); }
 DEVICE void atomic_add(uint64* sum, uint64 value) { atomicAdd(sum, value); }
@@ -209,9 +205,6 @@ DEVICE uint clock_nanoseconds() {
 DEVICE uint warp_ballot(bool vote) { return vote; }
 DEVICE uint warp_first_lane(uint value) { return value; }
 DEVICE void warp_barrier() {}
-DEVICE uint active_lanes() { return 1; }
-DEVICE bool any_lane(uint, bool vote) { return vote; }
-DEVICE void wait_for_lanes(uint) {}
 
 DEVICE uint atomic_add(uint* sum, uint value) { return __atomic_fetch_add(sum, value, __ATOMIC_RELAXED); }
 DEVICE void atomic_add(uint64* sum, uint64 value) { __atomic_fetch_add(sum, value, __ATOMIC_RELAXED); }

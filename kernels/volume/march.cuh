@@ -15,7 +15,6 @@
 #include "geometry/hit.cuh"
 #include "integrator/ray.cuh"
 #include "light/linking.cuh"
-#include "util/lockstep.cuh"
 #include "volume/evaluate.cuh"
 #include "volume/majorant.cuh"
 #include "volume/stack.cuh"
@@ -71,7 +70,7 @@ DEVICE VolumeStack volumes_around(float3 position, float time, TraversalStack& s
 struct Stretch {
   float from, to;
   VolumeStack volumes;
-  uint varying;  // a bit for each of those
+  uint varying;    // a bit for each of those
   Medium uniform;  // the others together
 };
 
@@ -91,10 +90,9 @@ struct March {
   // clipping distance does not end that.
   template <class Visitor>
   DEVICE void run(float from, float to, bool open, VolumeStack& volumes, TraversalStack& stack, Visitor& visitor) {
-    const Lockstep lanes;
     uint boundaries = 0;
     const auto goes_on = [&] { return boundaries < MAX_BOUNDARIES && from < to && !is_zero(visitor.transmittance); };
-    while (lanes.any(goes_on())) {
+    while (goes_on()) {
       // Each lane goes on to its next varying stretch, so that the lanes of a warp track those together.
       Stretch stretch = {0, 0, volumes, 0, {}};
       NO_UNROLL for (; goes_on() && !stretch.varying; boundaries++) {
@@ -108,7 +106,6 @@ struct March {
         if (!stretch.volumes.empty() && (!HAS_WORLD_VOLUME || from < WORLD_EXTENT)) enter(stretch, visitor);
         from = end;
       }
-      lanes.join();
       if (HAS_VARYING_VOLUMES && stretch.varying) track(stretch, visitor);
     }
   }
@@ -180,7 +177,6 @@ struct March {
   template <class Visitor>
   DEVICE void track(const Stretch& stretch, Visitor& visitor) {
     const auto& [from, to, volumes, varying, uniform] = stretch;
-    const Lockstep lanes;
     float t = from;
     met_varying = true;
     const bool uniform_shows = Visitor::SCATTERS && (uniform.scattering > 0 || !is_zero(uniform.emission));
@@ -189,7 +185,7 @@ struct March {
     // `ahead` is the way to the next point, in units of 1 / rate. The first point only sets the control.
     float ahead = 0, leaf_rate = 0, control_rate = 0, until = t;
     uint occupied = 0;
-    for (uint points = 0; lanes.any(t < to); points++) {
+    for (uint points = 0;; points++) {
       const float easing = quick_exp(-EASING * (max(points, FULL_RATE_POINTS) - FULL_RATE_POINTS));
       float rate = max(leaf_rate, control_rate) * easing;
       // Leaves are crossed in a loop of their own, so that the lanes of a warp run their graphs together.
@@ -210,8 +206,7 @@ struct March {
         if (!occupied) control = splat(control_rate = 0);
         rate = max(leaf_rate, control_rate) * easing;
       }
-      lanes.join();
-      if (!(t < to)) continue;
+      if (!(t < to)) return;
       visitor.transmittance *= exponential((uniform.extinction + control) * (-ahead / rate));
       t += ahead / rate;
 
@@ -234,7 +229,7 @@ struct March {
       const float3 carried = absolute(visitor.transmittance);
       if (largest(carried) < FAINT) {
         visitor.transmittance *= random.next() < 0.5f ? 2.0f : 0.0f;
-        if (is_zero(visitor.transmittance)) t = to;
+        if (is_zero(visitor.transmittance)) return;
       }
       control = extinction;
       control_rate = OVERSAMPLING * largest(extinction * carried) / largest(carried);

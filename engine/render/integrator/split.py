@@ -47,6 +47,7 @@ ROUND_SECONDS = 0.1  # that a pool's kernels may take together: far below the tw
 SAFE_BATCH_SECONDS = 0.4  # no launch outlasts its batch, so one that is known to be this short needs no probe
 GOLDEN_RATIO = 0.618
 STAGES = ("queue", "trace", "subsurface", "volume", "caustics", "shadow", "volume_shadow")  # each of one module
+RESIDENT_STAGES = ("subsurface", "volume", "volume_shadow")  # whose warps take many items, and regroup them
 
 
 @dataclass(frozen=True)
@@ -183,13 +184,13 @@ class Split:
         if not (module := specialised or self._kernels.general(name)):
             return None
         block = self._options.block(name) if specialised else general_block(name)
-        if name in ("trace", "shadow", "volume", "volume_shadow"):
+        if name in ("trace", "shadow"):
             # With half the lanes, each takes twice the rays before its warp drains, and the other pool fits beside.
             # That samples 2% faster on an H200.
             return module, module.share_of_device(name, block, min(self.shape.pools, 2)), block
         if name == "caustics":
             return module, self.shape.arrays["caustic chains"][1], block
-        return module, None if name == "subsurface" else self.shape.paths, block
+        return module, None if name in RESIDENT_STAGES else self.shape.paths, block
 
     def close(self) -> None:
         self.device.free(*self._general_buffers, *(buffer for pool in self.pools for buffer in pool.values()))
