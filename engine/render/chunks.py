@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..device.cores import core_count
 
@@ -23,3 +25,13 @@ def in_chunks(work: Callable[[slice], None], count: int, rows: int = CHUNK_ROWS)
         return
     with ThreadPoolExecutor(min(core_count(), MAX_THREADS), "warpath-chunks") as threads:
         list(threads.map(run, range(0, count, rows)))
+
+
+def taken(array: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
+    result = np.empty((len(rows), *array.shape[1:]), array.dtype)
+
+    def fill(chunk: slice) -> None:
+        result[chunk] = array.take(rows[chunk], 0)
+
+    in_chunks(fill, len(rows))
+    return result

@@ -180,12 +180,16 @@ def _placed(
     shifts = (np.cumsum(lengths) - lengths)[numbers] - (np.cumsum(sizes) - sizes)
     moves = (pool.transforms != _IDENTITY).any()
     placed = _blank(pool.leaf_names, count, pool.levels + 1)
+    if shares_transforms := not moves and (sizes == 1).all():  # as when plain meshes are scattered
+        placed = replace(placed, transforms=transforms)
 
     def fill(chunk: slice) -> None:
         outer = places[chunk]
         inner = np.arange(chunk.start, chunk.stop) + shifts[outer]
         placed.leaves[chunk] = pool.leaves[inner]
-        placed.transforms[chunk] = composed(transforms[outer], pool.transforms[inner]) if moves else transforms[outer]
+        if not shares_transforms:
+            own = transforms[outer]
+            placed.transforms[chunk] = composed(own, pool.transforms[inner]) if moves else own
         placed.hashes[chunk] = hash_pairs(pool.hashes[inner], steps[outer].astype(np.uint32))
         placed.renumbered[chunk] = pool.renumbered[inner] | (renumbered is not None and renumbered[outer])
 

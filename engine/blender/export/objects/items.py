@@ -207,7 +207,7 @@ class _Reader:
             outer, inner = copies.rows(chunk)
             places = firsts[outer] + inner
             kinds[places], owners[places] = copies.kinds[copies.expansion.leaves[inner]], numbers[outer]
-            transforms[places] = composed(matrices.take(outer, 0), copies.expansion.transforms.take(inner, 0))
+            transforms[places] = composed(matrices.take(outer, 0), copies.expansion.transforms[inner])
 
         for each in self._copies.values():
             work = partial(fill, each, np.array(each.firsts), np.array(each.owners), _affines(each.matrices))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ....render.chunks import taken
 from ....render.monitor import Monitor
 from ....render.timeline import Phase
 from ....scene.arrays import Bools, Floats, Ints
@@ -95,7 +96,7 @@ class DepsgraphInstances:
     def _placements(self, *, lamps: bool) -> "Placements":
         wanted = np.array([(prototype.mesh is None) == lamps for prototype in self.prototypes] + [False])
         kinds, seen = self.items.kinds, self._visibilities != 0
-        parts = [np.flatnonzero(wanted[each][kinds] & seen) for each in self.of_kinds.T]
+        parts = [np.flatnonzero(each[kinds] & seen if each.any() else ()) for each in wanted[self.of_kinds.T]]
         prototypes = np.concatenate([each[kinds[part]] for each, part in zip(self.of_kinds.T, parts, strict=True)])
         chosen = np.concatenate(parts)
         return Placements(self, chosen, prototypes, self.items.owner_of_item[chosen], self._visibilities[chosen])
@@ -116,7 +117,7 @@ class Placements:
 
     @property
     def transforms(self) -> Floats:
-        return self.walked.items.transforms.take(self.items, axis=0)
+        return taken(self.walked.items.transforms, self.items)
 
     def of_prototypes(self, value: Callable[[Prototype], Any], dtype: DTypeLike, width: int = 0) -> NDArray[Any]:
         """A value for each row, or a row of `width` values. The function is asked once for each that is in use."""
