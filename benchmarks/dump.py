@@ -12,6 +12,7 @@ from pathlib import Path
 
 import bpy
 
+from warpath.engine.blender.export.motion.time_cursor import open_cursor
 from warpath.engine.blender.export.scene import export_scene
 from warpath.engine.render.monitor import Monitor
 
@@ -24,7 +25,9 @@ def dump(blend: Path, output: Path) -> None:
         bl_use_shading_nodes_custom = False
 
         def render(self, depsgraph: bpy.types.Depsgraph) -> None:
-            output.write_bytes(lzma.compress(pickle.dumps(export_scene(depsgraph, Monitor())), preset=0))
+            with open_cursor(self, depsgraph, Monitor()) as cursor:
+                scene = export_scene(depsgraph, Monitor(), cursor)
+            output.write_bytes(lzma.compress(pickle.dumps(scene), preset=0))
 
     output.unlink(missing_ok=True)
     bpy.utils.register_class(Dumper)
