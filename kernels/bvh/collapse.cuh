@@ -29,7 +29,7 @@ DEVICE uint choose_children(const BinaryTree& tree, uint root, uint children[8])
   return count;
 }
 
-// Slot bit i is set for the far side of axis i, so a ray can order the slots by its octant alone.
+// Slot bit i is set for the far side of axis i, so a ray can order the slots by its direction alone.
 DEVICE void assign_slots(const BinaryTree& tree, float3 center, const uint children[8], uint count, uint slots[8]) {
   for (uint slot = 0; slot < 8; slot++) slots[slot] = NONE;
   for (uint placed = 0, round = 0; round < count; round++) {
@@ -71,16 +71,17 @@ DEVICE void quantize_children(const Box& box, BoxIn box_in, BvhNode& node, uint 
   node.scale_xy = as_uint(scale.x) | as_uint(scale.y) >> 16;
   node.scale_z = scale.z;
   UNROLL for (uint along = 0; along < 3; along++) {
-    uint64 lows = 0, highs = 0;
-    for (uint slot = 0; slot < 8; slot++) {
+    uint words[4] = {};
+    UNROLL for (uint slot = 0; slot < 8; slot++) {
       const Box child = box_in(slot);
       if (child.low.x > child.high.x) continue;
       const float low = component((child.low - node.origin) / scale, along);
       const float high = component((child.high - node.origin) / scale, along);
-      lows |= uint64(clamp(floorf(low - PLANE_MARGIN), 0.0f, 255.0f)) << 8 * slot;
-      highs |= uint64(clamp(ceilf(high + PLANE_MARGIN), 0.0f, 255.0f)) << 8 * slot;
+      const uint pair = uint(clamp(floorf(low - PLANE_MARGIN), 0.0f, 255.0f)) |
+                        uint(clamp(ceilf(high + PLANE_MARGIN), 0.0f, 255.0f)) << 8;
+      words[slot / 2] |= pair << slot % 2 * 16;
     }
-    node.planes[along] = {uint(lows), uint(lows >> 32), uint(highs), uint(highs >> 32)};
+    node.planes[along] = {words[0], words[1], words[2], words[3]};
   }
 }
 

@@ -4,74 +4,82 @@
 #include "bvh/far_triangle.cuh"
 #include "bvh/orientation.cuh"
 
-DEVICE float3 safe_inverse(float3 direction) {
-  const auto invert = [](float x) { return 1 / copysignf(max(fabsf(x), 1e-18f), x); };
-  return {invert(direction.x), invert(direction.y), invert(direction.z)};
-}
-
 struct BoxRay {
-  float3 origin, direction, inverse;
-  uint octant;  // bit i is set if the ray goes up axis i
+  float3 origin, direction;
+  // Each byte has the slots on the ray's near side of an axis. From the top: the axis that it runs along most, z, y, x.
+  uint near_slots;
 
   DEVICE void set(float3 from, float3 towards) {
     origin = from;
     direction = towards;
-    inverse = safe_inverse(towards);
-    octant = uint(inverse.x > 0) | uint(inverse.y > 0) << 1 | uint(inverse.z > 0) << 2;
+    const auto downwards = [](float x, uint byte) { return uint(int(as_uint(x)) >> 31) & 0xffu << 8 * byte; };
+    const uint sides = (downwards(towards.x, 0) | downwards(towards.y, 1) | downwards(towards.z, 2)) ^ 0x0f3355;
+    const float3 size = absolute(towards);
+    near_slots = sides | (sides << (size.x > max(size.y, size.z) ? 24 : size.y > size.z ? 16 : 8) & 0xff000000u);
   }
 };
 
-// 2^15 + the byte, made by moving bits: the GPU converts integers at an eighth of the rate.
-DEVICE float biased_byte(uint word, uint byte) {
-#ifdef __CUDACC__
-  // The instruction takes one immediate. blockDim.z is 1, and hides the other constant so that it stays in a register.
-  return as_float(__byte_perm(word, 0x47000000u * blockDim.z, 0x7604 | byte << 4));
-#else
-  return as_float(0x47000000u | (word >> 8 * byte & 0xff) << 8);
-#endif
-}
-
-// The distances at which a ray enters and leaves the slabs of one axis.
+// The distances at which a ray enters and leaves the slabs of one axis. A dot product of bytes both picks a plane and
+// makes a float of it, which spares a GPU's integer unit: that runs at half the rate of its multipliers.
+template <bool SATURATED>
 struct Slabs {
-  uint near[2], far[2];
+  uint4 planes;
+  uint near_weights, far_weights;
   float step, near_base, far_base;
 
-  DEVICE Slabs(uint4 planes, float scale, float offset, float inverse) {
-    const bool up = inverse > 0;
-    near[0] = up ? planes.x : planes.z;
-    near[1] = up ? planes.y : planes.w;
-    far[0] = up ? planes.z : planes.x;
-    far[1] = up ? planes.w : planes.y;
+  DEVICE Slabs(uint4 bytes, float scale, float offset, float inverse, float skipped) : planes(bytes) {
+    near_weights = inverse < 0 ? 1u << 31 : 1u << 15;
+    far_weights = (1u << 31 | 1u << 15) - near_weights;
     step = scale * inverse;
     // Widened by what rounding can do to this distance and to the triangle test.
-    const float start = offset * inverse, base = fmaf(-0x1p15f, step, start);
-    near_base = fmaf(-0x1p-21f, fabsf(start), base);
-    far_base = fmaf(0x1p-21f, fabsf(start), base);
+    const float start = offset * inverse, base = fmaf(-256, step, start - skipped);
+    near_base = fmaf(-0x1p-20f, fabsf(start), base);
+    far_base = fmaf(0x1p-20f, fabsf(start), base);
   }
 
   // Floats that are not negative compare as integers, of which recent GPUs take the extreme of three at once.
-  DEVICE int enter(uint slot) const { return as_uint(fmaf(biased_byte(near[slot / 4], slot % 4), step, near_base)); }
-  DEVICE int leave(uint slot) const { return as_uint(fmaf(biased_byte(far[slot / 4], slot % 4), step, far_base)); }
+  DEVICE int enter(uint slot) const { return distance(slot, near_weights, near_base); }
+  DEVICE int leave(uint slot) const { return distance(slot, far_weights, far_base); }
+
+ private:
+  DEVICE int distance(uint slot, uint weights, float base) const {
+    const uint word = slot < 2 ? planes.x : slot < 4 ? planes.y : slot < 6 ? planes.z : planes.w;
+    const float plane = as_float(add_weighted_bytes(as_uint(256.0f), weights, word, slot % 2));  // 256 + the byte
+    return as_uint(SATURATED ? saturated_fma(plane, step, base) : fmaf(plane, step, base));
+  }
 };
 
-// Returns the bits of `node.slots` whose boxes the ray meets.
-DEVICE uint intersect_children(const BvhNode& node, const BoxRay& ray, float t_min, float t_max) {
-  float3 offset = node.origin - ray.origin, inverse = ray.inverse;
+struct ChildHits {
+  uint slots;  // the bits of `node.slots` whose boxes the ray meets
+  // Bit 16 + i, if slot i has the nearest middle of the ray's way through it. Among boxes that overlap, that is a
+  // better guide than where the ray enters.
+  uint nearest;
+};
+
+DEVICE ChildHits intersect_children(const BvhNode& node, const BoxRay& ray, float t_min, float t_max) {
+  float3 offset = node.origin - ray.origin, direction = ray.direction;
   if (HAS_CURVES && node_axis(node)) {
-    const Frame frame = axis_frame(node_axis(node));
-    offset = frame.to_local(offset);
-    inverse = safe_inverse(frame.to_local(ray.direction));
+    const AxisMirror mirrored(node_axis(node));
+    offset = mirrored(offset);
+    direction = mirrored(direction);
   }
-  const Slabs x(node.planes[0], as_float(node.scale_xy & 0xffff0000u), offset.x, inverse.x);
-  const Slabs y(node.planes[1], as_float(node.scale_xy << 16), offset.y, inverse.y);
-  const Slabs z(node.planes[2], node.scale_z, offset.z, inverse.z);
+  // Distances run from 0 at t_min to 1 at t_max, where a GPU clamps them for free. The constants keep them finite.
+  const float span = clamp(t_max - t_min, 0x1p-16f, 0x1p60f), skipped = t_min / span;
+  const auto inverse = [&](float x) { return 1 / fmaf(x, span, 0x1.2345p-66f * span); };
+  const Slabs<true> x(node.planes[0], as_float(node.scale_xy & 0xffff0000u), offset.x, inverse(direction.x), skipped);
+  const Slabs<false> y(node.planes[1], as_float(node.scale_xy << 16), offset.y, inverse(direction.y), skipped);
+  const Slabs<false> z(node.planes[2], node.scale_z, offset.z, inverse(direction.z), skipped);
+  constexpr int MISSED = 0x7fffffff, ABOVE_SLOT = MISSED - 31;
   uint hits = 0;
+  int least = ABOVE_SLOT | 16;
   UNROLL for (uint slot = 0; slot < 8; slot++) {
-    const int enter = max(max(max(x.enter(slot), y.enter(slot)), z.enter(slot)), int(as_uint(t_min)));
-    const int leave = min(min(min(x.leave(slot), y.leave(slot)), z.leave(slot)), int(as_uint(t_max)));
-    if (enter <= leave) hits |= 1u << (24 + slot) | 7u << 3 * slot;
+    const int enter = max(max(x.enter(slot), y.enter(slot)), z.enter(slot));
+    const int leave = min(min(x.leave(slot), y.leave(slot)), z.leave(slot));
+    if (enter < leave) hits |= 1u << (24 + slot) | 7u << 3 * slot;
+    const int middle = as_uint(as_float(enter) + as_float(leave));
+    least = min(least, (middle & ABOVE_SLOT) | (enter < leave ? 16 + int(slot) : MISSED));
   }
-  return hits & node.slots;
+  return {hits & node.slots, 1u << (least & 31)};
 }
 
 // By the plane's equation, which is exact for a floor or a wall of any size.

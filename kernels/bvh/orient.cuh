@@ -59,14 +59,14 @@ KERNEL orient_nodes(uint first, uint count, uint may_deform, BvhNode* nodes, con
     if (!is_hair || !(largest(absolute(axis)) > 1e-20f)) continue;
 
     const uint packed = pack_axis(axis);
-    const Frame frame = axis_frame(packed);
+    const AxisMirror mirrored(packed);
     const float rounding = 0x1p-21f * sum(absolute(anchor));  // of the origin, which is kept in the tree's space
     float3 lows[8], highs[8];                                 // see refit.cuh
     Box whole;
     NO_UNROLL for (uint slot = 0; slot < 8; slot++) {
       box = {};
       each_beneath(nodes, first + i, slot, [&](uint index) {
-        box = box.with(curve_box(read_only(primitives[index]), [&](float3 x) { return frame.to_local(x - anchor); }));
+        box = box.with(curve_box(read_only(primitives[index]), [&](float3 x) { return mirrored(x - anchor); }));
         return true;
       });
       box = {box.low - rounding, box.high + rounding};
@@ -77,7 +77,7 @@ KERNEL orient_nodes(uint first, uint count, uint may_deform, BvhNode* nodes, con
     if (!(turned_area < ORIENTED_AREA * upright_area)) continue;
     BvhNode node = nodes[first + i];
     quantize_children(whole, [&](uint slot) { return Box{lows[slot], highs[slot]}; }, node, packed);
-    node.origin = anchor + frame.to_world(node.origin);
+    node.origin = anchor + mirrored(node.origin);
     nodes[first + i] = node;
   }
 }

@@ -8,14 +8,25 @@ constexpr uint AXIS_BITS = 0xffff;
 
 DEVICE uint node_axis(const BvhNode& node) { return as_uint(node.scale_z) & AXIS_BITS; }
 
-// The upper half of the octahedral map, turned to fill a square of 255 steps a side. Never zero.
+// The stereographic map of the upper hemisphere, in 255 steps a side. Never zero.
 DEVICE uint pack_axis(float3 axis) {
-  axis = axis * (copysignf(127.0f, axis.z) / sum(absolute(axis)));
-  return uint(axis.x + axis.y + 128.5f) | uint(axis.x - axis.y + 128.5f) << 8;
+  axis = axis / largest(absolute(axis));
+  axis = axis * (copysignf(127.0f, axis.z) / (length(axis) + fabsf(axis.z)));
+  return uint(axis.x + 128.5f) | uint(axis.y + 128.5f) << 8;
 }
 
-DEVICE Frame axis_frame(uint bits) {
-  const float u = as_float(0x4b000000u | (bits & 0xff)) - (0x1p23f + 128),
-              v = as_float(0x4b000000u | bits >> 8) - (0x1p23f + 128);
-  return frame_around(normalize(make_float3(u + v, u - v, 254 - fabsf(u + v) - fabsf(u - v))));
-}
+// The reflection that swaps an axis with -z, in a third of the instructions of a frame.
+struct AxisMirror {
+  float3 normal;
+  float factor;
+
+  DEVICE explicit AxisMirror(uint bits) {
+    const auto byte = [&](uint weights) {
+      return as_float(add_weighted_bytes(as_uint(0x1p23f), weights, bits, false)) - (0x1p23f + 128);
+    };
+    normal = {byte(1), byte(1 << 16), 127};
+    factor = 2 / length_squared(normal);
+  }
+
+  DEVICE float3 operator()(float3 x) const { return x - normal * (dot(x, normal) * factor); }
+};

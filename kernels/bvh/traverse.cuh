@@ -11,9 +11,12 @@
 #include "geometry/motion.cuh"
 #include "util/parallel.cuh"
 
-// A Filter may specialise this.
+// A Filter may specialise these.
 template <class Filter>
 constexpr SphereTest SPHERE_TEST = SPHERE_ENTRY;
+// The finer order of children pays only in a long search for the nearest hit.
+template <class Filter>
+constexpr bool FINE_ORDER = !Filter::ANY_HIT;
 
 template <SphereTest TEST>
 DEVICE bool intersect_primitive(const Primitive& primitive, const BoxRay& ray, float t_min, Hit& hit) {
@@ -22,12 +25,26 @@ DEVICE bool intersect_primitive(const Primitive& primitive, const BoxRay& ray, f
              : intersect_triangle(primitive, ray, t_min, hit);
 }
 
-// The siblings that a ray has still to visit. `bits` has those that it meets in its top byte, the nearest highest,
-// and all that exist in its bottom byte.
+// Elsewhere, finding the nearest child costs more than it saves.
+DEVICE bool boxes_overlap() { return HAS_INSTANCING || HAS_CURVES; }
+
+// The siblings that a ray has still to visit. `bits` has those that it meets in its top byte, the nearest of them in
+// the next, and all that exist in its bottom byte.
 struct alignas(8) NodeGroup {
   uint first, bits;
 
   DEVICE bool empty() const { return bits < 1u << 24; }
+
+  // The bit of the one to visit next.
+  template <bool FINE>
+  DEVICE uint next(const BoxRay& ray) const {
+    uint slots = bits & 0xff000000u;
+    const auto prefer = [&](uint wanted) { slots = slots & wanted ? slots & wanted : slots; };
+    if (FINE && boxes_overlap()) prefer(bits << 8);
+    if (FINE) prefer(ray.near_slots);
+    prefer(ray.near_slots << 8), prefer(ray.near_slots << 16), prefer(ray.near_slots << 24);
+    return slots;
+  }
 };
 
 struct TraversalStack {
@@ -45,8 +62,7 @@ struct Traversal {
 
   DEVICE void start(float3 origin, float3 direction, float from, float to, uint ray_kind, uint root = 0) {
     ray.set(origin, direction);
-    world_origin = origin;
-    world_direction = direction;
+    world_ray = ray;
     t_min = from;
     visibility = ray_kind;
     hit = {to, 0, 0, NONE};
@@ -57,10 +73,10 @@ struct Traversal {
 
   DEVICE bool has_triangles() const { return pending; }
 
+  template <bool FINE>
   DEVICE void visit_node(TraversalStack& stack) {
-    const uint bit = highest_bit(group.bits), slot = (bit - 24) ^ ray.octant;
-    const uint index = group.first + count_bits(group.bits & ((1u << slot) - 1));
-    group.bits ^= 1u << bit;
+    const uint bit = group.next<FINE>(ray), index = group.first + count_bits(group.bits << 24 & (bit - 1));
+    group.bits ^= bit;
     if (!group.empty()) stack.groups[CHECKED_INDEX(depth++, STACK_DEPTH)] = group;
 
     BvhNode node = read_only(globals.nodes[CHECKED_INDEX(index, globals.node_count)]);
@@ -74,11 +90,12 @@ struct Traversal {
       instance_depth = depth;
       node = read_only(globals.nodes[CHECKED_INDEX(entry.root, globals.node_count)]);
     }
-    const uint hits = intersect_children(node, ray, t_min, hit.t);
-    group = {node.first_child, in_ray_order(hits >> 24) << 24 | node.slots >> 24};
+    const ChildHits hits = intersect_children(node, ray, t_min, hit.t);
+    group = {node.first_child,
+             (hits.slots & 0xff000000u) | (FINE && boxes_overlap() ? hits.nearest : 0) | node.slots >> 24};
     first_primitive = node.first_primitive;
     primitive_slots = node.slots;
-    pending = hits & 0xffffff;
+    pending = hits.slots & 0xffffff;
   }
 
   template <class Filter>
@@ -107,7 +124,7 @@ struct Traversal {
     if (pending || !group.empty()) return true;
     if (depth == 0) return false;
     if (HAS_INSTANCING && instance != NONE && depth == instance_depth) {
-      ray.set(world_origin, world_direction);
+      ray = world_ray;
       instance = NONE;
     }
     group = stack.groups[CHECKED_INDEX(--depth, STACK_DEPTH)];
@@ -117,26 +134,17 @@ struct Traversal {
   template <class Filter>
   DEVICE void run(TraversalStack& stack, Filter& filter) {
     do {
-      visit_node(stack);
+      visit_node<FINE_ORDER<Filter>>(stack);
       while (pending) test_triangle(filter);
     } while (advance(stack));
   }
 
  private:
-  BoxRay ray;
-  float3 world_origin, world_direction;
+  BoxRay ray, world_ray;
   float t_min;
   uint visibility, instance, instance_depth, depth;
   NodeGroup group;
   uint first_primitive, primitive_slots, pending;
-
-  // Moves bit i to bit i ^ octant.
-  DEVICE uint in_ray_order(uint bits) const {
-    const uint x = ray.octant & 1, y = ray.octant & 2, z = ray.octant & 4;
-    bits = (bits << x & 0xaa) | (bits >> x & 0x55);
-    bits = (bits << y & 0xcc) | (bits >> y & 0x33);
-    return (bits << z & 0xf0) | (bits >> z & 0x0f);
-  }
 };
 
 struct NearestHit {
@@ -162,7 +170,7 @@ DEVICE void trace_queue(Queue queue, uint* cursor, uint count) {
     if (!busy_lanes) return;
     const uint refill_at = work.drained || WARP_SIZE == 1 ? 0 : WARP_SIZE - IDLE_LANES_TO_REFILL;
     do {
-      if (busy && !traversal.has_triangles()) traversal.visit_node(stack);
+      if (busy && !traversal.has_triangles()) traversal.visit_node<FINE_ORDER<Queue>>(stack);
       // A lane with triangles waits until enough others have some too.
       while (count_bits(warp_ballot(busy && traversal.has_triangles())) * TRIANGLE_POSTPONE_RATIO >= busy_lanes)
         if (busy && traversal.has_triangles()) traversal.test_triangle(queue);

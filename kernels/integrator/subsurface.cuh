@@ -85,3 +85,6 @@ struct SubsurfaceWalk {
            burley_axis_weight(entry_ray->direction, walk.direction, exit_normal(hit));
   }
 };
+
+template <>
+constexpr bool FINE_ORDER<SubsurfaceWalk> = false;

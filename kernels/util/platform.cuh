@@ -71,6 +71,20 @@ DEVICE uint highest_bit(uint x) { return 31 - __clz(x); }
 DEVICE uint reverse_bits(uint x) { return __brev(x); }
 // A product that is rounded on its own, never fused into a sum.
 DEVICE float rounded_product(float a, float b) { return __fmul_rn(a, b); }
+// In one instruction, which the compiler does not find.
+DEVICE float saturated_fma(float a, float b, float c) {
+  float result;
+  asm("fma.rn.ftz.sat.f32 %0, %1, %2, %3;" : "=f"(result) : "f"(a), "f"(b), "f"(c));
+  return result;
+}
+// Adds the two bytes of one half of a word, each times its half of `weights`.
+DEVICE uint add_weighted_bytes(uint sum, uint weights, uint word, bool upper) {
+#if __CUDA_ARCH__ >= 610
+  return upper ? __dp2a_hi(weights, word, sum) : __dp2a_lo(weights, word, sum);
+#else
+  return sum + (weights & 0xffff) * (word >> 16 * upper & 0xff) + (weights >> 16) * (word >> (16 * upper + 8) & 0xff);
+#endif
+}
 // Accurate for angles within a turn or so of zero.
 DEVICE float quick_sin(float x) { return __sinf(x); }
 DEVICE float quick_cos(float x) { return __cosf(x); }
@@ -240,6 +254,10 @@ DEVICE uint reverse_bits(uint x) {
   return __builtin_bswap32(x);
 }
 DEVICE float rounded_product(float a, float b) { return a * b; }  // host code is built without contraction
+DEVICE float saturated_fma(float a, float b, float c) { return min(max(fmaf(a, b, c), 0.0f), 1.0f); }
+DEVICE uint add_weighted_bytes(uint sum, uint weights, uint word, bool upper) {
+  return sum + (weights & 0xffff) * (word >> 16 * upper & 0xff) + (weights >> 16) * (word >> (16 * upper + 8) & 0xff);
+}
 DEVICE float quick_sin(float x) { return sinf(x); }
 DEVICE float quick_cos(float x) { return cosf(x); }
 DEVICE float quick_exp(float x) { return expf(x); }

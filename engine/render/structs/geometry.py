@@ -44,7 +44,7 @@ BVH_NODE = Struct(
     first_primitive=UINT,
     slots=UINT,  # bit 24 + i: slot i is a node; bits 3i to 3i + 2: its triangles. 0 marks a BvhInstance
     scale_z=FLOAT,  # see kernels/bvh/orientation.cuh for its low half
-    planes=UINT4[3],  # for each axis, eight low bytes and eight high bytes
+    planes=UINT4[3],  # for each axis, the low and the high byte of each slot
 )
 BVH_INSTANCE = Struct(
     "BvhInstance", unused=FLOAT3, visibility=UINT, root=UINT, instance=UINT, slots=UINT, to_object=TRANSFORM

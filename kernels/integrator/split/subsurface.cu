@@ -24,6 +24,9 @@ struct SubsurfaceQueue : SubsurfaceWalk {
   }
 };
 
+template <>
+constexpr bool FINE_ORDER<SubsurfaceQueue> = FINE_ORDER<SubsurfaceWalk>;
+
 KERNEL subsurface(const SubsurfaceEntry* entries, Ray* rays, PathState* paths, Hit* hits, uint2* owners,
                   PoolCounts* counts) {
   take_rows(counts->pool);
