@@ -10,6 +10,7 @@ from ..scene.graph import Graph, Link, Node
 from ..scene.image import AnyImage, Texture
 from ..scene.material import Material
 from . import effects
+from .bounds.cutout import Cutout, find_cutout
 from .closure import Closure, Output, Role
 from .context import LOWERINGS, NodeContext, Outputs
 from .function import Shader, make_shader
@@ -30,6 +31,7 @@ class Program:
 
     surface: Shader
     transparency: Shader | None
+    cutout: Cutout | None
     emission: Shader | None
     emission_varies: bool
     volume: Shader | None
@@ -99,6 +101,7 @@ def _compile(material: Material, whole_images: Container[AnyImage]) -> Program:
     return Program(
         surface=make_shader(bumped(_surface_statements(closure)), len(lobes), scattering, is_surface=True),
         transparency=returning(closure.total(Role.TRANSPARENCY)),
+        cutout=find_cutout(closure),
         emission=returning(emission),
         emission_varies=POINT in dependencies([emission]),
         volume=make_shader(medium_statements) if medium.weights else None,

@@ -10,3 +10,4 @@
 #include "geometry/palette.cuh"
 #include "geometry/probes.cuh"
 #include "geometry/tangents.cuh"
+#include "texture/bounds.cuh"

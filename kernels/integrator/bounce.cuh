@@ -48,11 +48,6 @@ DEVICE uint count_bounce(uint flags, uint& bounces, const Lobe& lobe, const Lobe
          (sample.singular ? RAY_SINGULAR | RAY_NO_MIS : 0);
 }
 
-DEVICE uint count_transparent_bounce(uint flags) {
-  flags += ONE_TRANSPARENT_BOUNCE;
-  return transparent_depth(flags) >= globals.limits.transparent ? flags | RAY_LAST_SURFACE : flags;
-}
-
 // The ray keeps its origin, so that MIS and Ray Length still refer to the last real bounce.
 DEVICE void pass_through(Ray& ray, PathState& path, const SurfaceVertex& vertex) {
   const float3 transparency = vertex.surface.transparency;

@@ -5,6 +5,7 @@
 #include "film/roles.cuh"
 #include "geometry/hit.cuh"
 #include "integrator/accumulate.cuh"
+#include "light/in_view.cuh"
 #include "light/sample.cuh"
 #include "volume/visibility.cuh"
 
@@ -42,19 +43,6 @@ DEVICE float3 light_from_lamp(const Ray& ray, const PathState& path, const Lamp&
   if (!link_lets_arrive(lamp.rules, ray, path, true)) return splat(0);
   const float3 radiance = lamp_emission(lamp, view, ray.origin, ray.flags, path.bounces);
   return noted(path, arriving_light(ray, path, radiance, lamp.node, view.pdf), lamp.group);
-}
-
-// Calls visit(lamp, view) for each local lamp that the ray meets before `t_max`.
-template <class Visit>
-DEVICE void lamps_in_view(const Ray& ray, float t_max, Visit visit) {
-  if (!HAS_POINT_LAMPS && !HAS_SPOT_LAMPS && !HAS_AREA_LAMPS) return;
-  lamps_along(ray, t_max, [&](uint index) {
-    const Lamp lamp = read_only(globals.lights.lamps[index]);
-    if (ray.flags & RAY_CAMERA ? !(lamp.visibility & RAY_CAMERA) : !(lamp.flags & LAMP_MIS)) return;
-    if (tracing_for(PURPOSE_UNSHADOWED_CATCHER) && lamp.flags & LAMP_SYNTHETIC) return;
-    const LampView view = local_lamp_intersect(lamp, ray.origin, ray.direction);
-    if (view.distance > ray.t_min && view.distance < t_max) visit(lamp, view);
-  });
 }
 
 // Lamps block nothing, but each that a ray crosses counts as a transparent bounce, also if its light is not `wanted`.

@@ -1,11 +1,11 @@
 // The megakernel scheduler: each lane carries a path through all stages, and starts another when it ends. A hit that
 // branches is saved, and shaded again for each further branch.
 #include "film/render_time.cuh"
+#include "integrator/clear_hits.cuh"
 #include "integrator/shade.cuh"
 #include "integrator/shadow.cuh"
 #include "integrator/start.cuh"
 #include "integrator/subsurface.cuh"
-#include "integrator/trace.cuh"
 #include "splitting/choice.cuh"
 #include "generated/stages.cuh"
 
@@ -87,10 +87,12 @@ struct Lane {
       segment.material = walk.exit_point(traversal, segment.ray, segment.path, segment.hit);
       return segment;
     }
-    PathFilter filter;
+    float distances[MAX_CLEAR_HITS];
+    SkippingFilter filter = {{}, distances};
     filter.start(ray, path, traversal);
-    traversal.run(stack, filter);
-    return {ray, path, traversal.hit, traversal.hit_instance, traversal.hit_material};
+    do traversal.run(stack, filter);
+    while (filter.has_skipped() && !filter.pass_clear_hits(segment.ray, segment.path, traversal));
+    return {segment.ray, segment.path, traversal.hit, traversal.hit_instance, traversal.hit_material};
   }
 
   DEVICE void advance(PathSegment segment, uint number) {

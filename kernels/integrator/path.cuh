@@ -30,6 +30,11 @@ constexpr uint PATH_ENDED = NONE - 1, PATH_PAUSED = NONE - 2;
 
 constexpr uint TRANSPARENT_DEPTH_BITS = ~(ONE_TRANSPARENT_BOUNCE - 1);
 
+DEVICE uint count_transparent_bounce(uint flags) {
+  flags += ONE_TRANSPARENT_BOUNCE;
+  return transparent_depth(flags) >= globals.limits.transparent ? flags | RAY_LAST_SURFACE : flags;
+}
+
 // The counts of a branched path apply only to a camera ray.
 DEVICE bool is_branch_root(const Ray& ray) {
   return HAS_BRANCHING && !HAS_SPLITTING && ray.flags & RAY_CAMERA && globals.branches.on;

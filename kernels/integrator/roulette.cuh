@@ -11,9 +11,10 @@ DEVICE float plain_survival(const Ray& ray, const Path& path) {
   return exempt ? 1 : min(sqrtf(largest(absolute(path.throughput)) / path.relative_weight), 1.0f);
 }
 
-// `learnt` is a hit's survival. It may undo splitting, but leaves no path heavier than the plain one: the pilot can
-// miss rare light, which would then make brighter fireflies.
-DEVICE bool survives_roulette(const Ray& ray, Path& path, float u, float learnt = 0) {
+// `draw` gives a random number. `learnt` is a hit's survival. It may undo splitting, but leaves no path heavier than
+// the plain one: the pilot can miss rare light, which would then make brighter fireflies.
+template <class Draw>
+DEVICE bool survives_roulette(const Ray& ray, Path& path, Draw draw, float learnt = 0) {
   if (is_zero(path.throughput) || !is_finite(path.throughput)) return false;
   const float plain = plain_survival(ray, path);
   const float probability =
@@ -22,7 +23,11 @@ DEVICE bool survives_roulette(const Ray& ray, Path& path, float u, float learnt 
           1.0f);
   path.throughput /= probability;
   path.relative_weight /= probability;
-  return u < probability;
+  return probability == 1 || draw() < probability;
+}
+
+DEVICE bool survives_roulette(const Ray& ray, Path& path, float u, float learnt = 0) {
+  return survives_roulette(ray, path, [=] { return u; }, learnt);
 }
 
 // Once the ray's emission is counted, the plain path has been through its roulette too.

@@ -1,6 +1,7 @@
 // The shadow stage. Transparent surfaces are shaded as traversal meets them, since their order does not matter.
 #pragma once
 
+#include "bvh/opacity.cuh"
 #include "bvh/traverse.cuh"
 #include "film/roles.cuh"
 #include "generated/shaders.cuh"
@@ -43,6 +44,8 @@ struct ShadowFilter {
     if (!lets_light_through(primitive)) return true;
     const uint flags = RAY_SHADOW | ((ray->flags & TRANSPARENT_DEPTH_BITS) + crossed++ * ONE_TRANSPARENT_BOUNCE);
     if (transparent_depth(flags) >= globals.limits.transparent) return true;
+    if (HAS_OPACITY_MASKS)
+      if (const uint opacity = masked_opacity(primitive, hit)) return opacity == OPACITY_OPAQUE;
     const ShadingPoint point = point_on_primitive(primitive, instance, hit, -normalize(ray->span),
                                                   hit.t * length(ray->span), flags, ray->bounces, queued_time(*ray));
     transmittance *=

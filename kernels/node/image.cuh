@@ -6,8 +6,6 @@
 #include "texture/paged.cuh"
 #include "util/srgb.cuh"
 
-enum ImageOption : uint { IMAGE_CUBIC = 1, IMAGE_UNPREMULTIPLY = 2, IMAGE_SRGB = 4, IMAGE_EXACT = 8 };
-
 DEVICE float2 project_flat(float3 place) { return {place.x, place.y}; }
 
 // These two wrap the image around the Z axis of the unit cube.

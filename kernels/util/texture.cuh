@@ -3,6 +3,8 @@
 
 #include "util/texel.cuh"
 
+enum ImageOption : uint { IMAGE_CUBIC = 1, IMAGE_UNPREMULTIPLY = 2, IMAGE_SRGB = 4, IMAGE_EXACT = 8 };
+
 #ifdef __CUDACC__
 
 // Coordinates run from 0 to 1 across the image, from its bottom left.

@@ -1,4 +1,5 @@
 // Traces rays. A row is an origin, a direction, t_min, t_max and the kind of ray.
+#include "bvh/opacity.cuh"
 #include "bvh/traverse.cuh"
 #include "geometry/triangle.cuh"
 #include "rows.cuh"
@@ -53,3 +54,13 @@ DEVICE void trace_each(Filter filter, uint count) {
 SEARCH_KERNELS(nearest, false, true)
 SEARCH_KERNELS(any, true, true)
 SEARCH_KERNELS(all, true, false)
+
+ROW_KERNEL(opacity_from_above) {
+  const float2 place = in.pair();
+  TraversalStack stack;
+  Traversal traversal;
+  NearestHit nearest;
+  traversal.start({place.x, place.y, 1}, {0, 0, -1}, 0, 2, RAY_CAMERA);
+  traversal.run(stack, nearest);
+  out.put(masked_opacity(primitive_at(traversal.hit.primitive), traversal.hit));
+}

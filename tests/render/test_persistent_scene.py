@@ -17,6 +17,7 @@ from support.plain import (
     lamp,
     lamps_of,
     material,
+    mix,
     placed,
     render,
     scene_of,
@@ -31,6 +32,7 @@ from warpath.engine.render.options import Options, SchedulerParameters
 from warpath.engine.render.upload import mesh_store
 from warpath.engine.render.upload.loader import persistent_loader
 from warpath.engine.scene.geometry import Curves, Deformation, Shape
+from warpath.engine.scene.image import Image
 from warpath.engine.scene.shutter import Shutter
 
 OPTIONS = Options(
@@ -217,6 +219,18 @@ def test_a_lamp_that_changes_leaves_the_branch_of_the_triangles(kept, choice, mo
     assert max(built) == 1
     assert_as_fresh(picture, scene, choice)
     assert max(built) > 8
+
+
+def test_opacity_masks_follow_the_image_and_the_triangles(kept, choice):
+    def cut_out(seed):
+        alpha = np.random.default_rng(seed).random((4, 4, 1)).repeat(4, 2).round().astype(np.float32)
+        lookup = image_texture(Image("holes", alpha), interpolation="Closest")
+        return material(mix(replace(lookup, socket="Alpha"), bsdf("Transparent"), bsdf("Diffuse", (0, 0, 0))))
+
+    scene = scene_of([Thing(SQUARE, cut_out(0))], world=material(emission()))
+    for edit in (moved(0), repainted(0, cut_out(1)), reshaped(0, lambda mesh: as_ball(mesh, 2)), moved(0)):
+        assert_as_fresh(picture_of(scene := edit(scene), kept), scene, choice)
+        assert any(each.owner == "opacity masks" for each in kept.ledger.entries)
 
 
 def test_each_edit_makes_only_its_part_again(kept, choice, stored):

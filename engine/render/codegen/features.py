@@ -10,6 +10,7 @@ from ...scene.caustics import has_shadow_caustics
 from ...scene.geometry import FLOW, Visibility
 from ...scene.light import LINKS, LampKind
 from ...scene.linking import has_shadow_linking
+from ...scene.passes import PassKind
 from ...scene.scene import Scene
 from ...scene.settings import LightPaths
 from ...shading.closure import Scattering
@@ -95,6 +96,8 @@ class Feature(Enum):
     SHADOW_CAUSTICS = auto()
     GUIDING = auto()
     SPLITTING = auto()
+    OPACITY_MASKS = auto()
+    CLEAR_SKIPPING = auto()
 
 
 def scene_features(
@@ -113,6 +116,7 @@ def scene_features(
     by_materials = {
         Feature.TRANSPARENCY: [index for index in materials.on_surfaces if programs[index].transparency],
         Feature.TRANSPARENT_SHADOWS: materials.with_transparent_shadows,
+        Feature.OPACITY_MASKS: list(materials.cutouts),
         Feature.EMISSION: [index for index in materials.on_surfaces if programs[index].emission],
         Feature.LIGHTS: materials.emitting + varying_world,
         Feature.EMITTERS: materials.emitting,
@@ -185,7 +189,19 @@ def scene_features(
     }
     for feature, (on, reason) in by_settings.items():
         add(feature, [reason] if on else [])
+    if materials.cutouts and not _clear_hits_show(scene, causes):
+        causes[Feature.CLEAR_SKIPPING] = causes[Feature.OPACITY_MASKS]
     return {feature: tuple(dict.fromkeys(found)) for feature, found in causes.items()}
+
+
+def _clear_hits_show(scene: Scene, features: Collection[Feature]) -> bool:
+    """Whether a wholly clear surface does more to a path than to count as a bounce."""
+    marking = {
+        *(Feature.VOLUMES, Feature.SHADOW_CAUSTICS, Feature.SHADOW_CATCHER, Feature.OWN_OCCLUSION_DISTANCE),
+        *(Feature.AOVS, Feature.DENOISING_MOTION),
+    }
+    is_described = Feature.DATA_PASSES in features and scene.film.pass_alpha_threshold <= 0
+    return not marking.isdisjoint(features) or is_described or scene.film.has_pass(PassKind.DENOISING_DEPTH)
 
 
 def _is_tiny(placed: SceneInstances) -> bool:

@@ -45,7 +45,7 @@ COMMON_FEATURES = {
     *(Feature.LAMPS, Feature.POINT_LAMPS, Feature.SPOT_LAMPS, Feature.AREA_LAMPS, Feature.SUN_LAMPS),
     *(Feature.BRANCHING, Feature.PILOT, Feature.ARTEFACT_WATCH, Feature.PATH_PASS_WEIGHTS, Feature.DATA_PASSES),
     *(Feature.DENOISING_PASSES, Feature.FIRST_SURFACE_FEATURES, Feature.ALBEDO_BY_LOBE_KIND, Feature.PAGED_TEXTURES),
-    Feature.SPLITTING,
+    *(Feature.SPLITTING, Feature.OPACITY_MASKS, Feature.CLEAR_SKIPPING),
 }
 MOTION_FEATURES = {Feature.MOTION, Feature.DEFORMATION}
 # No stage has these, and a render says why it waits.
@@ -70,6 +70,7 @@ def general_unit(stage: str, interprets: bool = True, lean: bool = False, moving
     possible |= MOTION_FEATURES if moving else set()
     possible -= set() if stage == "measure" else ONLY_SPECIALISED.keys()
     possible -= set() if stage == "shade" else {Feature.PAGED_TEXTURES}
+    possible -= {Feature.CLEAR_SKIPPING}  # which would slow the scenes without masks
     if stage == "shadow" and not interprets:
         possible.remove(Feature.TRANSPARENT_SHADOWS)
     macros = {

@@ -66,6 +66,11 @@ TRACE_FEATURES = PRIMITIVE_FEATURES | {
     Feature.SHADOW_CATCHER,
     Feature.CAMERA_MOTION,
 }
+# The trace kernel needs these only to take paths through clear hits.
+SKIPPING_FEATURES = PATH_FEATURES | {
+    *(Feature.CLEAR_SKIPPING, Feature.SPLITTING, Feature.PILOT, Feature.DATA_PASSES),
+    *(Feature.POINT_LAMPS, Feature.SPOT_LAMPS, Feature.AREA_LAMPS, Feature.SKEWED_LAMPS),
+}
 QUEUE_FEATURES = {
     Feature.CAMERA_MOTION,
     Feature.PANORAMA,
@@ -86,6 +91,7 @@ SHADOW_FEATURES = PURPOSE_FEATURES | {
     Feature.VOLUME_PASSES,
     Feature.ARTEFACT_WATCH,
     Feature.TRANSPARENT_SHADOWS,
+    Feature.OPACITY_MASKS,
     Feature.RENDER_TIME,
     Feature.BAKING,
     Feature.VOLUMES,
@@ -192,9 +198,10 @@ class ModuleWriter:
             Feature.RENDER_TIME,
         }
         layout = (PATH_FEATURES if reads_paths or bakes else set()) | ({Feature.SPLITTING} if bakes else set())
+        skipping = SKIPPING_FEATURES if Feature.CLEAR_SKIPPING in features else set()
         units = [
             self._unit("queue", "integrator/split/queue", QUEUE_FEATURES | (PRIMITIVE_FEATURES if bakes else set())),
-            self._unit("trace", "integrator/split/trace", TRACE_FEATURES | layout),
+            self._unit("trace", "integrator/split/trace", TRACE_FEATURES | layout | skipping),
             self._unit("shadow", "integrator/split/shadow", PRIMITIVE_FEATURES | SHADOW_FEATURES, ("transparency",)),
             *(self._unit("shade", "integrator/split/shade", plain, LIGHT_SHADERS, surfaces) for surfaces in modules),
         ]

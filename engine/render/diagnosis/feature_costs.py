@@ -23,6 +23,8 @@ _OF_SHADOW_WEIGHTS = {
 DEPENDENTS = {
     Feature.LIGHTS: {Feature.EMITTERS, Feature.WORLD_MAP, *_OF_LAMPS},
     Feature.LAMPS: _OF_LAMPS,
+    Feature.TRANSPARENT_SHADOWS: {Feature.OPACITY_MASKS, Feature.CLEAR_SKIPPING},
+    Feature.OPACITY_MASKS: {Feature.CLEAR_SKIPPING},
     Feature.CURVES: {Feature.ROUND_CURVES},
     Feature.MOTION: {Feature.DEFORMATION},
     Feature.LINKING: {Feature.SHADOW_LINKING},

@@ -36,6 +36,7 @@ from ..structs import GLOBALS
 from ..upload import sizes
 from ..upload.growing_array import SLACK
 from ..upload.memory_budget import divisions, measures_taken, set_budget, upload_within_budget
+from ..upload.opacity_masks import mask_bytes
 from ..upload.sampler_tables import sampler_record
 from .frames import frame_of, launched
 
@@ -104,6 +105,7 @@ class _DryRun:
         device.free(places, *buffers[sizes.Lifetime.BUILDING], *trees[sizes.Lifetime.BUILDING])
         self._allocate(sizes.packed_buffers(placed), persistent)
         self._allocate(sizes.attribute_buffers(placed, attributes), persistent)
+        device.empty("u1", mask_bytes(placed, analysis.materials), Category.BVH, "opacity masks")
         self._allocate(sizes.light_buffers(analysis), False)
         if self._plan.options.tracer == "OPTIX":
             optix = OptixTrees(device, placed, MeshOffsets(placed))

@@ -71,6 +71,9 @@ class MaterialSet:
             for index in self.on_surfaces
             if self.programs[index].transparency and materials[index].transparent_shadows
         ]
+        self.cutouts = {
+            index: cutout for index in self.with_transparent_shadows if (cutout := self.programs[index].cutout)
+        }
         self.emitting = [
             index
             for index in self.on_surfaces

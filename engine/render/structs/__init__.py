@@ -12,6 +12,7 @@ from . import (
     guiding,
     lights,
     materials,
+    opacity,
     optix,
     paths,
     splitting,
@@ -34,6 +35,7 @@ _SUBJECTS = (
     guiding,
     optix,
     splitting,
+    opacity,
 )
 
 GLOBALS = Struct("Globals", **{name: kind for subject in _SUBJECTS for name, kind in subject.GLOBAL_FIELDS.items()})

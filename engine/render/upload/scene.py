@@ -32,6 +32,7 @@ from .caustics import caustics_record
 from .geometry import upload_geometry
 from .lights import upload_lights
 from .mesh_store import MeshStore
+from .opacity_masks import upload_opacity_masks
 from .sampler_tables import path_limits, sampler_record
 
 
@@ -89,6 +90,7 @@ def upload_scene(
     monitor.stage("Building the BVH")
     geometry = upload_geometry(store, cache, builder, placed, materials, globals_, monitor, not analysis.gathers_hits)
     with monitor.phase(Phase.BUILD):
+        upload_opacity_masks(device, builder, placed, materials, geometry.first_triangles, globals_, cache)
         if materials.with_volume:
             monitor.stage("Bounding the volumes")
             cache.get(

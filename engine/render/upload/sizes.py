@@ -25,6 +25,7 @@ from ..structs.geometry import ATTRIBUTE_LAYOUT, BVH_NODE, INSTANCE, PRIMITIVE, 
 from ..structs.lights import EMITTER, LAMP, LIGHT_NODE
 from ..textures.upload import whole_bytes, whole_images
 from .mesh_store import POINT_BYTES
+from .opacity_masks import mask_bytes
 
 INDEX_BYTES = 12  # of a triangle's points, or of its corners
 TANGENT_BYTES = 4
@@ -178,6 +179,7 @@ def geometry_sizes(placed: SceneInstances, attributes: AttributeSlots) -> Counte
 def scene_sizes(analysis: Analysis, device: Device) -> Counter[Category]:
     """Lights and tables, which are usually small, are left out, and so is the texture cache, which can be."""
     sizes = geometry_sizes(analysis.placed, analysis.materials.attributes)
+    sizes[Category.BVH] += mask_bytes(analysis.placed, analysis.materials)
     sizes[Category.TEXTURES] = sum(whole_bytes(device, image) for image in whole_images(analysis.materials.textures))
     sizes[Category.VOLUMES] = sum(grid_bytes(analysis).values())
     return sizes

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ...scene.geometry import FLOW, AttributeKey, AttributeKind
 from ...scene.grid import Grid
 from ...scene.scene import Scene
+from ...shading.bounds.expressions import Boxes
 from ...shading.bounds.interval import (
     ONE,
     UNBOUNDED,
@@ -24,7 +25,7 @@ from ...shading.bounds.interval import (
     stacked,
     where,
 )
-from ...shading.bounds.medium import Boxes, MediumBounds
+from ...shading.bounds.medium import MediumBounds
 from ...shading.program import compile_material
 from ..geometry.affine import invert
 from ..geometry.instancing import SceneInstances
