@@ -71,7 +71,7 @@ DEVICE_CALL float ambient_occlusion(TraceOrigin origin, float3 normal, float t_m
       const float3 direction = frame.to_world(sample_cosine_hemisphere(origin.lattice_point(started++, rays)));
       traversal.start(origin.position, direction, 0, t_max, only_local ? RAY_ALL : RAY_SHADOW);
     }
-    traversal.visit_node(stack);
+    traversal.visit_node<FINE_ORDER<Occluders>>(stack);
     while (traversal.has_triangles()) traversal.test_triangle(occluders);
     busy = traversal.advance(stack);
     open += !busy && traversal.hit.primitive == NONE;
