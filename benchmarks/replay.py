@@ -4,7 +4,7 @@
 
 A variant sets `scheduler`, `tracer`, `integrator`, a field of SchedulerParameters, or a kernel's register limit, as in
 `--variant scheduler=SPLIT,pools=1,shade=96`; `bounces` is each count of a branched path, and `guiding` the most
-samples that train path guiding. That training and AUTO's pilot count as sampling. A kernel's seconds include
+samples that train path guiding. The pilot counts as sampling. A kernel's seconds include
 the time that it shares the GPU with the other pool's: use pools=1 to tell them apart.
 With --noise, two seeds give each variant's speed at equal noise against the first, as the race does.
 """
@@ -28,8 +28,8 @@ from warpath.engine.render.branching import evenly
 from warpath.engine.render.final.session import sample_frame
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
+from warpath.engine.render.pilot.survey import STAGE
 from warpath.engine.render.report import AutoChoice, Report
-from warpath.engine.render.splitting.pilot import STAGE
 from warpath.engine.scene.arrays import Floats
 from warpath.engine.scene.scene import Scene
 
@@ -47,8 +47,8 @@ class Stopwatch(Monitor):
 
     def chose(self, choice: AutoChoice) -> None:
         trial = f"variance {choice.variance:.2f} and work {choice.work:.2f}"
-        split = f"{choice.samples_per_camera_ray} samples a camera ray (trial: {trial})"
-        self.choice = f", chose {split if choice != AutoChoice() else 'plain paths'}"
+        guided = f"guiding, with {choice.camera_rays} camera rays a sample (trial: {trial})"
+        self.choice = f", chose {guided if choice != AutoChoice() else 'plain paths'}"
 
     def stage(self, description: str) -> None:
         now = time.perf_counter()
@@ -110,7 +110,7 @@ def replay(scene: Scene, options: Options, device_choice: str) -> Replay:
     assert watch.report
     if pilot := watch.seconds.pop(STAGE, 0):
         watch.choice += f" in {pilot:.3f} s"
-    sampling = pilot + watch.seconds.pop("Sampling") + watch.seconds.pop("Training path guiding", 0)
+    sampling = pilot + watch.seconds.pop("Sampling")
     watch.seconds.pop("Compiling kernels", None)
     return Replay(picture, sampling, sum(watch.seconds.values()), watch.choice, watch.report)
 

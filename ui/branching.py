@@ -1,4 +1,4 @@
-"""The panels of branched path tracing, and the operator that takes its settings over from old files."""
+"""The panels of the integrators, and the operator that takes its settings over from old files."""
 
 from typing import Any
 
@@ -29,13 +29,12 @@ class WARPATH_OT_take_over_branching(bpy.types.Operator):
 
 def describe_choice(choice: AutoChoice | None) -> list[str]:
     if not choice:
-        return ["A long render learns where to branch"]
+        return ["A long render learns whether to guide its paths"]
     if choice == AutoChoice():
         return ["The last render took plain paths"]
     return [
-        f"The last render branched, with one camera ray for every {choice.samples_per_camera_ray} samples."
-        f" Its trial had {choice.variance:.0%} of Path's variance, for {choice.work:.0%} of the work",
-        *(f"{share:.0%} of the branches were on {name}" for name, share in choice.materials),
+        f"The last render was guided, with camera rays for {choice.camera_rays:.0%} of its samples",
+        f"Its trial had {choice.variance:.0%} of Path's variance, for {choice.work:.0%} of the work",
     ]
 
 

@@ -154,7 +154,7 @@ class WarpathSceneSettings(bpy.types.PropertyGroup):
         name="Integrator",
         description="How paths are traced. All converge to the same picture",
         items=(
-            ("AUTO", "Automatic", "Learn where the noise and the cost are, and branch there if that pays", 0),
+            ("AUTO", "Automatic", "Learn where the light comes from, and guide paths there if that pays", 0),
             ("PATH", "Path", "One path for each camera sample", 1),
             ("BRANCHED_PATH", "Branched Path", "Split each camera sample at its first hit, by the counts below", 2),
         ),

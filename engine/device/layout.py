@@ -23,6 +23,8 @@ class Type:
 
 
 CHAR = Type("char", np.dtype(np.uint8), 1)
+UCHAR = Type("unsigned char", np.dtype(np.uint8), 1)
+USHORT = Type("unsigned short", np.dtype(np.uint16), 2)
 FLOAT = Type("float", np.dtype(np.float32), 4)
 UINT = Type("uint", np.dtype(np.uint32), 4)
 UINT64 = Type("uint64", np.dtype(np.uint64), 8)

@@ -10,13 +10,12 @@ from ..scene.linking import has_shadow_linking
 from ..scene.scene import Scene
 from .monitor import RenderError
 from .structs.paths import BRANCHES
-from .structs.splitting import LINEAGE_BITS, SPLIT_BITS
 
 MAX_SHADOWS = 1 << 20  # from one hit
 COUNTS = ("diffuse", "glossy", "transmission", "subsurface", "volume", "mesh_light")
 
-LEAST_PILOTED_PATHS = 3 << 29  # of a frame. With fewer, the pilot's 0.1 to 0.2 s on an H200 would pass 5% of it
-PILOTED_SAMPLES = range(64, 1 + (1 << 24 - LINEAGE_BITS - SPLIT_BITS))  # with more, a Sobol index has no room to split
+LEAST_PILOTED_PATHS = 1 << 27  # of a frame. With fewer, even the pilot's first pass would show in its time
+LEAST_PILOTED_SAMPLES = 64
 ADAPTIVE_SAMPLES = 256  # that a pixel is taken to need, if it may stop early
 PLAIN = Branching("PATH", all_direct_lights=False)
 
@@ -36,11 +35,16 @@ def expected_paths(scene: Scene) -> int:
 
 
 def affords_pilot(scene: Scene) -> bool:
-    """A time limit may end a frame before its pilot has paid."""
+    """A time limit may end a frame before its pilot has paid. Each frame learns anew, which would stir held noise."""
     sampling = scene.sampling
-    return (
-        not sampling.time_limit and sampling.samples in PILOTED_SAMPLES and expected_paths(scene) >= LEAST_PILOTED_PATHS
-    )
+    if sampling.time_limit or sampling.holds_noise:
+        return False
+    return sampling.samples >= LEAST_PILOTED_SAMPLES and expected_paths(scene) >= LEAST_PILOTED_PATHS
+
+
+def is_always_guided(scene: Scene) -> bool:
+    """By Cycles' switch."""
+    return bool(scene.sampling.guiding_samples and not scene.bake)
 
 
 def branching_of(scene: Scene) -> Branching:

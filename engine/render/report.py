@@ -218,9 +218,8 @@ def listed(names: Sequence[str], most: int = NAMES_SHOWN) -> str:
 
 @dataclass(frozen=True)
 class AutoChoice:
-    """What the AUTO integrator chose. By default that is plain paths."""
+    """What the AUTO integrator chose. By default that is plain paths, and otherwise guided ones."""
 
-    samples_per_camera_ray: int = 1
+    camera_rays: float = 1.0  # for each sample
     variance: float = 1.0  # these two against plain paths, in the pilot's trial
     work: float = 1.0
-    materials: tuple[tuple[str, float], ...] = ()  # that branch most, with their shares of the added rays

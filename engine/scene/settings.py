@@ -96,6 +96,7 @@ class Sampling:
     time_limit: float = 0.0  # seconds of sampling; 0 for none
     subset: range | None = None  # of the samples, counted from 0. It cannot go with adaptive sampling
     guiding_samples: int = 0  # the most that a pixel may take to train path guiding; 0 for no guiding
+    holds_noise: bool = False  # whether it is a frame of a shot in which the noise stands still wherever the scene does
 
     @property
     def taken(self) -> range:

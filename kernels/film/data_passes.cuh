@@ -9,7 +9,7 @@
 
 // An average of these would mean nothing, so they come from the first sample, which goes through the pixel's centre.
 DEVICE void set_point_passes(const PathState& path, float depth, float3 position, float object, float material) {
-  if (!is_first_path(path) || pass_weights_of(path).flags & PASS_FLAG_DESCRIBED) return;
+  if (path.sample || pass_weights_of(path).flags & PASS_FLAG_DESCRIBED) return;
   set_in_pass(PASS_DEPTH, path.pixel, depth);
   set_in_pass(PASS_POSITION, path.pixel, with_w(position, 0));
   set_in_pass(PASS_OBJECT_INDEX, path.pixel, object);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "film/volume_passes.cuh"
-#include "guiding/log.cuh"
 
 // `source` is a path or a shadow ray.
 template <class Source>
@@ -13,7 +12,6 @@ DEVICE void add_to_combined(const Source& source, float3 radiance, float transpa
     return;
   }
   film_add(source.pixel, radiance, transparency);
-  log_light(source.pixel, source.bounces, radiance);
   if (HAS_SHADOW_CATCHER && !caught)
     add_to_pass(PASS_SHADOW_CATCHER, source.pixel, radiance, CATCHER_MATTE, transparency);
 }

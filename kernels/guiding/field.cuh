@@ -1,7 +1,7 @@
 // What training has learnt: for each cell of a k-d tree, a distribution of the directions in which light is found.
 #pragma once
 
-#include "generated/structs.cuh"
+#include "pilot/tree.cuh"
 #include "sample/warp.cuh"
 
 // The equal-area octahedral map (Clarberg 2008), between the unit square and the sphere.
@@ -25,14 +25,8 @@ DEVICE uint direction_bin(float3 direction) {
   return step(place.y) * GUIDE_SIDE + step(place.x);
 }
 
-DEVICE uint guide_cell(const GuideNode* nodes, float3 position, float3 normal) {
-  GuideNode node = read_only(nodes[0]);
-  for (uint axis; (axis = node.link & 7) != GUIDE_LEAF;)
-    node = read_only(nodes[(node.link >> 3) + (component(axis < 3 ? position : normal, axis % 3) > node.split)]);
-  return node.link >> 3;
-}
-
-// GUIDE_SIDE steps, each with the sum of the chances up to its end.
+// Each step has the sum of the chances up to its end.
+template <uint STEPS>
 struct GuideSteps {
   const unsigned short* ends;
 
@@ -43,31 +37,23 @@ struct GuideSteps {
   DEVICE float sample(float u) const {
     const float target = min(u, BELOW_ONE) * GUIDE_ONE;
     uint step = 0;
-    UNROLL for (uint stride = GUIDE_SIDE / 2; stride; stride /= 2)
+    UNROLL for (uint stride = STEPS / 2; stride; stride /= 2)
       step += ends[step + stride - 1] <= target ? stride : 0;
     return step + clamp((target - start(step)) / (ends[step] - start(step)), 1e-4f, 1 - 1e-4f);
   }
 };
 
-struct GuideCell {
-  const unsigned short* table;  // null if there is no guide
+DEVICE GuideSteps<GUIDE_SIDE> guide_row(const GuideCell& cell, uint number) {
+  return {cell.ends + (number + 1) * GUIDE_SIDE};
+}
 
-  DEVICE static GuideCell at(const Guiding& guiding, float3 position, float3 normal) {
-    if (!guiding.nodes) return {};
-    return {guiding.tables + guide_cell(guiding.nodes, position, normal) * GUIDE_SIDE * (GUIDE_SIDE + 1)};
-  }
+DEVICE float3 sample_bins(const GuideCell& cell, float2 u) {
+  const float y = GuideSteps<GUIDE_SIDE>{cell.ends}.sample(u.y);
+  return square_to_sphere({guide_row(cell, uint(y)).sample(u.x) / GUIDE_SIDE, y / GUIDE_SIDE});
+}
 
-  DEVICE GuideSteps rows() const { return {table}; }
-  DEVICE GuideSteps row(uint number) const { return {table + (number + 1) * GUIDE_SIDE}; }
-
-  DEVICE float3 sample(float2 u) const {
-    const float y = rows().sample(u.y);
-    return square_to_sphere({row(uint(y)).sample(u.x) / GUIDE_SIDE, y / GUIDE_SIDE});
-  }
-
-  DEVICE float density(float3 direction) const {
-    const uint bin = direction_bin(direction);
-    return rows().chance(bin / GUIDE_SIDE) * row(bin / GUIDE_SIDE).chance(bin % GUIDE_SIDE) *
-           (GUIDE_SIDE * GUIDE_SIDE / (4 * PI));
-  }
-};
+DEVICE float bins_density(const GuideCell& cell, float3 direction) {
+  const uint bin = direction_bin(direction), y = bin / GUIDE_SIDE;
+  return GuideSteps<GUIDE_SIDE>{cell.ends}.chance(y) * guide_row(cell, y).chance(bin % GUIDE_SIDE) *
+         (GUIDE_SIDE * GUIDE_SIDE / (4 * PI));
+}

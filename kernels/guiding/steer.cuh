@@ -6,10 +6,10 @@
 
 #include "closure/surface.cuh"
 #include "guiding/field.cuh"
-#include "guiding/log.cuh"
+#include "guiding/spots.cuh"
 #include "integrator/roulette.cuh"
+#include "pilot/log.cuh"
 
-constexpr float GUIDED_SHARE = 0.5f;  // of the bounces, so that none weighs over twice a plain one
 constexpr float BROAD_ALPHA = 0.16f;  // a narrower lobe samples better than a guide that knows no view
 
 DEVICE bool is_guidable(const Lobe& lobe) {
@@ -41,23 +41,40 @@ struct GuidableLobes {
   }
 };
 
+// Null where paths are not guided.
+DEVICE const GuideCell* guide_at(const ShadingPoint& point) {
+  const Guiding& guiding = globals.guiding;
+  if (!HAS_GUIDING || !guiding.nodes || on_curve(point)) return nullptr;
+  return guiding.cells + find_cell(guiding.nodes, point.position, point.geometric_normal);
+}
+
 // Samples the lobe `chosen`, which may become another. The sample has no direction if the path ends.
-DEVICE LobeSample sample_guided(Path& path, const ShadingPoint& point, const Surface& surface, uint& chosen, float3 u) {
-  const bool guidable = HAS_GUIDING && is_guidable(surface.lobes[chosen]) && !on_curve(point);
-  const GuideCell cell =
-      guidable ? GuideCell::at(globals.guiding, point.position, point.geometric_normal) : GuideCell{};
-  const bool guided = cell.table && u.z < GUIDED_SHARE;
+DEVICE LobeSample sample_guided(const GuideCell* cell, Path& path, const ShadingPoint& point, const Surface& surface,
+                                uint& chosen, float3 u) {
+  const bool guidable = HAS_GUIDING && (cell || is_survey()) && is_guidable(surface.lobes[chosen]) && !on_curve(point);
+  if (!guidable) log_unguidable_bounce(path);
+  const float share = guidable && cell ? cell->share : 0;
+  const Spots* spots = share > 0 ? spots_at(globals.guiding, point.position, point.geometric_normal) : nullptr;
+  const float spot_share = spots ? share * cell->spot_share : 0;
+  const bool spotted = u.z < spot_share, guided = u.z < share;
+  if (share > 0) {
+    const float start = spotted ? 0 : guided ? spot_share : share;
+    u.z = reuse_random(u.z, start, (spotted ? spot_share : guided ? share : 1) - start);
+  }
   LobeSample sample = {};
-  if (guided) sample.direction = cell.sample({u.x, u.y});
+  if (spotted) sample.direction = sample_spots(*spots, {u.x, u.y});
+  else if (guided) sample.direction = sample_bins(*cell, {u.x, u.y});
   else sample = sample_lobe(surface.lobes[chosen], point.incoming, u);
-  if (!guidable || !(cell.table || is_training()) || is_zero(sample.direction)) return sample;
+  if (!guidable || is_zero(sample.direction)) return sample;
 
   const float3 direction = normalize(sample.direction);
-  const GuidableLobes lobes(surface, point.incoming, direction, guided ? reuse_random(u.z, 0, GUIDED_SHARE) : 0);
+  const GuidableLobes lobes(surface, point.incoming, direction, u.z);
   if (lobes.drawn == NONE) return {};
   if (guided) sample.through = is_translucent(surface.lobes[chosen = lobes.drawn]);
-  const float density = cell.table ? mix(lobes.density, cell.density(direction), GUIDED_SHARE) : lobes.density;
+  const float from_bins = share > 0 ? (share - spot_share) * bins_density(*cell, direction) : 0;
+  const float from_spots = spots ? spot_share * spots_density(*spots, direction) : 0;
+  const float density = (1 - share) * lobes.density + from_bins + from_spots;
   take_share(path, lobes.density / density);
-  log_bounce(path.pixel, path.bounces, point, direction, density);
+  log_bounce(path, direction, density, from_bins, from_spots);
   return sample;
 }

@@ -4,7 +4,7 @@
 #include "film/artefacts.cuh"
 #include "film/light_passes.cuh"
 #include "integrator/path.cuh"
-#include "splitting/pilot.cuh"
+#include "pilot/log.cuh"
 
 // Light that a ray with these flags found. The light passes have it already.
 DEVICE void film_accumulate(const PathState& path, uint flags, float3 radiance, float transparency = 0) {
@@ -12,7 +12,7 @@ DEVICE void film_accumulate(const PathState& path, uint flags, float3 radiance, 
   add_to_combined(path, radiance, transparency);
   add_to_volume_passes(path.pixel, pass_weights_of(path).flags, flags & RAY_VOLUME_SCATTER, radiance + transparency);
   tally_artefact(path.pixel, ARTEFACT_LIGHT, sum(radiance));
-  pilot_add_light(path.pixel, path.bounces, SOURCE_OTHER, radiance);
+  pilot_add_light(path.pixel, path.bounces, radiance, false);
 }
 
 // A branch, or a survivor of the roulette, is clamped like the plain path of which it is `weight` times. Every
@@ -21,12 +21,12 @@ DEVICE float3 clamp_weighted(float3 radiance, float weight, bool indirect) {
   return clamp_light(radiance / weight, indirect) * weight;
 }
 
-// A shadow ray's flags are the transparent depth, 15 bits of its weight, whether it is unbounded, and its source.
+// A shadow ray's flags are the transparent depth, 15 bits of its weight, whether it is unbounded, and its doubt.
 constexpr uint SHADOW_UNBOUNDED = 1 << 5;
 
-DEVICE uint shadow_flags(uint ray_flags, float weight, bool unbounded, uint source) {
+DEVICE uint shadow_flags(uint ray_flags, float weight, bool unbounded, uint doubt) {
   return (ray_flags & TRANSPARENT_DEPTH_BITS) | (as_uint(weight) + 0x8000) >> 16 << 6 | unbounded * SHADOW_UNBOUNDED |
-         source;
+         doubt;
 }
 
 DEVICE Shadow shadow_of(const PathState& path, float3 radiance, uint flags) {
@@ -47,7 +47,7 @@ DEVICE void film_accumulate_shadow(const Shadow& shadow, float3 transmittance) {
   const float weight = as_float((shadow.flags >> 6 & 0x7fff) << 16);
   const float3 radiance = clamp_weighted(shadow.radiance * transmittance, weight, shadow.bounces);
   add_sampled_light(shadow, radiance);
-  pilot_add_light(shadow.pixel, shadow.bounces, shadow.flags & 31, radiance);
+  pilot_add_light(shadow.pixel, shadow.bounces, radiance, true);
   if (is_watched_for_artefacts(shadow.pixel)) {
     tally_artefact(shadow.pixel, ARTEFACT_LIGHT, sum(radiance));
     tally_clamp(shadow.pixel, shadow.flags & 31, shadow.bounces, sum(shadow.radiance * transmittance),

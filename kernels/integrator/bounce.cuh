@@ -75,7 +75,7 @@ DEVICE void pass_portal(Ray& ray, Path& path, const SurfaceVertex& vertex, const
 DEVICE bool scatter(Ray& ray, PathState& path, const SurfaceVertex& vertex, uint chosen, float3 u) {
   const Surface& surface = vertex.surface;
   const ShadingPoint& point = vertex.point;
-  const LobeSample sample = sample_guided(path, point, surface, chosen, u);
+  const LobeSample sample = sample_guided(vertex.guide, path, point, surface, chosen, u);
   const Lobe& lobe = surface.lobes[chosen];
   if (!clears_surface(point, lobe, sample)) return false;
   const float3 direction = normalize(sample.direction);
@@ -109,8 +109,7 @@ DEVICE bool scatter(Ray& ray, PathState& path, const SurfaceVertex& vertex, uint
 
 // A branch root either passes through or branches, so that it never needs room for more than one set of branches.
 template <class Output>
-DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, uint set, const HitSplit& split,
-                          Output& output) {
+DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, uint set, Output& output) {
   const Surface& surface = vertex.surface;
   const SampleStream stream(path.pixel, path.sample);
   float4 u = stream.draw(set + SET_BOUNCE);
@@ -130,8 +129,7 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
   // A ray that leaves a portal is still a branch root, so a hit with one does not branch.
   bool is_root = is_branch_root(ray);
   for (uint i = 0; HAS_PORTAL && i < surface.count; i++) is_root &= !is_portal(surface.lobes[i]);
-  const uint split_bits = HAS_BRANCHING ? split.bounce_bits : 0,
-             count = is_root ? count_branches(surface) : 1u << split_bits;
+  const uint count = is_root ? count_branches(surface) : 1;
   output.set_branch_count(count);
   NO_UNROLL for (uint number = 0; number < count; number++) {
     if (!output.runs_branch(number)) continue;
@@ -142,10 +140,6 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
       u = stream.draw(set + SET_BRANCH + (branch.lobes << 16), branch.index, branch_bits(branch.count));
       take_share(next, branch.importance / (surface.importance * branch.count));
       next.sample |= number << BRANCH_SHIFT;
-    } else if (split_bits) {
-      next.sample = Lineage::of(path.sample).child(split_bits, number).in(path.sample);
-      u = SampleStream(next.pixel, next.sample).draw(set + SET_BOUNCE);
-      take_share(next, 1.0f / count);
     }
     const uint chosen = branch.choose_lobe(surface, u.z);
     CHECK(chosen < surface.count);
@@ -157,7 +151,7 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
     }
     if (is_portal(surface.lobes[chosen])) pass_portal(next_ray, next, vertex, surface.lobes[chosen]);
     else if (!scatter(next_ray, next, vertex, chosen, xyz(u)) || !serves_purpose(next_ray, next)) continue;
-    if (!survives_roulette(next_ray, next, u.w, split.survival)) continue;
+    if (!survives_roulette(next_ray, next, u.w)) continue;
     note_departure(next_ray, next, vertex.caustic_role);
     set_short_length(next_ray, next, vertex.point.instance);
     if constexpr (MAY_HAVE_SHADOW_LINKING)

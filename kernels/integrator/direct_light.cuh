@@ -4,6 +4,7 @@
 #include "caustics/distant_choice.cuh"
 #include "caustics/roles.cuh"
 #include "film/roles.cuh"
+#include "guiding/light_choice.cuh"
 #include "integrator/accumulate.cuh"
 #include "light/sample.cuh"
 
@@ -17,7 +18,7 @@ struct LightResponse {
 // light sample this one stands for.
 template <class Vertex, class Output>
 DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path, LightChoice choice, float share,
-                    float2 u, uint source, Output& output) {
+                    float2 u, uint doubt, Output& output) {
   LightSample light = sample_light(choice.link, vertex.receiver.position, u, ray.flags, path.bounces, path_time(path));
   Caustic caustic;
   bool refracted = false;
@@ -52,7 +53,7 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
   const float3 radiance = path.throughput * response.value * light.radiance * (share * mis / pdf);
   if (is_zero(radiance) || !is_finite(radiance)) return;
   Shadow shadow =
-      shadow_of(path, radiance, shadow_flags(ray.flags, path.relative_weight * share, light.distant, source));
+      shadow_of(path, radiance, shadow_flags(ray.flags, path.relative_weight * share, light.distant, doubt));
   PassWeights pass_weights = pass_weights_of(shadow);
   if (HAS_LIGHT_PASSES && !path.bounces)
     vertex.note(pass_weights, light.direction, light.visibility, response.value, NONE);
@@ -64,7 +65,7 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
   set_pass_weights(shadow, pass_weights);
   if (refracted) {
     shadow.bounces = caustic.bounces;
-    if (!path.bounces && source == DOUBT_CHOICE_OF_LIGHT)  // it now competes under the indirect clamp
+    if (!path.bounces && doubt == DOUBT_CHOICE_OF_LIGHT)  // it now competes under the indirect clamp
       tally_artefact(path.pixel, ARTEFACT_INDIRECT_CHOICES, path.relative_weight * share);
   }
   if (!light.casts_shadow) return film_accumulate_shadow(shadow, splat(1));
@@ -72,8 +73,7 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
   shadow.radiance.x = with_link_tag(shadow.radiance.x, blocker_rule(light.rules));
   shadow.span = light.distant ? light.direction : light.target - shadow.origin;
   if (refracted) shadow.origin = caustic.origin, shadow.span = caustic.span;
-  if (source != SOURCE_SECOND_SAMPLE)  // which only the survey takes
-    pilot_count(path.pixel, path.bounces, ray.flags & RAY_CAMERA ? WORK_FIRST_SHADOW : WORK_LATER_SHADOW);
+  pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_SHADOW : WORK_LATER_SHADOW);
   output.push_shadow_ray(shadow);
 }
 
@@ -98,11 +98,10 @@ DEVICE LightSlot light_slot(uint slot) {
 }
 
 // Whatever the way of choosing, MIS weighs a sample as a plain path's would be, so rays that hit lights need not know.
-// With `index` other than NONE, the caller repeats this, and it stands for a single light sample. A hit that
-// splits takes 2^split_bits samples.
+// With `index` other than NONE, the caller repeats this, and it stands for a single light sample.
 template <class Vertex, class Output>
 DEVICE void sample_direct_light(const Vertex& vertex, const Ray& ray, const PathState& path, uint set, uint index,
-                                Output& output, uint split_bits = 0) {
+                                Output& output, const GuideCell* guide = nullptr) {
   if (tracing_for_occlusion() ||
       (tracing_for(PURPOSE_UNSHADOWED_CATCHER) && !(pass_weights_of(path).flags & PASS_FLAG_CAUGHT)))
     return;
@@ -112,16 +111,21 @@ DEVICE void sample_direct_light(const Vertex& vertex, const Ray& ray, const Path
   const bool all = HAS_ALL_LIGHTS && (is_root ? branches.all_direct : branches.all_indirect);
   NO_UNROLL for (uint slot = 0; slot < (all ? globals.lights.lamp_count + 2 : 1); slot++) {
     const LightSlot light = all ? light_slot(slot) : LightSlot{0, 1};
-    const uint samples = several ? light.samples : all ? min(light.samples, 1u) : 1u << split_bits;
+    const uint samples = several ? light.samples : all ? min(light.samples, 1u) : 1;
     NO_UNROLL for (uint i = 0; i < samples; i++) {
       const uint branch = several ? i : is_root ? index : 0;
       const float4 u =
-          stream.split(split_bits, split_bits ? i : 0)
-              .draw(set + (slot << 16), branch, is_root ? branch_bits(several ? samples : branches.volume) : 0);
+          stream.draw(set + (slot << 16), branch, is_root ? branch_bits(several ? samples : branches.volume) : 0);
       LightChoice choice = {light.link, 1};
-      if (!light.link) choice = choose_light(vertex.receiver, u.z, all ? LINK_TRIANGLES : LINK_FLAGS);
-      if (!choice.link) continue;
       float share = 1.0f / samples;
+      if (HAS_GUIDING && !HAS_SHADOW_CAUSTICS && guide && !all) {  // the caustics stage must draw the same light
+        const GuidedChoice guided = choose_guided_light(*guide, vertex.receiver, path, u.z);
+        choice = guided.of_tree;
+        share *= choice.pmf / guided.pmf;
+      } else if (!light.link) {
+        choice = choose_light(vertex.receiver, u.z, all ? LINK_TRIANGLES : LINK_FLAGS);
+      }
+      if (!choice.link) continue;
       if (all || weighs_by_flat_chances(bounce_total(path.bounces))) {
         const uint node = light_node(choice.link);
         const float plain_pmf =
@@ -129,9 +133,9 @@ DEVICE void sample_direct_light(const Vertex& vertex, const Ray& ray, const Path
         share *= plain_pmf / choice.pmf;
         choice.pmf = plain_pmf;
       }
-      uint source = is_survey() && split_bits ? SOURCE_FIRST_SAMPLE + i : SOURCE_OTHER;
-      if (is_watched_for_artefacts(path.pixel)) source = doubt_of(vertex.receiver, path, choice, share);
-      connect(vertex, ray, path, choice, share, {u.x, u.y}, source, output);
+      const uint doubt =
+          is_watched_for_artefacts(path.pixel) ? doubt_of(vertex.receiver, path, choice, share) : DOUBT_NONE;
+      connect(vertex, ray, path, choice, share, {u.x, u.y}, doubt, output);
     }
   }
 }

@@ -6,7 +6,6 @@
 #include "integrator/start.cuh"
 #include "integrator/subsurface.cuh"
 #include "integrator/trace.cuh"
-#include "splitting/choice.cuh"
 #include "generated/stages.cuh"
 
 DEVICE_CALL void trace_shadow(Shadow shadow, TraversalStack& stack) {
@@ -42,9 +41,6 @@ struct Lane {
   uint shadow_nanoseconds;  // which count for no material
 
   DEVICE bool is_first_branch() const { return !HAS_BRANCHING || branch == 0; }
-  DEVICE HitSplit split(const Ray& traced, const Path& arrived, float t, uint material) const {
-    return choose_split(traced, arrived, t, material);
-  }
   DEVICE void set_branch_count(uint count) { branches = count; }
   DEVICE bool runs_branch(uint number) const { return !HAS_BRANCHING || number == branch; }
 
@@ -113,13 +109,6 @@ struct Lane {
   }
 };
 
-// The hits whose branches are not all done. The last one's come first.
-struct SavedHits {
-  static constexpr uint ROOM = HAS_SPLITTING ? MAX_SPLITS : 1;
-  PathSegment segments[ROOM];
-  unsigned short next_branch[ROOM], branches[ROOM];
-};
-
 KERNEL megakernel(Batch* batch, uint kilocycles) {
   SHARED Deadline deadline;  // which spares each lane a register
   if (thread_in_block() == 0) deadline = Deadline::after(kilocycles);
@@ -132,10 +121,10 @@ KERNEL megakernel(Batch* batch, uint kilocycles) {
 #else
   Lane lane = {stack};
 #endif
-  SavedHits saved;
-  uint depth = 0;
+  PathSegment root;
+  uint next_branch = 0, branches = 0;
   while (true) {
-    const bool replay = HAS_BRANCHING && !lane.alive && depth;
+    const bool replay = HAS_BRANCHING && !lane.alive && next_branch < branches;
     if (!work.drained) {
       const uint fetched = work.fetch(&batch->started, batch->paths, !lane.alive && !replay, deadline);
       if (fetched != NONE) start_state(*batch, fetched, lane.ray, lane.path);
@@ -145,20 +134,14 @@ KERNEL megakernel(Batch* batch, uint kilocycles) {
     if (!lane.alive && !replay) continue;
 
     const Stopwatch stopwatch = Stopwatch::start();
-    const uint last = SavedHits::ROOM > 1 ? depth - 1 : 0, branch = replay ? saved.next_branch[last]++ : 0;
-    const PathSegment segment = replay ? saved.segments[last] : lane.trace();
-    if (replay && branch + 1 == saved.branches[last]) depth--;
-    // It is saved before it is known to branch, which frees its registers.
-    const uint place = SavedHits::ROOM > 1 ? depth : 0;
-    const bool may_branch =
-        !replay && (HAS_SPLITTING ? is_splitting() && depth < SavedHits::ROOM : is_branch_root(segment.ray));
-    if (may_branch) saved.segments[place] = segment;
-    lane.advance(segment, branch);
+    const PathSegment segment = replay ? root : lane.trace();
+    const bool fresh_root = !replay && is_branch_root(segment.ray);
+    if (fresh_root) root = segment;
+    lane.advance(segment, replay ? next_branch++ : 0);
     stopwatch.charge_pixel(segment.path.pixel);
-    if (may_branch && lane.branches > 1) {
-      saved.next_branch[place] = 1;
-      saved.branches[place] = lane.branches;
-      depth++;
+    if (fresh_root) {
+      next_branch = 1;
+      branches = lane.branches;
     }
   }
 }

@@ -2,7 +2,6 @@
 //
 // The stages hand their results to an `Output`, which is the scheduler's:
 //   bool is_first_branch();   false while a hit is replayed for one of its branches
-//   HitSplit split(const Ray&, const Path&, float t, uint material);   what choose_split() gives
 //   void set_branch_count(uint count);
 //   bool runs_branch(uint branch);
 //   void push_ray(const Ray&, const PathState&);
@@ -20,20 +19,13 @@
 
 DEVICE float path_time(const Path& path) { return shutter_time(path.pixel, path.sample); }
 
-// Of its pixel: the first branch of sample 0.
-DEVICE bool is_first_path(const Path& path) {
-  return HAS_SPLITTING ? !(path.sample << (32 - BRANCH_SHIFT)) && !Lineage::of(path.sample).number : !path.sample;
-}
-
 // In place of a hit's material: the path has ended, or it has only come as far as a lamp.
 constexpr uint PATH_ENDED = NONE - 1, PATH_PAUSED = NONE - 2;
 
 constexpr uint TRANSPARENT_DEPTH_BITS = ~(ONE_TRANSPARENT_BOUNCE - 1);
 
 // The counts of a branched path apply only to a camera ray.
-DEVICE bool is_branch_root(const Ray& ray) {
-  return HAS_BRANCHING && !HAS_SPLITTING && ray.flags & RAY_CAMERA && globals.branches.on;
-}
+DEVICE bool is_branch_root(const Ray& ray) { return HAS_BRANCHING && ray.flags & RAY_CAMERA && globals.branches.on; }
 
 // Each vertex of a path draws these sets of four random numbers.
 enum SampleSet : uint {

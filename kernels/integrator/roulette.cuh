@@ -11,15 +11,9 @@ DEVICE float plain_survival(const Ray& ray, const Path& path) {
   return exempt ? 1 : min(sqrtf(largest(absolute(path.throughput)) / path.relative_weight), 1.0f);
 }
 
-// `learnt` is a hit's survival. It may undo splitting, but leaves no path heavier than the plain one: the pilot can
-// miss rare light, which would then make brighter fireflies.
-DEVICE bool survives_roulette(const Ray& ray, Path& path, float u, float learnt = 0) {
+DEVICE bool survives_roulette(const Ray& ray, Path& path, float u) {
   if (is_zero(path.throughput) || !is_finite(path.throughput)) return false;
-  const float plain = plain_survival(ray, path);
-  const float probability =
-      min(HAS_SPLITTING && learnt > 0 ? max(learnt * average(absolute(path.throughput)), plain * path.relative_weight)
-                                      : plain * globals.limits.survival_boost,
-          1.0f);
+  const float probability = min(plain_survival(ray, path) * globals.limits.survival_boost, 1.0f);
   path.throughput /= probability;
   path.relative_weight /= probability;
   return u < probability;

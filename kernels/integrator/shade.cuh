@@ -27,7 +27,8 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   set_pass_flag(path, PASS_FLAG_REPLAYED, waited || !output.is_first_branch());
   const bool exiting = HAS_SUBSURFACE && ray.flags & RAY_SUBSURFACE;
   const float3 lamplight = exiting ? splat(0) : light_from_lamps(ray, path, hit.t, !waited);
-  if (!waited && output.is_first_branch()) pilot_count_ray(ray, path, hit.t, material_index);
+  if (!waited && output.is_first_branch())
+    pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_RAY : WORK_LATER_RAY);
   if (material_index == NONE) return leave_scene(ray, path, lamplight);
   if (output.is_first_branch()) film_accumulate(path, ray.flags, lamplight);
   if (ray.flags != traced.flags && transparent_depth(ray.flags) >= globals.limits.transparent) return;
@@ -74,8 +75,6 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   if (!exiting) record_surface(ray, path, point, surface, material_index);
   if (is_bake_ray(ray) && globals.bake.output == BAKE_NOTHING && !tracing_for_occlusion()) return;
   set_pass_flag(path, PASS_FLAG_REPLAYED, false);
-  const HitSplit split = HAS_SPLITTING ? output.split(traced, path, hit.t, material_index) : HitSplit{};
-  if (output.is_first_branch()) pilot_count_branches(material_index, split);
   if (!exiting) narrow_to_wavelength(path, surface);
 
   const uint volume =
@@ -83,9 +82,11 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   const uint role = caustic_role(instance);
   const Receiver receiver =
       role & CAUSTIC_RECEIVER ? of_caustics : Receiver{point.position, point.normal, surface.takes_light_from_behind};
-  const SurfaceVertex vertex = {point, surface, receiver, ray_offset, volume, role};
+  const SurfaceVertex vertex = {
+      point, surface, receiver, ray_offset, volume, role, surface.takes_light ? guide_at(point) : nullptr};
+  if (output.is_first_branch()) log_point(path, point);
   if (HAS_LIGHTS && surface.takes_light && output.is_first_branch())
-    sample_direct_light(vertex, ray, path, set + SET_LIGHT, NONE, output, HAS_BRANCHING ? split.light_bits : 0);
+    sample_direct_light(vertex, ray, path, set + SET_LIGHT, NONE, output, vertex.guide);
   if (tracing_for_occlusion() && output.is_first_branch()) sample_occlusion(vertex, ray, path, set + SET_LIGHT, output);
-  continue_path(ray, path, vertex, set, split, output);
+  continue_path(ray, path, vertex, set, output);
 }

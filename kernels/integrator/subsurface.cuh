@@ -47,7 +47,7 @@ struct SubsurfaceWalk {
   // Turns the ray into one that meets the exit from outside. Returns the exit's material, or PATH_ENDED.
   DEVICE uint exit_point(const Traversal& traversal, Ray& ray, Path& path, Hit& hit) const {
     hit = probing ? exit : traversal.hit;
-    pilot_count(path.pixel, path.bounces, WORK_STEP * (walk.steps + 1));
+    pilot_count(path.pixel, WORK_STEP * (walk.steps + 1));
     if (hit.primitive == NONE) return PATH_ENDED;
     float3 outwards = walk.direction;
     path.throughput = walk.weight;

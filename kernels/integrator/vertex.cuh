@@ -12,6 +12,7 @@ struct SurfaceVertex {
   float ray_offset;
   uint volume;  // that this surface bounds, or NONE
   uint caustic_role;
+  const GuideCell* guide = nullptr;
 
   // Transparency is sampled like one more lobe.
   DEVICE float total_importance() const { return surface.importance + fabsf(average(surface.transparency)); }

@@ -3,7 +3,6 @@
 // errors blue noise (Ahmed and Wonka 2020).
 #pragma once
 
-#include "sample/lineage.cuh"
 #include "util/globals.cuh"
 #include "util/math.cuh"
 
@@ -27,7 +26,6 @@ DEVICE float unit_float(uint bits) { return as_float(0x3f800000u | bits >> 9) - 
 
 struct SampleStream {
   uint first_index, tile_seed;
-  uint split_bits = 0;  // by which splitting has lengthened the sequence
 
   DEVICE SampleStream(uint pixel, uint sample) {
 #if HAS_BAKING
@@ -39,25 +37,14 @@ struct SampleStream {
     morton = (morton | morton << 1) & 0x00550055u;
     morton = (morton | morton >> 15) & 0xffu;
     first_index = morton << globals.sampler.sample_bits | (sample & ((1u << BRANCH_SHIFT) - 1));
-    tile_seed = mix_bits(pixel & 0x7ff0fff0u) + globals.sampler.seed;
-    if (HAS_SPLITTING) *this = split(Lineage::of(sample).bits, Lineage::of(sample).number);
-    else tile_seed += (sample >> BRANCH_SHIFT) * 0x7feb352du;
-  }
-
-  // That of one of 2^bits branches. Where all paths split alike, they take the points of a render with more samples.
-  DEVICE SampleStream split(uint bits, uint number) const {
-    SampleStream branch = *this;
-    branch.first_index = first_index << bits | number;
-    branch.tile_seed += bits * 0x7feb352du;
-    branch.split_bits += bits;
-    return branch;
+    tile_seed = mix_bits(pixel & 0x7ff0fff0u) + globals.sampler.seed + (sample >> BRANCH_SHIFT) * 0x7feb352du;
   }
 
   // The first two numbers are stratified best. Branches that differ in their `branch_bits` lowest bits take
   // consecutive points, and others independent ones.
   DEVICE float4 draw(uint set, uint branch = 0, uint branch_bits = 0) const {
     const uint seed = mix_bits(tile_seed + set * 0x9e3779b9u + (branch >> branch_bits) * 0x846ca68bu);
-    const uint bits = globals.sampler.sample_bits + TILE_INDEX_BITS + split_bits + branch_bits;
+    const uint bits = globals.sampler.sample_bits + TILE_INDEX_BITS + branch_bits;
     uint index = first_index << branch_bits | (branch & ((1u << branch_bits) - 1));
     index = reverse_bits(scramble_upwards(reverse_bits(index), seed)) & (NONE >> (32 - bits));
     // The table has the points, bits reversed, for each value of each byte of the index.

@@ -121,8 +121,8 @@ def test_the_panel_shows_what_auto_chose(scene, poster):
     assert "last render" not in text_of("branching")
     blender.render()
     assert "The last render took plain paths" in text_of("branching")
-    last_reports[scene.name].branching = AutoChoice(2, 0.6, 0.88, (("Walls", 0.7),))
-    assert all(each in text_of("branching") for each in ("every 2 samples", "60%", "70% of the branches", "Walls"))
+    last_reports[scene.name].branching = AutoChoice(0.5, 0.6, 0.88)
+    assert all(each in text_of("branching") for each in ("was guided", "50% of its", "60%", "88%"))
 
 
 def test_a_scene_without_a_camera_is_reported(scene):

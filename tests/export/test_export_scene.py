@@ -189,3 +189,16 @@ def test_cancelling_stops_the_export():
 def test_guiding_follows_cycles_switches(scene, settings, expected):
     build.set_properties(scene.cycles, settings)
     assert export().sampling.guiding_samples == expected
+
+
+def test_noise_is_held_where_things_move_before_a_still_camera_with_one_seed(scene):
+    assert not export().sampling.holds_noise
+    mover = bpy.data.objects.new("mover", None)
+    scene.collection.objects.link(mover)
+    mover.keyframe_insert("location")
+    assert export().sampling.holds_noise
+    scene.cycles.use_animated_seed = True
+    assert not export().sampling.holds_noise
+    scene.cycles.use_animated_seed = False
+    scene.camera.keyframe_insert("location")
+    assert not export().sampling.holds_noise

@@ -27,8 +27,8 @@ MAY_IMPORT = {
 # The parts of two layers, lowest first. Each imports only from itself and from those before it.
 ORDERS = {
     "engine.render": """structs chunks options report timeline source monitor memo mis branching device_cache
-        geometry accel textures film materials volumes coincidence tessellation codegen lights upload integrator guiding
-        splitting reports final diagnosis viewport tuner""",
+        geometry accel textures film materials volumes coincidence tessellation codegen lights upload integrator pilot
+        reports final diagnosis viewport tuner""",
     "engine.blender.export": """util settings images shaders geometry objects motion
         libraries cache changes incremental scene viewport bake""",
 }

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from support.pilot import pilot_small_frames
 from support.plain import Thing, ball, emission, material, placed, render, scene_of
 from support.reports import Reporter, heavy_scene, limit_for, reported, scene_bytes
 from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes.noisy import noisy_in_one_corner
-from support.splitting import split_wildly
 from warpath.engine.device.cpu import CpuDevice
 from warpath.engine.device.dry_run import DryRunDevice
 from warpath.engine.device.errors import OutOfMemoryError
@@ -207,8 +207,8 @@ def test_a_full_device_is_treated_like_a_limit(monkeypatch):
             device.zeros(np.uint8, 1, Category.FILM, "third")
 
 
-def test_auto_splits_alike_in_all_tiles(monkeypatch):
-    split_wildly(monkeypatch)
+def test_auto_guides_alike_in_all_tiles(monkeypatch):
+    pilot_small_frames(monkeypatch)
     scene = replace(noisy_in_one_corner(), film=Film(32, 128), sampling=Sampling(64))
     expected, _ = reported(scene, "cpu", scheduler="MEGAKERNEL")
     monkeypatch.setattr("warpath.engine.render.final.worker.divisions", lambda _ledger, _film, paths: [(16, paths)])

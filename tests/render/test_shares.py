@@ -7,10 +7,10 @@ from enum import Enum
 import numpy as np
 import pytest
 
+from support.pilot import pilot_small_frames
 from support.plain import render, stacked
 from support.reports import Reporter, heavy_scene, reported
 from support.scenes.noisy import noisy_in_one_corner
-from support.splitting import pilot_small_frames
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.other_gpus import other_gpus
 from warpath.engine.device.select import open_device
@@ -66,7 +66,7 @@ def assert_same_picture(picture, expected):
     np.testing.assert_allclose(picture, expected, rtol=1e-4, atol=1e-5)
 
 
-def test_subsets_and_borders_take_the_branching_of_the_whole_frame(device):
+def test_subsets_and_borders_take_the_choice_of_the_whole_frame(device):
     scene, whole, shared = noisy_in_one_corner(), Listener(), Listener()
     expected = render(scene, device, whole, OPTIONS)
     corner, beside, above = Region(0, 0, 3, 2), Region(3, 0, 21, 2), Region(0, 2, 24, 22)
@@ -74,7 +74,7 @@ def test_subsets_and_borders_take_the_branching_of_the_whole_frame(device):
     sums = RenderBuffers.zeros(scene.film)
     for subset, border in shares:
         sums.add(sample_frame(share(scene, subset, border), device, shared, OPTIONS).download())
-    assert whole.choices[0].samples_per_camera_ray > 1 and set(shared.choices) == set(whole.choices)
+    assert whole.choices[0].camera_rays < 1 and set(shared.choices) == set(whole.choices)
     assert_same_picture(stacked(sums.resolve(256)), expected)
     assert (shared.progresses[-1].samples_done, shared.progresses[-1].samples) == (235, 235)
 

@@ -11,7 +11,6 @@ from support.plain import SQUARE, Output, Thing, bsdf, emission, image_texture, 
 from support.reports import Reporter, reported
 from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes.caustic_stage import eventful_stage
-from support.splitting import BALLAST, split_wildly
 from warpath.engine.device.base import CHANNEL_TYPES
 from warpath.engine.device.ledger import MIB
 from warpath.engine.render.options import Options
@@ -142,13 +141,14 @@ def test_waiting_and_evicting_leave_the_picture_as_it_is(device, monkeypatch, in
     assert cramped.texels_read > 2 * roomy.texels_read
 
 
-def test_hits_that_split_wait_for_pages_and_for_room(device, monkeypatch):
+def test_hits_that_train_a_guide_wait_for_pages(device, monkeypatch):
     def picture(image, **tuning):
-        things = [Thing(plain.ball(), material(bsdf("Diffuse", image_texture(image))), placed(scale=5)), BALLAST]
+        things = [Thing(plain.ball(), material(bsdf("Diffuse", image_texture(image))), placed(scale=5))]
         scene = plain.scene_of(things, [lamp("POINT", (0, 0, 1), 200)], size=(8, 8), samples=64)
-        return plain.picture_of(replace(scene, branching=Branching("AUTO")), device, "SPLIT", **tuning)
+        return plain.picture_of(
+            replace(scene, sampling=replace(scene.sampling, guiding_samples=4)), device, "SPLIT", **tuning
+        )
 
-    split_wildly(monkeypatch)
     expected = picture(tiled(smooth_levels()))
     monkeypatch.setattr(page_cache, "SLAB_PAGES", 12)
     monkeypatch.setattr(page_cache.PageCache, "_may_grow", lambda cache: False)

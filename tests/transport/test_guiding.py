@@ -12,16 +12,19 @@ from support.plain import (
     bsdf,
     camera_at,
     emission,
+    lamp,
     material,
     mix,
     picture_of,
     placed,
     principled,
+    render,
     scene_of,
 )
 from support.same_paths import with_another_seed
-from warpath.engine.render.guiding import small_render, training
-from warpath.engine.render.guiding.tree import build_tree
+from warpath.engine.render.monitor import Monitor
+from warpath.engine.render.options import Options
+from warpath.engine.render.pilot import choice, guide, small_render
 from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.material import EmissionSampling
 from warpath.engine.scene.settings import Film, LightPaths, Region, Sampling
@@ -88,6 +91,57 @@ def test_subsets_and_borders_learn_the_guide_of_the_whole_frame(device, schedule
     assert np.abs(whole - picture_of(tiles(256, 0), device)).mean() > 0.01
 
 
+def test_general_kernels_guide_too(device):
+    scene = tiles(2048)
+    pair = [
+        render(each, device, Monitor(), Options(specialization="GENERAL")) for each in (scene, with_another_seed(scene))
+    ]
+    plain_mean, plain_variance = mean_and_variance(tiles(2048, 0), device)
+    assert (np.abs(by_tile(sum(pair)) / 2 - plain_mean) < 4 * np.sqrt(plain_variance) / SIDE).all()
+    assert (by_tile((pair[0] - pair[1]) ** 2) / 2 < plain_variance / 2).all()
+
+
+def floor_under(things, lamps, samples, guiding_samples=128, **light_paths):
+    """The camera sees a small floor, and nothing else."""
+    floor = Thing(SQUARE, transform=placed(scale=0.2))
+    camera = camera_at((0, 0, 0.5), half_width=0.15, orthographic=True)
+    scene = scene_of([floor, *things], lamps, camera=camera, size=(len(SURFACES) * SIDE, SIDE))
+    sampling, paths = Sampling(samples, guiding_samples=guiding_samples), LightPaths(**light_paths)
+    return replace(scene, sampling=sampling, light_paths=paths, branching=Branching("PATH"))
+
+
+@pytest.mark.parametrize("scheduler", SCHEDULERS)
+def test_photons_lead_bounces_to_a_lamp_in_a_mirror(device, monkeypatch, scheduler):
+    """It lights the floor as its mirror image would."""
+    mirror = Thing(SQUARE, material(bsdf("Glossy", Roughness=0)), placed((0.5, 0, 2), 0.5, (0, 0, -1)))
+    below, image = (lamp("AREA", (1, 0, 2 + side), 50, (0, 0, side), size=(0.05, 0.05)) for side in (-1, 1))
+    expected, _ = mean_and_variance(floor_under([], [image], 16, 0), device)
+    scene = floor_under([mirror], [below], 1024, clamp_indirect=0, filter_glossy=0)
+    monkeypatch.setattr(choice, "TRAINING_PATHS", (1 << 19, 1 << 19))
+    mean, variance = mean_and_variance(scene, device, scheduler)
+    error = np.sqrt(variance / (2 * SIDE**2))
+    assert (error < 0.01 * expected).all() and (np.abs(mean - expected) < 4 * error).all()
+    monkeypatch.setattr(guide, "PHOTON_SHARE", 0)
+    assert variance.mean() < mean_and_variance(scene, device, scheduler)[1].mean() / 5
+
+
+@pytest.mark.parametrize("light_tree", [True, False], ids=["tree", "flat"])
+@pytest.mark.parametrize("clamp", [0, 0.3], ids=["unclamped", "clamped"])
+def test_light_samples_learn_which_lamps_are_hidden(device, monkeypatch, clamp, light_tree):
+    shade = Thing(SQUARE, material(bsdf("Diffuse", (0, 0, 0))), placed((-1, 0, 1), 0.9))
+    panel = Thing(SQUARE, material(emission(strength=1)), placed((1, 1, 1), 0.1))
+    lamps = [lamp("POINT", (-2, y, 2), 400, radius=0.1) for y in (-1, 0, 1)]
+    lamps += [lamp("AREA", (1, 0, 1), 10, size=(0.2, 0.2)), lamp("POINT", (1, -1, 1), 10)]
+    scenes = (
+        floor_under([shade, panel], lamps, 200, most, clamp_direct=clamp, light_tree=light_tree) for most in (128, 0)
+    )
+    monkeypatch.setattr(choice, "TRAINING_PATHS", (1 << 16, 1 << 16))
+    (mean, variance), (plain_mean, plain_variance) = (mean_and_variance(each, device) for each in scenes)
+    error = np.sqrt((variance + plain_variance) / (2 * SIDE**2))
+    assert (error < 0.01 * plain_mean).all() and (np.abs(mean - plain_mean) < 4 * error).all()
+    assert variance.mean() < plain_variance.mean() / (1.25 if clamp else 4)  # clamped lamps differ less
+
+
 @pytest.mark.parametrize("things", [[], [Thing(SQUARE)]], ids=["no bounces", "no light"])
 def test_a_scene_with_nothing_to_learn_renders(device, things):
     picture = picture_of(replace(scene_of(things), sampling=Sampling(1, guiding_samples=1)), device)
@@ -105,22 +159,6 @@ def test_a_scene_with_nothing_to_learn_renders(device, things):
 )
 def test_training_keeps_to_its_share_of_the_paths(size, samples, most, paths):
     scene = replace(scene_of(), film=Film(*size), sampling=Sampling(samples, guiding_samples=most))
-    small = training.training_scene(scene)
+    small = choice.training_scene(scene)
     pixels = small.film.width * small.film.height
     assert pixels <= small_render.PASS_PATHS and 0.95 * paths < pixels * small.sampling.samples <= paths
-
-
-def test_the_tree_parts_the_two_sides_of_a_sheet_and_points_that_coincide_stay_together():
-    positions = np.random.default_rng(0).random((400, 3), np.float32) * np.float32([1, 1, 0])
-    normals = np.float32([[0, 0, 1], [0, 0, -1]] * 200)
-    tree = build_tree(positions, normals, 30)
-    assert tree.nodes["link"][0] & 7 == 5 and 400 / 30 < tree.is_leaf.sum() < 400 / 10
-    assert build_tree(0 * positions, 0 * normals, 30).is_leaf.tolist() == [True]
-
-
-def test_a_point_that_has_gone_elsewhere_moves_few_planes():
-    def planes(positions):
-        return set(build_tree(positions, 0 * positions, 12).nodes["split"].tolist())
-
-    positions = np.random.default_rng(0).random((4000, 3), np.float32)
-    assert len(planes(positions) ^ planes(positions[3:])) < 0.05 * len(planes(positions))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...scene.scene import Scene
-from ..branching import affords_pilot
+from ..branching import affords_pilot, is_always_guided
 from ..coincidence import with_thin_emitters
 from ..film.requirements import film_attributes
 from ..geometry.instancing import SceneInstances, place
@@ -40,8 +40,8 @@ class Analysis:
 
     @property
     def is_piloted(self) -> bool:
-        """Whether the AUTO integrator tries splitting."""
-        return Feature.PILOT in self.causes and affords_pilot(self.scene)
+        """Whether a pilot runs: to train the guide that was asked for, or to choose for the AUTO integrator."""
+        return is_always_guided(self.scene) or (Feature.GUIDING in self.causes and affords_pilot(self.scene))
 
     @staticmethod
     def of(

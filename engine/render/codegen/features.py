@@ -13,7 +13,7 @@ from ...scene.linking import has_shadow_linking
 from ...scene.scene import Scene
 from ...scene.settings import LightPaths
 from ...shading.closure import Scattering
-from ..branching import branching_of
+from ..branching import branching_of, is_always_guided
 from ..coincidence import overlapping_lamps
 from ..film.requirements import film_features
 from ..geometry.instancing import SceneInstances, geometry_features
@@ -94,7 +94,6 @@ class Feature(Enum):
     PACKED_GEOMETRY = auto()
     SHADOW_CAUSTICS = auto()
     GUIDING = auto()
-    SPLITTING = auto()
 
 
 def scene_features(
@@ -160,9 +159,9 @@ def scene_features(
         Feature.SHADOW_CAUSTICS in causes and scene.light_paths.clamp_indirect and light_trees_disagree(scene, causes)
     )
     # AUTO gets its kernels even for too few samples to use them, so that a test render compiles for the final one.
-    automatic = scene.branching.integrator == "AUTO" and not _is_tiny(placed)
-    automatic &= not causes.keys() & {Feature.VOLUMES, Feature.SHADOW_CAUSTICS}  # whose stages know of no splitting
+    automatic = scene.branching.integrator == "AUTO" and not (_is_tiny(placed) or scene.bake)
     integrator = f"the {scene.branching.integrator} integrator"
+    guided = is_always_guided(scene)
     by_settings = {
         Feature.SCATTER_VISIBILITY: (
             materials.with_volume and _scatter_visibility_differs(scene),
@@ -175,12 +174,11 @@ def scene_features(
         Feature.ARTEFACT_WATCH: (clamps_caustics or (_clamps_hard(scene.light_paths) and clamp_shows), "a clamp"),
         Feature.VECTOR_PASS: (shutter and not shutter.blurs, "the Vector pass"),
         Feature.CAMERA_MOTION: (shutter and shutter.blurs and shutter.camera_moves, "the camera"),
-        Feature.BRANCHING: (automatic or branching.integrator != "PATH", integrator),
+        Feature.BRANCHING: (branching.integrator != "PATH", integrator),
         Feature.ALL_LIGHTS: (branching.all_direct_lights or branching.all_indirect_lights, integrator),
-        Feature.PILOT: (automatic, integrator),
-        Feature.SPLITTING: (automatic, integrator),
+        Feature.PILOT: (automatic or guided, "Path Guiding" if guided else integrator),
         Feature.BAKING: (scene.bake, "baking"),
-        Feature.GUIDING: (scene.sampling.guiding_samples and not scene.bake, "Path Guiding"),
+        Feature.GUIDING: (automatic or guided, "Path Guiding" if guided else integrator),
         Feature.PACKED_GEOMETRY: (placed.packed, "the size of the geometry"),
     }
     for feature, (on, reason) in by_settings.items():

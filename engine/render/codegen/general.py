@@ -45,7 +45,7 @@ COMMON_FEATURES = {
     *(Feature.LAMPS, Feature.POINT_LAMPS, Feature.SPOT_LAMPS, Feature.AREA_LAMPS, Feature.SUN_LAMPS),
     *(Feature.BRANCHING, Feature.PILOT, Feature.ARTEFACT_WATCH, Feature.PATH_PASS_WEIGHTS, Feature.DATA_PASSES),
     *(Feature.DENOISING_PASSES, Feature.FIRST_SURFACE_FEATURES, Feature.ALBEDO_BY_LOBE_KIND, Feature.PAGED_TEXTURES),
-    Feature.SPLITTING,
+    Feature.GUIDING,
 }
 MOTION_FEATURES = {Feature.MOTION, Feature.DEFORMATION}
 # No stage has these, and a render says why it waits.
@@ -53,7 +53,6 @@ ONLY_SPECIALISED = {
     Feature.RENDER_TIME: "the Render Time pass times the specialised kernels",
     Feature.BAKING: "the general kernels do not bake",
     Feature.SHADOW_CAUSTICS: "the general kernels have no shadow caustics",
-    Feature.GUIDING: "the general kernels do not guide paths",
 }
 RARE_SCATTERING = {
     *(Scattering.SIMPLE_HAIR, Scattering.CHIANG_HAIR, Scattering.HUANG_HAIR),

@@ -75,7 +75,7 @@ QUEUE_FEATURES = {
     Feature.DENOISING_PASSES,
     Feature.VOLUMES,
     Feature.BRANCHING,
-    Feature.SPLITTING,
+    Feature.GUIDING,
     Feature.SHADOW_CAUSTICS,
 }
 SHADOW_FEATURES = PURPOSE_FEATURES | {
@@ -90,7 +90,6 @@ SHADOW_FEATURES = PURPOSE_FEATURES | {
     Feature.BAKING,
     Feature.VOLUMES,
     Feature.PILOT,
-    Feature.GUIDING,
 }
 
 
@@ -134,12 +133,11 @@ def builder_unit() -> Unit:
     return Unit("BVH build", assemble('#include "bvh/build.cu"', {}), general=True)
 
 
-def training_unit() -> Unit:
-    return Unit("training", assemble('#include "guiding/train.cu"', {}))
-
-
 def survey_unit() -> Unit:
-    return Unit("survey", assemble('#include "splitting/survey.cu"', {}), general=True)
+    """Its photons start from every kind of lamp."""
+    lamps = {Feature.POINT_LAMPS, Feature.SPOT_LAMPS, Feature.AREA_LAMPS, Feature.SUN_LAMPS, Feature.SKEWED_LAMPS}
+    headers = feature_headers(lamps, {"VOLUME_DEPTH": 0})
+    return Unit("survey", assemble('#include "pilot/survey.cu"', headers), general=True)
 
 
 def meshes_unit() -> Unit:
@@ -180,7 +178,7 @@ class ModuleWriter:
     def split(self, only: Function | None = None) -> list[Unit]:
         features, every = self.analysis.features, {*Feature}
         modules = self._numbered(self.analysis.materials.modules, only)
-        plain = every - {Feature.BRANCHING, Feature.PILOT}
+        plain = every - {Feature.BRANCHING}
         if not self.analysis.scene.branching.all_indirect_lights:
             plain.remove(Feature.ALL_LIGHTS)
         bakes = Feature.BAKING in features
@@ -191,7 +189,7 @@ class ModuleWriter:
             Feature.OWN_OCCLUSION_DISTANCE,
             Feature.RENDER_TIME,
         }
-        layout = (PATH_FEATURES if reads_paths or bakes else set()) | ({Feature.SPLITTING} if bakes else set())
+        layout = PATH_FEATURES if reads_paths or bakes else set()
         units = [
             self._unit("queue", "integrator/split/queue", QUEUE_FEATURES | (PRIMITIVE_FEATURES if bakes else set())),
             self._unit("trace", "integrator/split/trace", TRACE_FEATURES | layout),

@@ -20,7 +20,7 @@ from .coincidence import coincidence_unit
 from .diced_counts import with_diced_counts
 from .features import Feature
 from .general import general_stages, general_unit
-from .modules import ModuleWriter, builder_unit, survey_unit, training_unit
+from .modules import ModuleWriter, builder_unit, survey_unit
 from .tuning_store import TuningKey, features_text, load_winners
 
 # Of a lone object. With a floor under it, the megakernel takes 1.6 to 5 times as long as split kernels on an H200.
@@ -73,9 +73,8 @@ class Plan:
     def helper_units(self, measuring: bool = True) -> list[Unit]:
         """Those that follow no paths."""
         measure = self.writer.measure() if measuring else []
-        training = [training_unit()] if Feature.GUIDING in self.analysis.features else []
-        training += [survey_unit()] if self.analysis.is_piloted else []
-        return [builder_unit(), coincidence_unit(self.writer.stack_depth), *measure, *training, film_unit()]
+        survey = [survey_unit()] if Feature.PILOT in self.analysis.features else []
+        return [builder_unit(), coincidence_unit(self.writer.stack_depth), *measure, *survey, film_unit()]
 
     def integrator_units(self, only: Function | None = None) -> list[Unit]:
         """With `only`, as if that were the scene's one surface."""

@@ -37,7 +37,7 @@ from ..upload import sizes
 from ..upload.growing_array import SLACK
 from ..upload.memory_budget import divisions, measures_taken, set_budget, upload_within_budget
 from ..upload.sampler_tables import sampler_record
-from .frames import frame_of, launched
+from .frames import frame_of
 
 FIRST_STACK_LIMIT = 1024  # bytes a thread, with which the driver makes a context
 
@@ -70,7 +70,7 @@ class _DryRun:
         self.scene, self._pools, self._film = device.arena(), device.arena(), device.arena()
         self.build_peak = 0
         helpers = {unit.name for unit in plan.helper_units()}
-        stages = launched(plan, [each.unit for each in built if each.unit.name not in helpers])
+        stages = [each.unit for each in built if each.unit.name not in helpers]
         self._building_frame = frame_of([each.binary for each in built if each.unit.name == "BVH build"])
         self._sampling_frame = frame_of([each.binary for each in built if each.unit in stages])
         device.code_bytes = sum(len(each.binary.code) for each in built)

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from ...device.toolchain.cache import Binary
-from ...device.toolchain.compiler import Unit
 from ...device.toolchain.resources import kernel_resources
-from ..branching import branching_of
 from ..codegen.plan import Plan
 from ..monitor import Monitor
 from ..upload.memory_budget import ASSUMED_FRAME
@@ -17,11 +15,5 @@ def frame_of(binaries: Sequence[Binary]) -> int:
     return max(frames, default=ASSUMED_FRAME // 2 * bool(binaries))
 
 
-def launched(plan: Plan, units: Sequence[Unit]) -> list[Unit]:
-    """The Automatic integrator has kernels that branch even where it has too few samples to run them."""
-    branches = plan.analysis.is_piloted or branching_of(plan.analysis.scene).integrator != "PATH"
-    return [unit for unit in units if branches or unit.name != "shade_branched"]
-
-
 def sampling_frame(plan: Plan, monitor: Monitor) -> int:
-    return frame_of(plan.compile(launched(plan, plan.integrator_units()), monitor))
+    return frame_of(plan.compile(plan.integrator_units(), monitor))

@@ -15,7 +15,7 @@ from ...shading.program import compile_material
 from ..codegen.plan import Plan
 from ..monitor import Monitor
 from ..report import CostReport, MaterialCost
-from .frames import frame_of, launched
+from .frames import frame_of
 
 # Each measurement is a compilation of a few seconds.
 MOST_GRAPHS, MOST_DISSECTED, MOST_KINDS = 8, 3, 4
@@ -33,7 +33,7 @@ def surface_of(material: Material) -> Function:
 
 def material_costs(plan: Plan, card: Card, monitor: Monitor) -> CostReport | None:
     """None where the compiler makes only PTX, which has no figures."""
-    units, materials = launched(plan, plan.integrator_units()), plan.analysis.materials
+    units, materials = plan.integrator_units(), plan.analysis.materials
     binaries = plan.compile(units, monitor)
     if not all(map(kernel_resources, binaries)):
         return None

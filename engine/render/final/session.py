@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ...device.base import Device
 from ...device.errors import OutOfMemoryError
 from ...scene.scene import Scene
-from ..codegen.features import Feature
+from ..branching import is_always_guided
 from ..film.film import DeviceFilm, check_film
 from ..film.picture import Picture
 from ..film.render_buffers import RenderBuffers
@@ -59,10 +59,7 @@ def sample_frame(
     check_film(scene.film)
     first = Worker(device, scene, monitor, options)
     others = [Worker(other, scene, CancelOnlyMonitor(monitor), options) for other in other_devices]
-    if Feature.GUIDING in first.plan.analysis.features:
-        _guide([first, *others], monitor)
-    if scene.branching.integrator == "AUTO":
-        _pilot([first, *others], monitor)
+    _pilot([first, *others], monitor)
     device.activate()
     with monitor.phase(Phase.ANALYSIS), first.loaded_scene.arena:
         artefacts = ArtefactWatch(device, first.plan.analysis, first.loaded_scene.uploaded.globals)
@@ -88,22 +85,16 @@ def sample_frame(
     return SampledFrame(device, first.loaded_scene, sums)
 
 
-def _guide(workers: Sequence[Worker], monitor: Monitor) -> None:
-    with monitor.phase(Phase.SAMPLING):
-        if guide := workers[0].train_guide():
-            for worker in workers:
-                worker.follow(guide)
-
-
 def _pilot(workers: Sequence[Worker], monitor: Monitor) -> None:
-    learnt = None
-    if workers[0].plan.analysis.is_piloted:
+    analysis, learnt = workers[0].plan.analysis, None
+    if analysis.is_piloted:
         try:
             with monitor.phase(Phase.SAMPLING):
                 learnt = workers[0].run_pilot()
         except OutOfMemoryError:
-            monitor.warn("Memory is short: the Automatic integrator takes plain paths")
+            monitor.warn("Memory is short: paths are not guided")
     if learnt:
         for worker in workers:
-            worker.split_by(learnt)
-    monitor.chose(learnt.choice if learnt else AutoChoice())
+            worker.follow(learnt)
+    if analysis.scene.branching.integrator == "AUTO" and not is_always_guided(analysis.scene):
+        monitor.chose(learnt.choice if learnt else AutoChoice())

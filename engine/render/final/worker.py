@@ -1,30 +1,24 @@
 """A device that holds the scene, and samples one tile of it after another."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from ...device.base import Device
 from ...device.errors import OutOfMemoryError
-from ...device.ledger import Category
 from ...scene.scene import Scene
 from ...scene.settings import Film
 from ..film.film import DeviceFilm
 from ..film.tiles import cut_into_tiles
-from ..guiding.guide import Guide
-from ..guiding.small_render import PASS_PATHS
-from ..guiding.training import train
 from ..integrator.batches import BatchRunner, Pacer, SampleQueue
 from ..integrator.scheduler import Scheduler
 from ..monitor import Monitor
 from ..options import Options
-from ..splitting.pilot import Learnt, learn
+from ..pilot.choice import Learnt, learn
+from ..pilot.small_render import PASS_PATHS
 from ..upload.loader import loader_of
 from ..upload.memory_budget import divisions
 
 BATCH_SECONDS = 0.25
 FIRST_BATCH_PATHS = {True: 1 << 22, False: 1 << 15}  # by whether the device is a GPU
-PILOT_POOL_PATHS = 4 * PASS_PATHS  # so that a pass of the survey has room to split
 
 
 class Worker:
@@ -38,7 +32,7 @@ class Worker:
         self.pool_paths = self.plan.options.tuning.pool_paths
         self._film_arena, self._pool_arena = self.loaded_scene.film_arena.child(), self.loaded_scene.arena.child()
         self._fitted: tuple[DeviceFilm, Scheduler] | None = None  # still untouched
-        self._stride = 1
+        self._ray_share = 1.0
 
     def fit(self, film: Film) -> int:
         """The most rows that a tile can have. Tries allocating, since only the driver knows what fits."""
@@ -55,40 +49,26 @@ class Worker:
     def runner(self, film: Film, queue: SampleQueue) -> BatchRunner:
         """It lasts until the next is asked for."""
         device_film, scheduler = self._take(film)
-        paths = FIRST_BATCH_PATHS[self.device.is_gpu] // (scheduler.rays_per_path * self._stride) + 1
+        paths = FIRST_BATCH_PATHS[self.device.is_gpu] // scheduler.rays_per_path + 1
         pacer = Pacer(BATCH_SECONDS, paths, self.plan.options.tuning.batch_samples)
-        return BatchRunner(scheduler, device_film, queue, pacer, self._stride)
-
-    def train_guide(self) -> Guide | None:
-        with self._training(PASS_PATHS) as options:
-            return train(self.device, self.loaded_scene, options, self._monitor)
+        return BatchRunner(scheduler, device_film, queue, pacer, self._ray_share)
 
     def run_pilot(self) -> Learnt | None:
-        with self._training(PILOT_POOL_PATHS) as options:
-            return learn(self.device, self.loaded_scene, options, self._monitor)
-
-    def follow(self, guide: Guide) -> None:
-        self.device.activate()
-        with self.loaded_scene.arena:
-            self.loaded_scene.uploaded.globals["guiding"] = guide.upload(self.device)
-
-    def split_by(self, learnt: Learnt) -> None:
-        self.device.activate()
-        globals_, self._stride = self.loaded_scene.uploaded.globals, learnt.choice.samples_per_camera_ray
-        with self.loaded_scene.arena:
-            globals_["splitting"] = learnt.cache.upload(self.device, Category.TABLES)
-        globals_["sampler"]["sample_bits"] -= self._stride.bit_length() - 1
-
-    @contextmanager
-    def _training(self, paths: int) -> Iterator[Options]:
-        """With pools for so many paths in all, it takes less memory than sampling does."""
-        self.fit(self.plan.analysis.scene.film)
+        """With one pool that holds a pass, it takes less memory than sampling does with its usual pools."""
         self._free()
+        tuning = replace(self.plan.options.tuning, pools=1, pool_paths=min(self.pool_paths, PASS_PATHS))
         try:
             with self._pool_arena:
-                yield self._with_pool(min(self.pool_paths, paths // self.plan.options.tuning.pools))
+                return learn(self.device, self.loaded_scene, replace(self.plan.options, tuning=tuning), self._monitor)
         finally:
             self._free()
+
+    def follow(self, learnt: Learnt) -> None:
+        self.device.activate()
+        globals_, self._ray_share = self.loaded_scene.uploaded.globals, learnt.choice.camera_rays
+        with self.loaded_scene.arena:
+            globals_["guiding"] = learnt.guide.upload(self.device)
+        globals_["sampler"]["sample_bits"] -= int(1 / self._ray_share).bit_length() - 1
 
     def _take(self, film: Film) -> tuple[DeviceFilm, Scheduler]:
         fitted, self._fitted = self._fitted, None
@@ -100,12 +80,10 @@ class Worker:
         self._pool_arena.free()
         self._fitted = None
 
-    def _with_pool(self, paths: int) -> Options:
-        return replace(self.plan.options, tuning=replace(self.plan.options.tuning, pool_paths=paths))
-
     def _prepare(self, settings: Film) -> tuple[DeviceFilm, Scheduler]:
         self._free()
-        uploaded, options = self.loaded_scene.uploaded, self._with_pool(self.pool_paths)
+        uploaded, tuning = self.loaded_scene.uploaded, replace(self.plan.options.tuning, pool_paths=self.pool_paths)
+        options = replace(self.plan.options, tuning=tuning)
         with self._film_arena:
             film = self.loaded_scene.device_film(self.device, settings)
         uploaded.globals["film"] = film.record()

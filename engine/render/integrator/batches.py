@@ -3,6 +3,7 @@
 The clock only decides how the samples are grouped and which device takes them, and neither changes them.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -61,14 +62,14 @@ class Pacer:
         self.paths = min(max(fitting, least), MAX_BATCH_PATHS)
 
 
-def camera_samples(samples: range, sampling: Sampling, stride: int) -> range:
+def camera_samples(samples: range, sampling: Sampling, share: float) -> range:
     """The camera rays, by their numbers, that stand for `samples`. A subset too short to hold one still gets one."""
 
     def rays_before(sample: int) -> int:
-        return -(-sample // stride)
+        return math.ceil(sample * share)
 
     taken = sampling.taken
-    if stride > 1 and samples.start == taken.start and rays_before(taken.start) == rays_before(taken.stop):
+    if share < 1 and samples.start == taken.start and rays_before(taken.start) == rays_before(taken.stop):
         return range(sampling.samples + taken.start, sampling.samples + taken.start + 1)
     return range(rays_before(samples.start), rays_before(samples.stop))
 
@@ -77,11 +78,11 @@ class BatchRunner:
     """The loop that fills one film on one device. With adaptive sampling it has the queue to itself, from sample 0."""
 
     def __init__(
-        self, scheduler: Scheduler, film: DeviceFilm, queue: SampleQueue, pacer: Pacer, stride: int = 1
+        self, scheduler: Scheduler, film: DeviceFilm, queue: SampleQueue, pacer: Pacer, ray_share: float = 1.0
     ) -> None:
-        """A pixel takes one camera ray for every `stride` samples."""
+        """A pixel takes camera rays for `ray_share` of its samples."""
         self.device, self.film = film.device, film
-        self._scheduler, self._queue, self._pacer, self._stride = scheduler, queue, pacer, stride
+        self._scheduler, self._queue, self._pacer, self._ray_share = scheduler, queue, pacer, ray_share
         self._total = queue.left.stop
         self.pixels = film.pixels  # that still take samples
         self.traced = 0  # samples, over all pixels
@@ -117,12 +118,12 @@ class BatchRunner:
         return bool(self.in_flight)
 
     def _max_samples(self, first: int) -> int:
-        most = self._pacer.samples(self.pixels, first) * self._stride
+        most = int(self._pacer.samples(self.pixels, first) / self._ray_share)
         return max(min(most, self._next_test(first) - first), 1)
 
     def _run_batch(self) -> None:
         """Adds the samples in flight to the next strips of rows: the fewest that have the pacer's paths."""
-        samples = camera_samples(self.in_flight, self._scheduler.scene.sampling, self._stride)
+        samples = camera_samples(self.in_flight, self._scheduler.scene.sampling, self._ray_share)
         if samples:
             self._trace_strips(samples)
         if not self.place:
@@ -139,7 +140,7 @@ class BatchRunner:
             self._scheduler.run(BATCH(first_sample=first, samples=count, started=place * count, paths=end * count))
         self._pacer.update((end - place) * count, time.perf_counter() - start)
         film.count(place, end, count, first)
-        self.traced += (end - place) * count * self._stride
+        self.traced += int((end - place) * count / self._ray_share)
         self.place = end % self.pixels
 
     def _next_test(self, done: int) -> int:

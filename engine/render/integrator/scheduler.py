@@ -80,7 +80,4 @@ class Scheduler:
     def run(self, batch: NDArray[np.void]) -> None:
         """Return once the film has all of the batch."""
         self.take_over()
-        branched = (
-            self.globals["branches"]["on"] or self.globals["splitting"]["nodes"] or self.globals["pilot"]["pixels"]
-        )
-        self.stages.run(self.cursor, batch, bool(branched))
+        self.stages.run(self.cursor, batch, bool(self.globals["branches"]["on"]))

@@ -32,7 +32,6 @@ from ..structs.paths import (
     SUBSURFACE_ENTRY,
     WAITING_HIT,
 )
-from ..structs.splitting import HIT_SPLIT, LEAST_SPLITTING_POOL
 from ..textures.page_cache import PageCache
 from ..upload.kernel_set import KernelSet
 from .tracers import Stage
@@ -67,8 +66,7 @@ class PoolShape:
         pools, region = 1 if stopgap else pools, scene.film.region
         total = region.width * region.height * scene.sampling.samples * limits.paths
         wanted = min(wanted, -(-total // pools), 1 << MODULE_SHIFT)
-        shadows_a_path, splits = limits.first_shadows / limits.paths, Feature.SPLITTING in features
-        wanted = max(wanted, splits * LEAST_SPLITTING_POOL)
+        shadows_a_path = limits.first_shadows / limits.paths
         shadows = max(int(wanted * min(shadows_a_path, 1.5)), limits.first_shadows)
         paths = max(min(wanted, shadows // limits.later_shadows), limits.paths)
         path, shadow = (state(features, volume_depth(analysis, options)) for state in (path_state, shadow_state))
@@ -78,7 +76,6 @@ class PoolShape:
             "hits": (HIT.dtype.itemsize, paths),
             "hit owners": (8, paths),
             "shading order": (4, paths),
-            "splits": (HIT_SPLIT.dtype.itemsize, paths * splits),
             "shadow rays": (shadow.dtype.itemsize, shadows),
             "subsurface rays": (SUBSURFACE_ENTRY.dtype.itemsize, paths * (Feature.SUBSURFACE in features)),
             "waiting hits": (WAITING_HIT.dtype.itemsize, paths * (Feature.PAGED_TEXTURES in features)),
@@ -281,15 +278,10 @@ class Split:
             found = pool["count of caustics"]
             self.stages["caustics"][0].launch("clear_caustics", 1, found, stream=stream)
             launch("caustics", *segments, counts, pool["caustics"], found, pool["caustic chains"])
-        splits = pool["splits"]
-        if branched and splits.count:
-            queue.launch("split_hits", size // 2, size, *segments, *output[:3], waiting, splits, stream=stream)
         sorters = -(-size // SORT_CHUNK) * SORT_BLOCK
-        queue.launch("sort", sorters, counts, rays, owners, splits, order, block=SORT_BLOCK, stream=stream)
+        queue.launch("sort", sorters, counts, rays, owners, order, block=SORT_BLOCK, stream=stream)
         for module, served, block in self._shaders[branched]:
-            module.launch(
-                "shade_hits", size, served, order, *segments, *output, waiting, splits, block=block, stream=stream
-            )
+            module.launch("shade_hits", size, served, order, *segments, *output, waiting, block=block, stream=stream)
         self._tracing.shadow(pool, stream)
         launch("volume_shadow", shadows, counts)
         pool.update({"rays": pool["next rays"], "next rays": rays, "paths": pool["next paths"], "next paths": paths})

@@ -14,7 +14,7 @@ from . import (
     materials,
     optix,
     paths,
-    splitting,
+    pilot,
     subdivision,
     volumes,
 )
@@ -31,9 +31,9 @@ _SUBJECTS = (
     subdivision,
     bake,
     caustics,
+    pilot,
     guiding,
     optix,
-    splitting,
 )
 
 GLOBALS = Struct("Globals", **{name: kind for subject in _SUBJECTS for name, kind in subject.GLOBAL_FIELDS.items()})

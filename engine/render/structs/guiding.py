@@ -1,33 +1,39 @@
 """Path guiding."""
 
-import numpy as np
-
-from ...device.layout import FLOAT, FLOAT3, UINT, UINT64, Struct, Type, pointer
+from ...device.layout import FLOAT, FLOAT3, UINT, USHORT, Struct, Type, pointer
+from .pilot import CELL_NODE
 
 GUIDE_SIDE = 16  # bins along a side of the square of directions
 GUIDE_ONE = 1 << 15  # in a distribution's table
-GUIDE_LEAF = 7  # in place of an axis
-LOGGED_BOUNCES = 8
-FIXED_ONE = 1 << 20  # in the sums of training, which are integers so that their order does not matter
+GUIDED_LIGHTS = 128  # with more lamps, only the light tree chooses among them
+GUIDE_ROW = GUIDE_SIDE**2 + GUIDED_LIGHTS + 6  # sums of training for a cell: its bins, its lights and its shares
+SPOTS = 16  # in a cell
 
-# Of a k-d tree over a point's position and normal. `link` has the axis in three bits, and above them the first of two
-# children. A leaf has its cell there.
-GUIDE_NODE = Struct("GuideNode", 8, split=FLOAT, link=UINT)
-# A bounce of a training path. Its `density` is 0 if there was none that could be guided.
-LOGGED_BOUNCE = Struct("LoggedBounce", 8, position=FLOAT3, density=FLOAT, normal=FLOAT3, direction=UINT, light=UINT64)
+GUIDE_CELL = Struct(
+    "GuideCell",
+    4,
+    share=FLOAT,  # of the bounces, that are guided
+    spot_share=FLOAT,  # of those, where there are spots
+    light_share=FLOAT,  # of the choices of a light, that are guided
+    light_ends=USHORT[GUIDED_LIGHTS],
+    ends=USHORT[GUIDE_SIDE * (GUIDE_SIDE + 1)],  # of the rows of bins, and then within each
+)
+# A narrow lobe. Half of it lies where one minus the cosine to its axis is under `width`.
+SPOT = Struct("GuideSpot", 8, axis=UINT, width=FLOAT)
+SPOTS_OF_CELL = Struct("Spots", 16, center=FLOAT3, reach_squared=FLOAT, each=SPOT.type[SPOTS])
 GUIDING = Struct(
     "Guiding",
-    nodes=pointer(GUIDE_NODE),  # null until there is a guide
-    tables=pointer(Type("unsigned short", np.dtype(np.uint16), 2)),  # for each cell: of its rows, then within each
-    log=pointer(LOGGED_BOUNCE),  # null unless it trains
-    log_mask=UINT,  # the log has room for one path more than this
+    nodes=pointer(CELL_NODE),  # null unless there is a guide
+    cells=pointer(GUIDE_CELL),
+    spot_nodes=pointer(CELL_NODE),  # null unless it has spots, which have a finer tree
+    spots=pointer(SPOTS_OF_CELL),
 )
 
 GLOBAL_FIELDS: dict[str, Type | Struct] = {"guiding": GUIDING}
 CONSTANTS = {
     "GUIDE_SIDE": GUIDE_SIDE,
     "GUIDE_ONE": GUIDE_ONE,
-    "GUIDE_LEAF": GUIDE_LEAF,
-    "LOGGED_BOUNCES": LOGGED_BOUNCES,
-    "FIXED_ONE": FIXED_ONE,
+    "GUIDE_ROW": GUIDE_ROW,
+    "GUIDED_LIGHTS": GUIDED_LIGHTS,
+    "SPOTS": SPOTS,
 }

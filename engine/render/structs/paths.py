@@ -77,7 +77,7 @@ PATH = Struct(
     throughput=FLOAT3,
     scatter_pdf=FLOAT,
     pixel=UINT,  # x | y << 16, in the whole frame
-    sample=UINT,  # with the number of its branch, or its Lineage, from BRANCH_SHIFT up
+    sample=UINT,  # with the number of its branch from BRANCH_SHIFT up
     bounces=UINT,
     origin_normal=UINT,
     lowest_pdf=FLOAT,  # a short ray scatters no more, and may have its length here
@@ -119,7 +119,6 @@ POOL_COUNTS = Struct(
     shadows=UINT,
     next_walks=UINT,
     next_waits=UINT,
-    extra_places=UINT,  # that the hits which split have asked for
     # The cursors of its persistent kernels.
     traced=UINT,
     walked=UINT,

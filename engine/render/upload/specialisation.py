@@ -113,8 +113,7 @@ class Specialisation:
         return None if fits else "the general kernels do not fit in memory beside the scene"
 
     def _request_specialised(self, plan: Plan) -> ModuleRequest:
-        """The quick ones come first. Those that branch come last, since only the pilot may need them."""
-        return self._request(sorted(plan.integrator_units(), key=lambda unit: unit.name == "shade_branched"))
+        return self._request(plan.integrator_units())
 
     def _start_specialised(self) -> None:
         if self._specialised:

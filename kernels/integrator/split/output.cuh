@@ -3,7 +3,6 @@
 
 #include "caustics/roles.cuh"
 #include "integrator/queued.cuh"
-#include "splitting/choice.cuh"
 
 DEVICE uint reserve(uint* queue_length, [[maybe_unused]] uint capacity) {
   const uint place = atomic_add(queue_length, 1);
@@ -19,13 +18,11 @@ struct QueueOutput {
   PathState* paths;
   Shadow* shadows;
   SubsurfaceEntry* entries;
-  const HitSplit* chosen = nullptr;
   const Caustic* next_caustic = nullptr;
   bool waits = false;
 
   DEVICE void wait() { waits = true; }
   DEVICE bool is_first_branch() const { return true; }
-  DEVICE HitSplit split(const Ray&, const Path&, float, uint) const { return is_splitting() ? *chosen : HitSplit{}; }
   DEVICE void set_branch_count(uint) const {}
   DEVICE bool runs_branch(uint) const { return true; }
   DEVICE void push_shadow_ray(const Shadow& shadow) const {

@@ -1,11 +1,8 @@
-// The split scheduler's bookkeeping. A round is plan, generate, trace, subsurface, volume, resume, caustics,
-// split_hits, sort, shade and shadow; the counts that pass from one to the next stay on the device.
-#include "integrator/split/output.cuh"
+// The split scheduler's bookkeeping. A round is plan, generate, trace, subsurface, volume, resume, caustics, sort,
+// shade and shadow; the counts that pass from one to the next stay on the device.
+#include "integrator/queued.cuh"
 #include "integrator/start.cuh"
-#include "splitting/room.cuh"
 #include "util/parallel.cuh"
-
-constexpr uint FRESH_PATH_PLACES = 3;  // that a new path is given, if it may split
 
 DEVICE uint excess(uint value, uint over) { return value - min(value, over); }
 
@@ -17,11 +14,7 @@ KERNEL plan(Batch* batch, uint capacity, uint shadow_capacity, uint limit, uint 
   const Branches& branches = globals.branches;
   const uint survivors = counts->survivors, branch_roots = counts->branch_roots, others = survivors - branch_roots;
   CHECK(survivors <= capacity && counts->branch_roots <= survivors);
-  // Hits that split are taken to want as many places as in the last round.
-  const uint for_paths =
-      is_splitting()
-          ? excess(min(limit, room_for_lineage(0, capacity)), others + counts->extra_places) / FRESH_PATH_PLACES
-          : excess(limit, others) / branches.max_paths;
+  const uint for_paths = excess(limit, others) / branches.max_paths;
   const uint for_shadows = excess(shadow_limit, others * branches.later_shadows) / branches.first_shadows;
   const uint room = max(excess(min(for_paths, for_shadows), branch_roots), uint(limit && !survivors));
   const uint first = batch->started < batch->paths ? atomic_add(&batch->started, room) : batch->paths;
@@ -65,36 +58,19 @@ KERNEL resume(const PoolCounts* counts, const WaitingHit* waiting, Hit* hits, ui
   }
 }
 
-// Chooses how each hit splits, and sends those that find no room for it on to the next round.
-KERNEL split_hits(uint capacity, const Ray* rays, const PathState* paths, const Hit* hits, uint2* owners,
-                  PoolCounts* counts, Ray* next_rays, PathState* next_paths, WaitingHit* waiting, HitSplit* splits) {
-  for (const uint index : grid_range(counts->live)) {
-    const Ray ray = read_only(rays[index]);
-    const uint2 owner = owners[index];
-    splits[index] = choose_split(ray, queued(paths, index), hits[index].t, owner.y);
-    if (reserve_places(splits[index], queued(paths, index), capacity, counts)) continue;
-    const uint next = QueueOutput{counts, next_rays, next_paths}.push_ray(ray, load(paths, index));
-    if (ray.flags & RAY_WAITING)
-      waiting[reserve(&counts->next_waits, counts->capacity)] = {hits[index], owner.x, owner.y, next};
-    owners[index].y = PATH_ENDED;
-  }
-}
-
 // Orders each chunk of paths by material: a warp then shades one material, and still reads from nearby memory.
-// Hits that branch come apart from the rest, those with two branches from those with more, and go to the modules from
-// BRANCHED_MODULES on. So does everything during the pilot, which spares the plain modules its code.
-KERNEL sort(const PoolCounts* counts, const Ray* rays, const uint2* owners, const HitSplit* splits, uint* order) {
-  SHARED uint sizes[3 * SORT_KEYS], places[3 * SORT_KEYS];
-  const bool branches = HAS_BRANCHING && globals.branches.on, splitting = is_splitting();
-  const bool pilot = HAS_SPLITTING && globals.pilot.pixels;
-  const uint keys = (splitting ? 3 : branches ? 2 : 1) * SORT_KEYS;
+// branch roots come apart from the rest, and go to the modules from BRANCHED_MODULES on.
+KERNEL sort(const PoolCounts* counts, const Ray* rays, const uint2* owners, uint* order) {
+  SHARED uint sizes[2 * SORT_KEYS], places[2 * SORT_KEYS];
+  const bool branches = HAS_BRANCHING && globals.branches.on;
+  const uint keys = branches ? 2 * SORT_KEYS : SORT_KEYS;
   const auto key_and_module = [&](uint path) -> uint2 {
     const uint index = owners[path].y;
-    if (index >= PATH_PAUSED) return {0, index == PATH_ENDED ? NONE : pilot * BRANCHED_MODULES};
-    const uint width = splitting ? min(widest_bits(splits[path]), 2u) : branches && rays[path].flags & RAY_CAMERA;
+    if (index >= PATH_PAUSED) return {0, index == PATH_ENDED ? NONE : 0};
+    const uint is_root = branches && rays[path].flags & RAY_CAMERA;
     const Material& material = globals.materials[CHECKED_INDEX(index, globals.material_count)];
-    return {read_only(material.sort_key) + width * SORT_KEYS,
-            read_only(material.module) + (width || pilot) * BRANCHED_MODULES};
+    return {read_only(material.sort_key) + is_root * SORT_KEYS,
+            read_only(material.module) + is_root * BRANCHED_MODULES};
   };
   for (uint first = block_index() * SORT_CHUNK; first < counts->live; first += block_count() * SORT_CHUNK) {
     const uint count = min(SORT_CHUNK, counts->live - first);

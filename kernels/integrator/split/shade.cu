@@ -14,7 +14,7 @@ DEVICE bool serves(Modules own, uint module) { return module == own; }
 // An owner is a hit's instance and material.
 KERNEL shade_hits(Modules modules, const uint* order, const Ray* rays, const PathState* paths, const Hit* hits,
                   const uint2* owners, PoolCounts* counts, Ray* next_rays, PathState* next_paths, Shadow* shadows,
-                  SubsurfaceEntry* entries, WaitingHit* waiting, const HitSplit* splits) {
+                  SubsurfaceEntry* entries, WaitingHit* waiting) {
   take_rows(counts->pool);
   for (const uint place : items(counts->live)) {
     if (GENERAL) block_barrier();  // its code is too long for the cache, unless all warps go through it together
@@ -23,7 +23,7 @@ KERNEL shade_hits(Modules modules, const uint* order, const Ray* rays, const Pat
     if (!serves(modules, ordered >> MODULE_SHIFT)) continue;
     const uint2 owner = read_only(owners[index]);
     const Stopwatch stopwatch = Stopwatch::start();
-    QueueOutput output = {counts, next_rays, next_paths, shadows, entries, splits + index};
+    QueueOutput output = {counts, next_rays, next_paths, shadows, entries};
 #if MAY_HAVE_SHADOW_CAUSTICS
     output.next_caustic = paths[index].caustics.first;
 #endif

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from support.pilot import BALLAST
 from support.plain import (
     SQUARE,
     Thing,
@@ -17,7 +18,6 @@ from support.plain import (
     subsurface,
 )
 from support.scenes import gallery
-from support.splitting import BALLAST
 from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.geometry import Visibility
 from warpath.engine.scene.image import Image

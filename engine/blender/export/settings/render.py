@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ....render.monitor import RenderError
@@ -93,7 +94,23 @@ def export_sampling(scene: Any, view_layer: Any) -> Sampling:
             seed = (seed + hash_pair(int(scene.frame_subframe * 2**31), cycles["seed"])) % 2**32
     guided, on_surfaces, training = cycles_settings(scene, _GUIDING_DEFAULTS).values()
     guiding_samples = (training or samples) if guided and on_surfaces else 0
-    return Sampling(samples=samples, seed=seed, time_limit=cycles["time_limit"], guiding_samples=guiding_samples)
+    holds_noise = not cycles["use_animated_seed"] and _is_locked_off_shot(scene)
+    return Sampling(
+        samples=samples,
+        seed=seed,
+        time_limit=cycles["time_limit"],
+        guiding_samples=guiding_samples,
+        holds_noise=holds_noise,
+    )
+
+
+def _is_locked_off_shot(scene: Any) -> bool:
+    """Whether things may move before a camera that cannot."""
+    camera = scene.camera
+    if not camera or scene.frame_end == scene.frame_start:
+        return False
+    moves = scene.rigidbody_world or bpy.data.cache_files or any(each.users for each in bpy.data.actions)
+    return bool(moves and not (camera.animation_data or camera.parent or camera.constraints))
 
 
 def export_light_paths(scene: Any) -> LightPaths:

@@ -1,4 +1,4 @@
-"""The AUTO integrator: the plain picture with less noise for less work, or else plain paths."""
+"""The AUTO integrator: the plain picture with less noise for no more work, or else plain paths."""
 
 import itertools
 from dataclasses import replace
@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from support.compare import assert_same, differing_cells
+from support.pilot import BALLAST, pilot_small_frames
 from support.plain import (
     SCHEDULERS,
     SQUARE,
@@ -25,19 +26,18 @@ from support.plain import (
     scene_of,
     subsurface,
 )
-from support.same_paths import assert_same_paths, with_another_seed
+from support.same_paths import with_another_seed
 from support.scenes import gallery
 from support.scenes.noisy import noisy_in_one_corner
-from support.splitting import BALLAST, pilot_small_frames, split_wildly
 from warpath.engine.device.errors import OutOfMemoryError
 from warpath.engine.render.codegen.plan import analyse
 from warpath.engine.render.final import worker
 from warpath.engine.render.integrator.batches import camera_samples
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
+from warpath.engine.render.pilot import choice as pilot
+from warpath.engine.render.pilot.trials import Trial, trial_scene
 from warpath.engine.render.report import AutoChoice
-from warpath.engine.render.splitting import pilot
-from warpath.engine.render.splitting.trials import trial_scene
 from warpath.engine.scene.branching import Branching
 from warpath.engine.scene.settings import Adaptive, Film, LightPaths, Sampling
 
@@ -78,56 +78,56 @@ def eventful_room(samples, clamp=0.0):
     return replace(scene, branching=AUTO, film=Film(16, 16, passes=passes("DENOISING_ALBEDO", "DIFFUSE_INDIRECT")))
 
 
+def guided(scene):
+    return replace(scene, sampling=replace(scene.sampling, guiding_samples=128))
+
+
 @pytest.mark.parametrize("scheduler", SCHEDULERS)
-def test_a_glowing_furnace_has_its_radiance_however_its_paths_split(device, monkeypatch, scheduler):
-    """Walls that emit 1 and reflect 0.75 are as bright as 4."""
-    split_wildly(monkeypatch)
+def test_a_glowing_furnace_has_its_radiance_however_it_is_guided(device, scheduler):
+    """Walls that emit 1 and reflect 0.75 are as bright as 4. So little training leaves a guide full of noise."""
     walls = material(mix(0.25, bsdf("Diffuse"), emission(strength=4)))
     paths = LightPaths(*[200] * 6, clamp_indirect=0)
-    scene = scene_of([Thing(ball(smooth=False), walls, placed(scale=5)), BALLAST], samples=512, light_paths=paths)
-    picture = picture_of(replace(scene, branching=AUTO), device, scheduler)[..., 0]
+    scene = scene_of([Thing(ball(smooth=False), walls, placed(scale=5))], samples=256, light_paths=paths)
+    picture = picture_of(guided(scene), device, scheduler)[..., 0]
     error = picture.std() / np.sqrt(picture.size)
     assert 0 < error < 0.01 and abs(picture.mean() - 4) < 4 * error
 
 
 @pytest.mark.parametrize("clamp", [0, 0.2], ids=["unclamped", "clamped"])
-def test_any_counts_converge_to_the_plain_picture(device, monkeypatch, clamp):
-    split_wildly(monkeypatch)
-    split, plain = (pair(eventful_room(512, clamp), device, each) for each in (AUTO, PATH))
-    assert_same(split[..., :4], plain[..., :4])
-    np.testing.assert_allclose(split.mean((0, 1, 2)), plain.mean((0, 1, 2)), rtol=0.01)
+def test_guided_paths_converge_to_the_plain_picture(device, clamp):
+    steered, plain = (pair(each(eventful_room(512, clamp)), device, AUTO) for each in (guided, replace))
+    assert_same(steered[..., :4], plain[..., :4])
+    np.testing.assert_allclose(steered.mean((0, 1, 2)), plain.mean((0, 1, 2)), rtol=0.01)
     assert bool(differing_cells(pair(eventful_room(64), device, AUTO)[..., :4], plain[..., :4])) == bool(clamp)
 
 
-def test_schedulers_pools_and_general_kernels_take_the_same_paths(device, monkeypatch):
-    split_wildly(monkeypatch)
-    scene = eventful_room(64)
-    expected, reseeded = pair(scene, device, AUTO)
-    roomy, cramped = (picture_of(scene, device, "SPLIT", pool_paths=paths) for paths in (1 << 15, 64))
-    np.testing.assert_allclose(cramped, roomy, rtol=1e-4, atol=1e-5)
-    assert_same_paths(roomy, expected, reseeded)
-    assert_same_paths(render(scene, device, Monitor(), Options(specialization="GENERAL")), expected, reseeded)
-
-
-def test_it_learns_where_the_noise_is_and_pays_out_of_the_samples(device, monkeypatch):
+@pytest.mark.parametrize(
+    "options",
+    [Options("MEGAKERNEL"), Options("SPLIT"), Options(specialization="GENERAL")],
+    ids=["MEGAKERNEL", "SPLIT", "GENERAL"],
+)
+def test_it_guides_where_that_lowers_the_noise_and_pays_out_of_the_samples(device, monkeypatch, options):
     pilot_small_frames(monkeypatch)
     scene, monitor = noisy_in_one_corner(), Listener()
     counted = replace(scene, film=replace(scene.film, passes=passes("SAMPLE_COUNT")))
-    split, plain = pair(counted, device, AUTO, monitor=monitor), pair(scene, device, PATH)
-    choice, with_other_seed = monitor.choices
-    assert choice == with_other_seed and choice.work < 1 and choice.materials[0][0] == "rough"
-    assert choice.samples_per_camera_ray > 1 and (split[..., 4] * choice.samples_per_camera_ray == 1).all()
-    assert split[..., 0].var(0).mean() < 0.7 * plain[..., 0].var(0).mean()
-    assert_same(split[..., :4], plain, block=8)
+    steered = np.stack([render(each, device, monitor, options) for each in (counted, with_another_seed(counted))])
+    plain, (choice, with_other_seed) = pair(scene, device, PATH), monitor.choices
+    assert choice == with_other_seed and choice.work <= 1 and choice.camera_rays < 1
+    np.testing.assert_allclose(steered[..., 4], choice.camera_rays, rtol=1e-6)
+    assert steered[..., 0].var(0).mean() < 0.7 * plain[..., 0].var(0).mean()
+    assert_same(steered[..., :4], plain, block=8)
 
 
-def test_every_kind_of_kernel_learns_the_same(device, monkeypatch):
+@pytest.mark.parametrize("share", pilot.RAY_SHARES)
+def test_guided_pixels_stop_at_the_noise_threshold(device, monkeypatch, share):
     pilot_small_frames(monkeypatch)
-    scene, monitor = noisy_in_one_corner(), Listener()
-    expected, reseeded = pair(scene, device, AUTO, monitor=monitor)
-    for options in (Options("SPLIT"), Options(specialization="GENERAL")):
-        assert_same_paths(render(scene, device, monitor, options), expected, reseeded)
-    assert AutoChoice() not in monitor.choices
+    monkeypatch.setattr(pilot, "within_time", lambda _: AutoChoice(share))
+    scene = noisy_in_one_corner()
+    film = replace(scene.film, adaptive=Adaptive(0.02), passes=passes("SAMPLE_COUNT"))
+    steered = pair(replace(scene, film=film, sampling=Sampling(1024)), device, AUTO)
+    rays = steered[..., 4] * 1024
+    assert rays.min() < 64 and 4 * rays.min() < rays.max() <= 1024 * share and not (rays % 4).any()
+    assert_same(steered[..., :4], pair(scene, device, PATH), block=8)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_every_kind_of_kernel_learns_the_same(device, monkeypatch):
     ],
     ids=["no hits", "no light", "only edges"],
 )
-def test_where_splitting_cannot_pay_the_picture_is_paths(device, monkeypatch, things, world):
+def test_where_guiding_cannot_pay_the_picture_is_paths(device, monkeypatch, things, world):
     pilot_small_frames(monkeypatch)
     scene, monitor = scene_of([*things, BALLAST], world=material(emission(strength=world)), samples=64), Listener()
     picture = picture_of(replace(scene, branching=AUTO), device, monitor=monitor)
@@ -147,12 +147,11 @@ def test_where_splitting_cannot_pay_the_picture_is_paths(device, monkeypatch, th
     np.testing.assert_allclose(picture, picture_of(scene, device), rtol=1e-4, atol=1e-5)
 
 
-def test_a_frame_of_little_work_ends_the_pilot_early(device, monkeypatch):
-    least, monitor = pilot.LEAST_WORK, Listener()
+def test_a_scene_in_direct_light_ends_the_pilot_after_one_pass(device, monkeypatch):
     pilot_small_frames(monkeypatch)
-    monkeypatch.setattr(pilot, "LEAST_WORK", least)
     monkeypatch.setattr(pilot, "Trials", None)
-    picture_of(noisy_in_one_corner(), device, monitor=monitor)
+    scene, monitor = scene_of([Thing(SQUARE), BALLAST], [lamp("POINT", (0, 0, 2), 100)], samples=64), Listener()
+    assert picture_of(replace(scene, branching=AUTO), device, monitor=monitor)[..., :3].any()
     assert monitor.choices == [AutoChoice()]
 
 
@@ -164,26 +163,27 @@ def test_a_pilot_that_does_not_fit_costs_no_picture(device, monkeypatch):
     monkeypatch.setattr(worker, "learn", learn)
     monitor = Listener()
     assert picture_of(noisy_in_one_corner(), device, monitor=monitor)[..., :3].any()
-    assert monitor.choices == [AutoChoice()] and "plain paths" in monitor.warnings[0]
+    assert monitor.choices == [AutoChoice()] and "not guided" in monitor.warnings[0]
 
 
 @pytest.mark.parametrize(
     ("things", "film", "samples", "expected"),
     [
-        ([BALLAST], Film(1920, 1080), 1024, True),
-        ([BALLAST], Film(1920, 1080), 512, False),
+        ([BALLAST], Film(1920, 1080), 128, True),
+        ([BALLAST], Film(1280, 720), 128, False),
         ([BALLAST], Film(960, 540), 4096, True),
         ([BALLAST], Film(960, 540, adaptive=Adaptive()), 4096, False),
         ([BALLAST], Film(7680, 4320), 32, False),
-        ([BALLAST], Film(1920, 1080), 1 << 17, False),
+        ([BALLAST], Film(1280, 720, adaptive=Adaptive()), 4096, True),
         ([Thing(SQUARE)], Film(1920, 1080), 1024, False),
-        ([BALLAST, Thing(gallery.BALL, material(None, fog()))], Film(1920, 1080), 1024, False),
+        ([BALLAST, Thing(gallery.BALL, material(None, fog()))], Film(1920, 1080), 1024, True),
     ],
 )
 def test_only_a_long_render_has_a_pilot(things, film, samples, expected):
     scene = replace(scene_of(things, samples=samples), film=film, branching=AUTO)
     assert analyse(scene, Options(), Monitor()).is_piloted == expected
-    assert not analyse(replace(scene, sampling=Sampling(samples, time_limit=5)), Options(), Monitor()).is_piloted
+    for sampling in (Sampling(samples, time_limit=5), Sampling(samples, holds_noise=True)):
+        assert not analyse(replace(scene, sampling=sampling), Options(), Monitor()).is_piloted
 
 
 @pytest.mark.parametrize(
@@ -195,14 +195,39 @@ def test_a_trial_comes_as_near_to_the_frames_samples_as_its_paths_allow(samples,
     assert 0.95 * paths < 2 * small.film.width * small.film.height * expected <= paths
 
 
-def test_a_trial_must_be_clearly_better_and_neither_noisier_nor_dearer_than_plain_paths():
-    assert pilot.pays(AutoChoice(4, 0.6, 0.6))
-    assert not any(pilot.pays(AutoChoice(4, *each)) for each in ((0.95, 0.6), (1.05, 0.3), (0.3, 0.8)))
+@pytest.mark.parametrize(
+    ("variance", "work", "share"),
+    [
+        (0.8, 0.9, 0.75),
+        (0.2, 0.9, 0.5),
+        (0.6, 1.2, 0.5),
+        (0.2, 2, 0.25),
+        (1.2, 0.5, None),
+        (0.8, 1.2, None),
+        (0.01, 4, None),
+    ],
+)
+def test_a_guided_frame_is_neither_noisier_nor_dearer_than_plain_paths(variance, work, share):
+    choice = pilot.within_time(AutoChoice(0.75, variance, work))
+    assert (choice and choice.camera_rays) == share
 
 
+@pytest.mark.parametrize(
+    ("overall", "calm", "gains"),
+    [(5, 0.2, True), (0.2, 5, True), (0.9, 0.9, True), (0.8, 1.3, False), (1.3, 0.8, False)],
+)
+def test_only_a_large_gain_by_one_measure_outweighs_a_loss_by_the_other(overall, calm, gains):
+    assert (Trial(overall, calm, 1).variance_over(Trial(1, 1, 1)) < 1) == gains
+
+
+@pytest.mark.parametrize("share", pilot.RAY_SHARES)
 @pytest.mark.parametrize("cuts", [(0, 64), (0, 3, 4, 30, 64), (0, 5, 6, 9, 64)])
-def test_subsets_share_the_camera_rays_out_and_none_goes_without(cuts):
+def test_subsets_share_the_camera_rays_out_and_none_goes_without(cuts, share):
     subsets = [Sampling(64, subset=range(*each)) for each in itertools.pairwise(cuts)]
-    rays = [[ray for at in each.taken for ray in camera_samples(range(at, at + 1), each, 4)] for each in subsets]
+    rays = [[ray for at in each.taken for ray in camera_samples(range(at, at + 1), each, share)] for each in subsets]
     every = [ray for each in rays for ray in each]
-    assert all(rays) and len(set(every)) == len(every) and [ray for ray in every if ray < 64] == list(range(16))
+    assert (
+        all(rays)
+        and len(set(every)) == len(every)
+        and [ray for ray in every if ray < 64] == list(range(int(64 * share)))
+    )

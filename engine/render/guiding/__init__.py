@@ -1,1 +1,0 @@
-"""Path guiding: learns where light is found, before a frame is sampled."""

@@ -1,1 +1,0 @@
-"""Learnt roulette and splitting: the AUTO integrator."""
