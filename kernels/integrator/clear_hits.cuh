@@ -7,7 +7,7 @@
 #include "integrator/roulette.cuh"
 #include "integrator/trace.cuh"
 #include "light/in_view.cuh"
-#include "splitting/pilot.cuh"
+#include "pilot/log.cuh"
 
 constexpr uint MAX_CLEAR_HITS = 8;  // of one search. A further one counts as a hit, and is shaded
 
@@ -26,7 +26,7 @@ struct SkippingFilter : PathFilter {
     count = room = 0;
     if (!HAS_CLEAR_SKIPPING || ray.flags & (RAY_LAST_SURFACE | RAY_WAITING | RAY_SUBSURFACE) || is_pilot()) return;
     // The first sample writes the depth of every surface that it sees.
-    if (HAS_DATA_PASSES && ray.flags & RAY_SEES_FILM && is_first_path(path)) return;
+    if (HAS_DATA_PASSES && ray.flags & RAY_SEES_FILM && !path.sample) return;
     const uint limit = globals.limits.transparent;
     room = min(limit - min(transparent_depth(ray.flags), limit), MAX_CLEAR_HITS);
   }

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from support.pilot import BALLAST, pilot_small_frames
 from support.plain import (
     SCHEDULERS,
     SQUARE,
@@ -26,7 +27,6 @@ from support.plain import (
     soup,
 )
 from support.probes.probe import Probe
-from support.splitting import BALLAST, split_wildly
 from warpath.engine.render.codegen.analysis import Analysis
 from warpath.engine.render.codegen.features import Feature
 from warpath.engine.render.monitor import Monitor
@@ -127,8 +127,8 @@ def share_that_differs(picture, expected):
 @pytest.mark.parametrize("scheduler", SCHEDULERS)
 def test_masks_change_no_path(device, scheduler, monkeypatch):
     scenes = [hedge(transparent_bounces=limit) for limit in (0, 3, 8, 64)]
-    scenes[2] = replace(scenes[2], sampling=replace(scenes[2].sampling, samples=64))  # so that paths split
-    split_wildly(monkeypatch, stride=8)
+    scenes[2] = replace(scenes[2], sampling=replace(scenes[2].sampling, samples=64, guiding_samples=16))
+    pilot_small_frames(monkeypatch)
 
     def render(scene):
         return picture_of(scene, device, scheduler, flatten_triangles=20)

@@ -15,7 +15,7 @@ from . import (
     opacity,
     optix,
     paths,
-    splitting,
+    pilot,
     subdivision,
     volumes,
 )
@@ -32,9 +32,9 @@ _SUBJECTS = (
     subdivision,
     bake,
     caustics,
+    pilot,
     guiding,
     optix,
-    splitting,
     opacity,
 )
 
