@@ -53,9 +53,11 @@ def check_count(count: int, name: str) -> None:
 
 
 def composed(outer: Floats, inner: Floats) -> Floats:
-    product = outer[..., :3] @ inner
-    product[..., 3] += outer[..., 3]
-    return product
+    """Not by `@`, which takes a lock of BLAS's for each small matrix, and so gets slower with each thread."""
+    left, right = (np.ascontiguousarray(each.transpose(1, 2, 0)) for each in (outer, inner))
+    product = left[:, :1] * right[0] + left[:, 1:2] * right[1] + left[:, 2:3] * right[2]
+    product[:, 3] += left[:, 3]
+    return np.asarray(product.transpose(2, 0, 1))
 
 
 class Expander:
