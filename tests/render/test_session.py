@@ -131,8 +131,7 @@ def test_a_tree_deeper_than_the_usual_stack_gets_a_deeper_one(device, monkeypatc
     shells, glow = soup(gallery.nested_shells()), material(emission(gallery.POSITION))
     scene = scene_of([Thing(shells, glow), Thing(shells, glow, placed(facing=(1, 2, 3)))], size=(8, 8))
     shared = picture_of(scene, device, flatten_triangles=0)
-    (source,) = set(traced)
-    assert int(re.search(r"#define STACK_DEPTH (\d+)", source)[1]) > DEFAULT_STACK_DEPTH
+    assert int(re.search(r"#define STACK_DEPTH (\d+)", traced[-1])[1]) > DEFAULT_STACK_DEPTH
     assert_same_paths(shared, picture_of(scene, device), picture_of(with_another_seed(scene), device))
 
 

@@ -68,7 +68,7 @@ TRACE_FEATURES = PRIMITIVE_FEATURES | {
 }
 # The trace kernel needs these only to take paths through clear hits.
 SKIPPING_FEATURES = PATH_FEATURES | {
-    *(Feature.CLEAR_SKIPPING, Feature.PILOT, Feature.DATA_PASSES),
+    *(Feature.CLEAR_SKIPPING, Feature.PILOT, Feature.DATA_PASSES, Feature.SUBSURFACE),
     *(Feature.POINT_LAMPS, Feature.SPOT_LAMPS, Feature.AREA_LAMPS, Feature.SKEWED_LAMPS),
 }
 QUEUE_FEATURES = {

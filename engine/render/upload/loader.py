@@ -68,6 +68,7 @@ class SceneLoader:
         self._memo = Memo()
         self._has_room = persistent
         self._kernels: KernelSet | None = None
+        self._stack_depth = 0  # of the last scene's kernels
 
     def unload(self) -> None:
         """Frees all that the next scene cannot use."""
@@ -84,14 +85,14 @@ class SceneLoader:
         scene = self._finished(scene, monitor, options)
         with monitor.phase(Phase.ANALYSIS):
             plan = plan_render(scene, Target.of(device), monitor, options, self._memo)
-            plan = compacted(plan, device, monitor, self._memo, self._has_room)
+            plan = compacted(plan, device, monitor, self._memo, self._has_room).for_stack_depth(self._stack_depth)
         device.compiler = plan.compiler
         with ExitStack() as on_failure:
             with monitor.phase(Phase.UPLOAD):
                 if self._persistent:
                     self.unload()
             with monitor.phase(Phase.COMPILE):
-                choice = Specialisation(self.modules, plan, monitor, on_failure)
+                choice = Specialisation(self.modules, plan, monitor, on_failure, is_first=not self._stack_depth)
                 plan = choice.plan
                 if self._kernels:
                     self._kernels.abandon()
@@ -103,6 +104,7 @@ class SceneLoader:
                 uploaded = self._upload(upload, plan.analysis.placed.packed, monitor)
             with monitor.phase(Phase.COMPILE):
                 plan, finder = self._deep_enough(plan, uploaded.stack_depth, helpers, monitor)
+                self._stack_depth = plan.writer.stack_depth
             with monitor.phase(Phase.BUILD):
                 warn_of_coincident_surfaces(device, finder, plan.analysis, uploaded.globals, monitor)
             with monitor.phase(Phase.COMPILE):

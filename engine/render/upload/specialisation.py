@@ -32,12 +32,13 @@ def prepare_in_background(compiler: Compiler) -> None:
 class Specialisation:
     """The choice for one scene. If `on_failure` is closed, it stops compiling."""
 
-    def __init__(self, store: ModuleStore, plan: Plan, monitor: Monitor, on_failure: ExitStack) -> None:
+    def __init__(self, store: ModuleStore, plan: Plan, monitor: Monitor, on_failure: ExitStack, is_first: bool) -> None:
+        """After the first scene of a device, `plan` has the stack that the last one needed."""
         self._store, self.plan, self._monitor, self._on_failure = store, plan, monitor, on_failure
         self._device: Device = store.device
         self._mode = plan.options.specialization
         self._specialised = None if self._mode == "GENERAL" else self._request_specialised(plan)
-        if self._specialised and self._specialised.left:
+        if is_first and self._specialised and self._specialised.left:
             self._take_a_cached_deeper_stack()
         general_measure = self._general_measure()
         self._helpers = self._request(self.plan.helper_units(measuring=not general_measure))
