@@ -29,5 +29,5 @@ def test_a_check_covers_all_layers_and_spares_the_render_and_its_advice_can_be_u
     assert done.returncode == 0 and "Traceback" not in log, log
     results = json.loads((tmp_path / "results.json").read_text())
     assert results["layers"] == ["ViewLayer", "Second"] and results["kept the render"]
-    assert results["advice"] == ["image size", "costly node", "equal meshes"]
+    assert results["advice"] == ["image size", "equal meshes", "costly node"]
     assert results["applied"] > 0 == results["undone"]
