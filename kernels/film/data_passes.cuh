@@ -37,12 +37,14 @@ DEVICE bool is_opaque_enough(const Surface& surface) {
 }
 
 DEVICE void describe_surface(const PathState& path, const ShadingPoint& point, const Surface& surface, uint material) {
+  if (!HAS_AVERAGED_DATA_PASSES && path.sample) return;
   const Film& film = globals.film;
   const float2 material_ids = read_only(globals.ids.materials[material]);
   const float3 seen = transform_point(globals.camera.to_camera, point.position);
   const float3 opacity = opacity_of(surface);
   set_point_passes(path, camera_is_panoramic() ? length(seen) : -seen.z, point.position,
                    instance_values(point.instance, globals.ids.index_slot).x, material_ids.x);
+  if (!HAS_AVERAGED_DATA_PASSES) return;
 
   if (!(pass_weights_of(path).flags & PASS_FLAG_DESCRIBED) && is_opaque_enough(surface)) {
     add_to_pass(PASS_NORMAL, path.pixel, mean_lobe_normal(point, surface) * path.relative_weight);

@@ -44,14 +44,14 @@ struct GuidableLobes {
 // Null where paths are not guided.
 DEVICE const GuideCell* guide_at(const ShadingPoint& point) {
   const Guiding& guiding = globals.guiding;
-  if (!HAS_GUIDING || !guiding.nodes || on_curve(point)) return nullptr;
+  if (!HAS_PILOT || !guiding.nodes || on_curve(point)) return nullptr;
   return guiding.cells + find_cell(guiding.nodes, point.position, point.geometric_normal);
 }
 
 // Samples the lobe `chosen`, which may become another. The sample has no direction if the path ends.
 DEVICE LobeSample sample_guided(const GuideCell* cell, Path& path, const ShadingPoint& point, const Surface& surface,
                                 uint& chosen, float3 u) {
-  const bool guidable = HAS_GUIDING && (cell || is_survey()) && is_guidable(surface.lobes[chosen]) && !on_curve(point);
+  const bool guidable = HAS_PILOT && (cell || is_survey()) && is_guidable(surface.lobes[chosen]) && !on_curve(point);
   if (!guidable) log_unguidable_bounce(path);
   const float share = guidable && cell ? cell->share : 0;
   const Spots* spots = share > 0 ? spots_at(globals.guiding, point.position, point.geometric_normal) : nullptr;

@@ -109,6 +109,7 @@ DEVICE void sample_direct_light(const Vertex& vertex, const Ray& ray, const Path
   const SampleStream stream(path.pixel, path.sample);
   const bool is_root = is_branch_root(ray), several = is_root && index == NONE;
   const bool all = HAS_ALL_LIGHTS && (is_root ? branches.all_direct : branches.all_indirect);
+  const GuideCell* cell = HAS_SHADOW_CAUSTICS || all ? nullptr : guide;  // the caustics stage must draw the same light
   NO_UNROLL for (uint slot = 0; slot < (all ? globals.lights.lamp_count + 2 : 1); slot++) {
     const LightSlot light = all ? light_slot(slot) : LightSlot{0, 1};
     const uint samples = several ? light.samples : all ? min(light.samples, 1u) : 1;
@@ -118,12 +119,11 @@ DEVICE void sample_direct_light(const Vertex& vertex, const Ray& ray, const Path
           stream.draw(set + (slot << 16), branch, is_root ? branch_bits(several ? samples : branches.volume) : 0);
       LightChoice choice = {light.link, 1};
       float share = 1.0f / samples;
-      if (HAS_GUIDING && !HAS_SHADOW_CAUSTICS && guide && !all) {  // the caustics stage must draw the same light
-        const GuidedChoice guided = choose_guided_light(*guide, vertex.receiver, path, u.z);
-        choice = guided.of_tree;
-        share *= choice.pmf / guided.pmf;
-      } else if (!light.link) {
-        choice = choose_light(vertex.receiver, u.z, all ? LINK_TRIANGLES : LINK_FLAGS);
+      if (!light.link) {
+        const GuidedChoice chosen =
+            choose_guided_light(cell, vertex.receiver, path, u.z, all ? LINK_TRIANGLES : LINK_FLAGS);
+        choice = chosen.of_tree;
+        if (cell) share *= choice.pmf / chosen.pmf;
       }
       if (!choice.link) continue;
       if (all || weighs_by_flat_chances(bounce_total(path.bounces))) {

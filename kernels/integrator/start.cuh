@@ -16,7 +16,7 @@ DEVICE void start_photon(Ray& ray, Path& path) {
 
 DEVICE void start_state(const Batch& batch, uint index, Ray& ray, PathState& path) {
   start_batch_path(batch, index, ray, path);
-  if (HAS_GUIDING && globals.pilot.photons) start_photon(ray, path);
+  if (HAS_PILOT && globals.pilot.photons) start_photon(ray, path);
   if (HAS_BAKING) aim_at_texel(ray, path);
   set_pass_weights(path, {0, uint(pack_shares<FEATURE_WEIGHT_BITS>(splat(HAS_DENOISING_PASSES))), 0});
 #if MAY_HAVE_SHADOW_CAUSTICS

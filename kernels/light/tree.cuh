@@ -59,10 +59,14 @@ struct LightChoice {
 // Fills in the importance of the siblings from `first` on, and returns the sum.
 DEVICE float weigh_lights(uint first, const Receiver& receiver, uint kinds, float (&importance)[LIGHT_TREE_WIDTH]) {
   float total = 0;
-  UNROLL for (uint i = 0; i < LIGHT_TREE_WIDTH; i++) {
+  NO_UNROLL for (uint i = 0; i < LIGHT_TREE_WIDTH; i++) {
     const LightNode node = read_only(globals.lights.nodes[first + i]);
     if (!node.link) break;
-    if (node.link & kinds) total += importance[i] = light_importance(node, receiver);
+    if (!(node.link & kinds)) continue;
+    const float own = light_importance(node, receiver);
+    total += own;
+    UNROLL for (uint place = 0; place < LIGHT_TREE_WIDTH; place++)  // so that the array stays in registers
+      importance[place] = place == i ? own : importance[place];
   }
   return total;
 }

@@ -31,7 +31,8 @@ def flags_of(scene):
     [
         ({"adaptive": Adaptive(), "passes": passes("SAMPLE_COUNT", "SHADOW_CATCHER")}, ""),
         ({"passes": passes("DENOISING_ALBEDO")}, "DENOISING_PASSES PATH_PASS_WEIGHTS"),
-        ({"passes": passes("DEPTH", "CRYPTO_ASSET")}, "DATA_PASSES PATH_PASS_WEIGHTS"),
+        ({"passes": passes("DEPTH", "CRYPTO_ASSET")}, "AVERAGED_DATA_PASSES DATA_PASSES PATH_PASS_WEIGHTS"),
+        ({"passes": passes("DEPTH", "OBJECT_INDEX")}, "DATA_PASSES PATH_PASS_WEIGHTS"),
         ({"passes": passes("GLOSSY_DIRECT")}, "LIGHT_PASSES COLOR_PASSES PATH_PASS_WEIGHTS SHADOW_PASS_WEIGHTS"),
         ({"passes": passes("OCCLUSION")}, "OCCLUSION_PASS"),
         ({"occlusion": Occlusion(bounces=1)}, "SHORT_RAYS"),

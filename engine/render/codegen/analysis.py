@@ -41,7 +41,7 @@ class Analysis:
     @property
     def is_piloted(self) -> bool:
         """Whether a pilot runs: to train the guide that was asked for, or to choose for the AUTO integrator."""
-        return is_always_guided(self.scene) or (Feature.GUIDING in self.causes and affords_pilot(self.scene))
+        return is_always_guided(self.scene) or (Feature.PILOT in self.causes and affords_pilot(self.scene))
 
     @staticmethod
     def of(

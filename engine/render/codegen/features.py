@@ -94,9 +94,9 @@ class Feature(Enum):
     PAGED_TEXTURES = auto()
     PACKED_GEOMETRY = auto()
     SHADOW_CAUSTICS = auto()
-    GUIDING = auto()
     OPACITY_MASKS = auto()
     CLEAR_SKIPPING = auto()
+    AVERAGED_DATA_PASSES = auto()
 
 
 def scene_features(
@@ -182,7 +182,6 @@ def scene_features(
         Feature.ALL_LIGHTS: (branching.all_direct_lights or branching.all_indirect_lights, integrator),
         Feature.PILOT: (automatic or guided, "Path Guiding" if guided else integrator),
         Feature.BAKING: (scene.bake, "baking"),
-        Feature.GUIDING: (automatic or guided, "Path Guiding" if guided else integrator),
         Feature.PACKED_GEOMETRY: (placed.packed, "the size of the geometry"),
     }
     for feature, (on, reason) in by_settings.items():

@@ -45,7 +45,7 @@ COMMON_FEATURES = {
     *(Feature.LAMPS, Feature.POINT_LAMPS, Feature.SPOT_LAMPS, Feature.AREA_LAMPS, Feature.SUN_LAMPS),
     *(Feature.BRANCHING, Feature.PILOT, Feature.ARTEFACT_WATCH, Feature.PATH_PASS_WEIGHTS, Feature.DATA_PASSES),
     *(Feature.DENOISING_PASSES, Feature.FIRST_SURFACE_FEATURES, Feature.ALBEDO_BY_LOBE_KIND, Feature.PAGED_TEXTURES),
-    *(Feature.GUIDING, Feature.OPACITY_MASKS, Feature.CLEAR_SKIPPING),
+    *(Feature.AVERAGED_DATA_PASSES, Feature.OPACITY_MASKS, Feature.CLEAR_SKIPPING),
 }
 MOTION_FEATURES = {Feature.MOTION, Feature.DEFORMATION}
 # No stage has these, and a render says why it waits.

@@ -80,7 +80,7 @@ QUEUE_FEATURES = {
     Feature.DENOISING_PASSES,
     Feature.VOLUMES,
     Feature.BRANCHING,
-    Feature.GUIDING,
+    Feature.PILOT,
     Feature.SHADOW_CAUSTICS,
 }
 SHADOW_FEATURES = PURPOSE_FEATURES | {

@@ -13,7 +13,12 @@ from ..options import BLOCK_SIZES, LaunchConfig
 
 FORMAT_VERSION = 1
 # The names that features have in this format, where they differ. One without a name has no part in a key.
-_STORED_NAMES = {"PATH_PASS_WEIGHTS": "PATH_TALLY", "SHADOW_PASS_WEIGHTS": "SHADOW_TALLY", "WORLD_VOLUME": ""}
+_STORED_NAMES = {
+    "PATH_PASS_WEIGHTS": "PATH_TALLY",
+    "SHADOW_PASS_WEIGHTS": "SHADOW_TALLY",
+    "WORLD_VOLUME": "",
+    "AVERAGED_DATA_PASSES": "",
+}
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ DEPENDENTS = {
     Feature.MOTION: {Feature.DEFORMATION},
     Feature.LINKING: {Feature.SHADOW_LINKING},
     Feature.BRANCHING: {Feature.ALL_LIGHTS},
-    Feature.PILOT: {Feature.GUIDING},
+    Feature.DATA_PASSES: {Feature.AVERAGED_DATA_PASSES},
     Feature.VOLUMES: {Feature.VARYING_VOLUMES, Feature.WORLD_VOLUME, Feature.VOLUME_FLOW},
     Feature.SHADOW_PASS_WEIGHTS: _OF_SHADOW_WEIGHTS,
     Feature.PATH_PASS_WEIGHTS: _OF_SHADOW_WEIGHTS,
