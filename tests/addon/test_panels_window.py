@@ -29,5 +29,6 @@ def test_a_check_covers_all_layers_and_spares_the_render_and_its_advice_can_be_u
     assert done.returncode == 0 and "Traceback" not in log, log
     results = json.loads((tmp_path / "results.json").read_text())
     assert results["layers"] == ["ViewLayer", "Second"] and results["kept the render"]
-    assert results["advice"] == ["image size", "equal meshes", "costly node"]
+    assert results["advice"].keys() == {"image size", "equal meshes", "costly node"}
+    assert list(results["advice"].values()) == sorted(results["advice"].values(), reverse=True)
     assert results["applied"] > 0 == results["undone"]

@@ -94,7 +94,7 @@ def steps():
     bpy.context.preferences.addons["warpath"].preferences.card = "RTX 4090"
     yield from run(bpy.ops.warpath.estimate_memory, "INVOKE_DEFAULT")
     check = last_reports[scene.name].check
-    results.update(layers=list(check.layers), advice=[each.kind for each in check.advice])
+    results.update(layers=list(check.layers), advice={each.kind: each.gain for each in check.advice})
     results["kept the render"] = result_pixels() == rendered
     yield from run(bpy.ops.warpath.save_report, filepath=str(folder / "report.json"))
     yield from show_only("memory", "largest", "memory_details")
