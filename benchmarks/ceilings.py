@@ -33,10 +33,10 @@ def ray_rates(dump: Path) -> list[float]:
     rates: list[float] = []
     run_round = Split.run_round
 
-    def timed_round(split: Split, cursor: Any, pool: dict[str, Any], stream: int, branched: bool) -> None:
+    def timed_round(split: Split, cursor: Any, pool: dict[str, Any], stream: int) -> None:
         trace = split.stages["trace"][0]
         before = trace.seconds().get("trace", 0)
-        run_round(split, cursor, pool, stream, branched)
+        run_round(split, cursor, pool, stream)
         seconds = trace.seconds()["trace"] - before
         rates.append(split.device.download(pool["counts"])["live"][0] / max(seconds, 1e-9))
 

@@ -15,8 +15,7 @@ import numpy as np
 runpy.run_path(str(Path(__file__).resolve().parents[1] / "cli/race/bootstrap.py"))["import_package"]()
 
 from warpath.benchmarks.yardstick import render
-
-DARK = 0.01  # added to a squared brightness
+from warpath.engine.render.pilot.survey import DARK
 
 
 def error(picture: np.ndarray, references: np.ndarray) -> float:

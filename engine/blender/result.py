@@ -28,9 +28,7 @@ def touch_passes(engine: Any, layer_name: str, view_name: str) -> Iterator[bool]
     """
     result = engine.get_result()
     width, height, passes = result.resolution_x, result.resolution_y, len(result.layers[layer_name].passes)
-    strip_rows = max(STRIP_PIXELS // 2 // passes // width, 1)
-    for row in range(0, height, strip_rows):
-        rows = min(strip_rows, height - row)
+    for row, rows in _strips(width, height, STRIP_PIXELS // 2 // passes):
         engine.end_result(engine.begin_result(0, row, width, rows, layer=layer_name, view=view_name))
         yield True
 
@@ -42,9 +40,7 @@ def write_passes(
     present = {each.name for each in engine.get_result().layers[layer_name].passes}
     passes = {name: sources[name]() for name in present if name in sources}
     height, width = passes["Combined"].shape[:2]
-    strip_rows = max(STRIP_PIXELS // width, 1)
-    for row in range(0, height, strip_rows):
-        rows = min(strip_rows, height - row)
+    for row, rows in _strips(width, height, STRIP_PIXELS):
         result = engine.begin_result(0, row, width, rows, layer=layer_name, view=view_name)
         try:
             for render_pass in result.layers[0].passes:
@@ -53,3 +49,9 @@ def write_passes(
                     render_pass.rect.foreach_set(strip.reshape(-1))
         finally:
             engine.end_result(result)
+
+
+def _strips(width: int, height: int, pixels: int) -> Iterator[tuple[int, int]]:
+    """The first row of each, and its number of rows."""
+    rows = max(pixels // width, 1)
+    return ((row, min(rows, height - row)) for row in range(0, height, rows))

@@ -19,7 +19,7 @@ class Megakernel:
         self.device, self.module, self.block = device, module, block
         self.pacer = LaunchPacer(device.probe_threads // min(rays_per_path, MAX_THINNING) or ALL_PATHS, ALL_PATHS)
 
-    def run(self, cursor: Buffer, batch: NDArray[np.void], branched: bool) -> None:
+    def run(self, cursor: Buffer, batch: NDArray[np.void]) -> None:
         def launch(paths: range) -> int:
             part = batch.copy()
             part["started"], part["paths"] = paths.start, paths.stop

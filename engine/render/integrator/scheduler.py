@@ -45,7 +45,14 @@ class Scheduler:
         kernels.take_over(monitor)
         shape = PoolShape.of(analysis, options, device.is_gpu, stopgap=kernels.ends_on_megakernel)
         self.stages: Megakernel | Split = self._megakernel() or Split(
-            device, kernels, shape, options, self.globals["general"], uploaded.pages, monitor
+            device,
+            kernels,
+            shape,
+            options,
+            self.globals["general"],
+            uploaded.pages,
+            monitor,
+            bool(self.globals["branches"]["on"]),
         )
         self.set_globals()
 
@@ -80,4 +87,4 @@ class Scheduler:
     def run(self, batch: NDArray[np.void]) -> None:
         """Return once the film has all of the batch."""
         self.take_over()
-        self.stages.run(self.cursor, batch, bool(self.globals["branches"]["on"]))
+        self.stages.run(self.cursor, batch)

@@ -129,10 +129,11 @@ class Split:
         general: NDArray[np.void],
         pages: PageCache | None,
         monitor: Monitor,
+        branches: bool,
     ) -> None:
         """`general` is that member of the globals, which is filled in if general kernels are to run."""
         self.device, self.shape, self._kernels, self._options = device, shape, kernels, options
-        self._pages, self._monitor = pages, monitor
+        self._pages, self._monitor, self._branches = pages, monitor, branches
         self._general_buffers: list[Buffer] = []
         if kernels.is_general and kernels.record is not None:
             general[:] = kernels.record
@@ -164,15 +165,13 @@ class Split:
             self._general_buffers = []
         stands_in = np.zeros(1 << 32 - MODULE_SHIFT, np.uint8)
         stands_in[: 2 * BRANCHED_MODULES] = not kernels.specialised("shade")
-        self._shaders: list[list[tuple[Module, Argument, int]]] = []  # without branching, and with it
-        launches: list[tuple[Module, Argument, int]] = []
-        for name, first in (("shade", 0), ("shade_branched", BRANCHED_MODULES)):
+        self._shaders: list[tuple[Module, Argument, int]] = []
+        for name, first in (("shade", 0), ("shade_branched", BRANCHED_MODULES))[: 1 + self._branches]:
             for number, module in enumerate(kernels.specialised(name), first):
                 stands_in[number] = module is None
-                launches += [(module, number, self._options.block(name))] if module else []
-            general = kernels.general("shade") if stands_in[: first + BRANCHED_MODULES].any() else None
-            stand_in = [(general, self._general_buffers[0], general_block("shade"))] if general else []
-            self._shaders.append(launches + stand_in)
+                self._shaders += [(module, number, self._options.block(name))] if module else []
+        if stands_in.any() and (general := kernels.general("shade")):
+            self._shaders.append((general, self._general_buffers[0], general_block("shade")))
         if self._general_buffers:
             self.device.write(self._general_buffers[0], stands_in)
 
@@ -192,15 +191,15 @@ class Split:
     def close(self) -> None:
         self.device.free(*self._general_buffers, *(buffer for pool in self.pools for buffer in pool.values()))
 
-    def run(self, cursor: Buffer, batch: NDArray[np.void], branched: bool) -> None:
+    def run(self, cursor: Buffer, batch: NDArray[np.void]) -> None:
         start, left = time.perf_counter(), batch
         self.device.write(cursor, batch)
         self.limit, self.scatter = self.shape.paths, (0, 0, 0)
         if self._must_probe(batch):
             self.scatter = _scatter(range(int(batch["started"][0]), int(batch["paths"][0])))
-            self.limit = self._probe(cursor, branched)
+            self.limit = self._probe(cursor)
             left = self.device.download(cursor)
-        self._drain(cursor, left, branched)
+        self._drain(cursor, left)
         seconds = time.perf_counter() - start
         self.forecast.record(batch, seconds)
         self._tracing.finish_batch(seconds)
@@ -209,31 +208,31 @@ class Split:
         is_short = self.forecast.most_seconds(batch) < SAFE_BATCH_SECONDS
         return 0 < self.device.probe_threads < self.shape.paths and not is_short
 
-    def _probe(self, cursor: Buffer, branched: bool) -> int:
+    def _probe(self, cursor: Buffer) -> int:
         """The most paths that a pool may hold. The probe's paths run side by side, so the dearest sets a round's time.
 
         That is taken for all, since dear paths tend to live long and gather in a pool.
         """
         probed, most = self.device.probe_threads, self.shape.paths
         if not self._is_warm:  # the driver reserves stack at a kernel's first launch
-            self._timed_round(cursor, 0, branched)
+            self._timed_round(cursor, 0)
             self._is_warm = True
-        longest, survivors = self._timed_round(cursor, probed, branched)
+        longest, survivors = self._timed_round(cursor, probed)
         while survivors / probed * most > probed:  # late bounces may cost most, unless too few paths reach them
-            seconds, survivors = self._timed_round(cursor, 0, branched)
+            seconds, survivors = self._timed_round(cursor, 0)
             longest = max(longest, seconds)
         return min(max(int(probed * ROUND_SECONDS / longest), probed), most)
 
-    def _timed_round(self, cursor: Buffer, limit: int, branched: bool) -> tuple[float, int]:
+    def _timed_round(self, cursor: Buffer, limit: int) -> tuple[float, int]:
         """The seconds and the survivors of one round of the first pool."""
         start, self.limit = time.perf_counter(), limit
-        self.run_round(cursor, self.pools[0], 1, branched)
+        self.run_round(cursor, self.pools[0], 1)
         survivors = int(self.device.download(self.pools[0]["counts"])["survivors"][0])
         seconds = time.perf_counter() - start
         self._serve_pages()
         return seconds, survivors
 
-    def _drain(self, cursor: Buffer, batch: NDArray[np.void], branched: bool) -> None:
+    def _drain(self, cursor: Buffer, batch: NDArray[np.void]) -> None:
         while True:
             waiting = int(batch["paths"][0]) - int(batch["started"][0])
             if waiting <= 0 and not any(self.device.download(pool["counts"])["survivors"][0] for pool in self.pools):
@@ -242,7 +241,7 @@ class Split:
             needed = 0 if self._pages else waiting // (self.shape.pools * self.shape.paths)
             for _ in range(max(needed, ROUNDS_BETWEEN_CHECKS)):
                 for stream, pool in enumerate(self.pools, 1):
-                    self.run_round(cursor, pool, stream, branched)
+                    self.run_round(cursor, pool, stream)
             use_wait(self.device, self._monitor)
             batch = self.device.download(cursor)
             has_other_work = batch["started"][0] < batch["paths"][0]
@@ -253,7 +252,7 @@ class Split:
         if self._pages and any(self.device.download(it["counts"])["next_waits"][0] > tolerated for it in self.pools):
             self._pages.serve()
 
-    def run_round(self, cursor: Buffer, pool: dict[str, Buffer], stream: int, branched: bool) -> None:
+    def run_round(self, cursor: Buffer, pool: dict[str, Buffer], stream: int) -> None:
         def launch(name: str, *arguments: Argument) -> None:
             if name in self.stages:
                 module, threads, block = self.stages[name]
@@ -282,7 +281,7 @@ class Split:
             launch("caustics", *segments, counts, pool["caustics"], found, pool["caustic chains"])
         sorters = -(-size // SORT_CHUNK) * SORT_BLOCK
         queue.launch("sort", sorters, counts, rays, owners, order, block=SORT_BLOCK, stream=stream)
-        for module, served, block in self._shaders[branched]:
+        for module, served, block in self._shaders:
             module.launch("shade_hits", size, served, order, *segments, *output, waiting, block=block, stream=stream)
         self._tracing.shadow(pool, stream)
         launch("volume_shadow", shadows, counts)
