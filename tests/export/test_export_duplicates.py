@@ -4,6 +4,7 @@ import bpy
 import pytest
 
 from support import build
+from support.exporting import in_a_render
 from support.nodes import emission, node
 from warpath.engine.blender.export.geometry.cage import Cage
 from warpath.engine.blender.export.geometry.deduplicate import MeshDeduplicator
@@ -12,26 +13,6 @@ from warpath.engine.render.monitor import Monitor
 from warpath.engine.scene.equality import same
 
 pytestmark = pytest.mark.usefixtures("scene")
-
-
-def in_a_render(read):
-    """Only a render engine is given a render's depsgraph."""
-    found = []
-
-    class Reader(bpy.types.RenderEngine):
-        bl_idname = bl_label = "READER"
-
-        def render(self, depsgraph):
-            found.append(read(depsgraph))
-
-    build.camera()
-    bpy.utils.register_class(Reader)
-    try:
-        bpy.context.scene.render.engine = Reader.bl_idname
-        bpy.ops.render.render()
-    finally:
-        bpy.utils.unregister_class(Reader)
-    return found[0]
 
 
 def subdivided(name):

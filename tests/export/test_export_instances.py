@@ -1,16 +1,26 @@
 """Instances are read in bulk, and come out as Blender's own iterator gives them."""
 
+from functools import partial
+
 import bpy
 import numpy as np
 import pytest
 
 from support import build
-from support.exporting import geometry_nodes, hidden_collection, instance_of
-from support.nodes import node
-from warpath.engine.blender.export.objects import items as reading
+from support.exporting import geometry_nodes, hidden_collection, in_a_render, instance_of
+from support.nodes import connect, emission, node
+from warpath.engine.blender.export.geometry import library
+from warpath.engine.blender.export.objects import direct, items, iterated, unique_ids
+from warpath.engine.blender.export.objects.reading import read_items
+from warpath.engine.blender.export.scene import export_scene
+from warpath.engine.blender.export.viewport import ViewportExport
+from warpath.engine.render.chunks import in_chunks
 from warpath.engine.render.monitor import Monitor
+from warpath.engine.scene.equality import same
 
 needs_geometry_sets = pytest.mark.skipif(bpy.app.version < (4, 5), reason="Blender has no bulk read")
+needs_the_direct_read = pytest.mark.skipif(bpy.app.version[:2] not in direct.TESTED_VERSIONS, reason="not in use here")
+pytestmark = pytest.mark.usefixtures("scene")
 
 
 def geometry(kind, *arguments, **keywords):
@@ -23,8 +33,8 @@ def scattered(shown, side, pick=False):
     return geometry("InstanceOnPoints", points, Instance=shown, Pick_Instance=pick, Rotation=turn, Scale=turn)
 
 
-def holder(shown):
-    return geometry_nodes(build.cube(location=(1, 2, 3), rotation=(0.3, 0.2, 0.1), scale=(1, 2, -1)), shown)
+def holder(shown, material=None):
+    return geometry_nodes(build.cube(material, location=(1, 2, 3), rotation=(0.3, 0.2, 0.1), scale=(1, 2, -1)), shown)
 
 
 def figure():
@@ -37,7 +47,7 @@ def figure():
 
 
 def meshes_on_points():
-    holder(lambda own: geometry("JoinGeometry", scattered(own, 40)))
+    return holder(lambda own: scattered(own, 40))
 
 
 def objects_on_points():
@@ -68,6 +78,196 @@ def many_collection_instances():
         instance_of(inner, (index, 0, 0), (0, 0, index))
 
 
+def on_points(model):
+    return holder(lambda _: scattered(geometry("ObjectInfo", model, True)["Geometry"], 40))
+
+
+def joined(*parts):
+    def link(made):
+        for part in parts:
+            connect(made.id_data, part, made.inputs[0])
+
+    return geometry("JoinGeometry", configure=link)
+
+
+def painted(shown, color):
+    return geometry("SetMaterial", shown, Material=emission(color))
+
+
+def with_one_id():
+    holder(lambda own: geometry("SetID", scattered(own, 40), ID=node("FunctionNodeInputInt", integer=-7)))
+
+
+def with_ids_that_blender_would_draw():
+    """The second instance's first draw is the third one's own id."""
+    with_one_id()
+    ids = [item.persistent_id[1] for item in bpy.context.evaluated_depsgraph_get().object_instances if item.is_instance]
+    index, shown = geometry("InputIndex"), geometry("MeshCube")
+    is_third = node("FunctionNodeCompare", index, 2, data_type="INT", operation="EQUAL")
+    holder(
+        lambda _: geometry("SetID", scattered(shown, 3), ID=geometry("Switch", is_third, -7, ids[1], input_type="INT"))
+    )
+
+
+def repeats_within_repeats():
+    def numbered(shown, count):
+        return geometry("SetID", shown, ID=node("Math", geometry("InputIndex"), count, operation="MODULO"))
+
+    holder(lambda own: numbered(scattered(numbered(scattered(own, 25), 300), 2), 3))
+
+
+def meshes_beside_instances():
+    def shown(own):
+        return joined(own, scattered(joined(geometry("MeshCone"), scattered(geometry("MeshIcoSphere"), 3)), 14))
+
+    holder(shown)
+
+
+def picked_meshes_of_which_some_are_unused():
+    def shown(own):
+        parts = [own, geometry("MeshCone"), geometry("MeshIcoSphere"), geometry("MeshLine", 0), geometry("MeshCircle")]
+        choice = joined(*(geometry("GeometryToInstance", part) for part in parts))
+        points, index = (
+            geometry("MeshGrid", 5, 7, 50, 50),
+            node("Math", geometry("InputIndex"), -2, operation="MULTIPLY"),
+        )
+        index = node("Math", index, 8, operation="FLOORED_MODULO")
+        return geometry("InstanceOnPoints", points, Instance=choice, Pick_Instance=True, Instance_Index=index)
+
+    holder(shown)
+
+
+def the_geometry_of_one_object_twice():
+    model = build.sphere(emission(node("ObjectInfo")["Random"]), segments=4)
+    model.modifiers.new("Smooth", "SUBSURF")
+    model.hide_render = True
+    for _ in range(2):
+        holder(lambda _: scattered(geometry("ObjectInfo", model)["Geometry"], 30))
+
+
+def lamps_on_points():
+    on_points(build.light("SPOT"))
+
+
+def instancers_on_points():
+    on_points(holder(lambda own: joined(own, scattered(geometry("MeshCone"), 2))))
+    on_points(instance_of(figure(), (1, 2, 3), (3, 2, 1)))
+
+
+def hidden_instancers_on_points():
+    for switch in ("hide_render", "hide_viewport"):
+        for model in (holder(lambda own: joined(own, scattered(own, 2))), instance_of(figure())):
+            setattr(model, switch, True)
+            on_points(model)
+
+
+def hidden_things_in_collections():
+    outer = figure()
+    for switch in ("hide_render", "hide_viewport"):
+        shared, single = build.cube(), build.cube()
+        setattr(single, switch, True)
+        outer.children.link(child := hidden_collection(shared, build.cube()))
+        child.children.link(hidden_collection(build.plane()))
+        setattr(child, switch, True)
+        outer.children.link(hidden_collection(single, instance_of(None)))
+        outer.objects.link(shared)
+    holder(lambda _: scattered(geometry("CollectionInfo", outer), 20))
+    instance_of(outer, (4, 0, 0))
+
+
+def hidden_things_in_the_scene():
+    meshes_on_points()
+    meshes_on_points().hide_render = True
+    meshes_on_points().hide_viewport = True
+    meshes_on_points().hide_set(True)
+    meshes_on_points().visible_shadow = False
+    meshes_on_points().modifiers[0].show_render = False
+    bpy.context.scene.collection.children.link(excluded := hidden_collection(meshes_on_points()))
+    bpy.context.view_layer.layer_collection.children[excluded.name].exclude = True
+
+
+def a_background_scene():
+    background = bpy.context.scene.background_set = bpy.data.scenes.new("Background")
+    background.collection.children.link(hidden_collection(meshes_on_points(), build.cube()))
+    objects_on_points()
+
+
+def slots_of_the_object():
+    for count in (1, 4):
+        made = holder(lambda _: scattered(painted(painted(geometry("MeshCone"), (1, 0, 0)), (0, 1, 0)), 30))
+        for _ in range(count):
+            made.data.materials.append(emission((0, 0, 1)))
+        for slot, material in zip(list(made.material_slots)[::-1], (emission((1, 1, 0)), None, None), strict=False):
+            slot.link, slot.material = "OBJECT", material
+
+
+def a_material_override():
+    slots_of_the_object()
+    bpy.context.view_layer.material_override = emission(node("TexCoord")["Generated"])
+
+
+def attributes_of_meshes_and_instances():
+    def attribute(name, kind):
+        return node("Attribute", attribute_name=name, attribute_type=kind)["Vector"]
+
+    color = node("VectorMath", attribute("inner", "GEOMETRY"), attribute("outer", "INSTANCER"))
+    color = node("VectorMath", node("VectorMath", color, attribute("own", "OBJECT")), node("TexCoord")["UV"])
+
+    def stored(shown, name, domain):
+        return geometry("StoreNamedAttribute", shown, Name=name, Value=geometry("InputIndex"), domain=domain)
+
+    made = holder(
+        lambda own: stored(scattered(stored(own, "inner", "POINT"), 40), "outer", "INSTANCE"), emission(color)
+    )
+    made.data["own"] = 0.5
+
+
+def an_instancer_that_hides_itself():
+    objects_on_points()
+    made = meshes_on_points()
+    made.show_instancer_for_render = made.show_instancer_for_viewport = False
+
+
+def vertex_instancers():
+    meshes_on_points().parent = parent = build.plane()
+    parent.instance_type = "VERTS"
+    objects_on_points()
+
+
+def text_and_metaballs():
+    meshes_on_points()
+    build.add_object(bpy.data.curves.new("Text", "FONT")).data.body = "a"
+    build.add_object(bpy.data.metaballs.new("Ball")).data.elements.new()
+
+
+def curves_and_points_on_points():
+    holder(lambda _: scattered(joined(geometry("CurvePrimitiveLine"), geometry("Points", 3)), 30))
+
+
+def a_flat_instancer_on_points():
+    model = holder(lambda own: scattered(own, 2))
+    model.scale.z = 0
+    on_points(model)
+
+
+def vertex_groups_on_points():
+    meshes_on_points().vertex_groups.new().add([0], 0.5, "REPLACE")
+
+
+def a_large_mesh_in_many_references():
+    large = geometry("MeshGrid", 1, 1, 50, 50)
+    holder(lambda _: joined(*(scattered(joined(scattered(large, 2), geometry("MeshLine", n)), 11) for n in (1, 2, 3))))
+
+
+def very_deep_nesting():
+    def shown(own):
+        for _ in range(6):
+            own = scattered(own, 2)
+        return own
+
+    holder(shown)
+
+
 def particles_among_others():
     meshes_on_points()
     emitter = build.plane()
@@ -76,69 +276,209 @@ def particles_among_others():
     settings.instance_object = build.cube()
 
 
-def described(source, owner, instanced, data):
-    return source.name, owner.name, instanced, data
+ORDINARY = [
+    meshes_on_points,
+    objects_on_points,
+    picked_from_a_collection,
+    whole_collections,
+    nested_in_nodes,
+    with_ids_that_repeat,
+    with_one_id,
+    with_ids_that_blender_would_draw,
+    repeats_within_repeats,
+    many_collection_instances,
+    meshes_beside_instances,
+    picked_meshes_of_which_some_are_unused,
+    the_geometry_of_one_object_twice,
+    lamps_on_points,
+    instancers_on_points,
+    hidden_instancers_on_points,
+    hidden_things_in_collections,
+    hidden_things_in_the_scene,
+    a_background_scene,
+    slots_of_the_object,
+    a_material_override,
+    attributes_of_meshes_and_instances,
+]
+DOUBTFUL = [
+    particles_among_others,
+    an_instancer_that_hides_itself,
+    vertex_instancers,
+    text_and_metaballs,
+    curves_and_points_on_points,
+    a_flat_instancer_on_points,
+    vertex_groups_on_points,
+    a_large_mesh_in_many_references,
+    very_deep_nesting,
+]
+
+
+def in_a_view(read):
+    build.camera()
+    return read(bpy.context.evaluated_depsgraph_get())
+
+
+in_both_modes = pytest.mark.parametrize("within", [in_a_view, in_a_render])
+
+
+def described(item):
+    shown = item.object
+    points = [each.co[:] for each in shown.data.vertices[:2]] if shown.type == "MESH" else None
+    materials = [slot.material and slot.material.name for slot in shown.material_slots]
+    return shown.type, points, materials, item.show_self, item.show_particles
 
 
 def one_by_one(depsgraph):
     rows = [
         (
-            described(
-                item.instance_object or item.object, item.parent or item.object, item.is_instance, item.object.data
-            ),
-            item.matrix_world.copy(),
+            (item.instance_object or item.object).name,
+            (item.parent or item.object).name,
+            item.is_instance,
+            described(item),
             item.random_id % 2**32,
+            item.matrix_world.copy(),
         )
         for item in depsgraph.object_instances
     ]
-    descriptions, matrices, ids = zip(*rows, strict=True)
-    return list(descriptions), np.array(matrices)[:, :3], np.array(ids)
+    return [row[:-1] for row in rows], np.array([row[-1] for row in rows])[:, :3]
+
+
+def in_bulk(depsgraph):
+    kinds = []
+    read = read_items(depsgraph, lambda item: kinds.append(described(item)), Monitor())
+    rows = np.arange(len(read))
+    columns = zip(read.kinds, read.owner_of_item, read.instanced, read.random_ids(rows), strict=True)
+    found = [
+        (read.sources[kind].name, read.owners[owner].name, on, kinds[kind], id_) for kind, owner, on, id_ in columns
+    ]
+    return found, read.transforms(rows)
+
+
+def assert_read_as_by_blender(within=in_a_view):
+    (found, transforms), (expected, matrices) = within(lambda depsgraph: (in_bulk(depsgraph), one_by_one(depsgraph)))
+    assert found == expected
+    np.testing.assert_allclose(transforms, matrices, atol=1e-4)
+    return len(found)
 
 
 @pytest.fixture
 def looks(monkeypatch):
-    """One entry for each item that Python looks at. A pass over all of them for their ids is an error."""
-    seen, look = [], reading._Reader._look
-    monkeypatch.setattr(reading._Reader, "_look", lambda reader, **how: seen.append(look(reader, **how)))
-    monkeypatch.delattr(reading, "read_array")
+    """One entry for each item of the iterator that Python looks at. A pass over all for their ids is an error."""
+    seen, look = [], iterated._Reader._look
+    monkeypatch.setattr(iterated._Reader, "_look", lambda reader, **how: seen.append(look(reader, **how)))
+    monkeypatch.delattr(items, "read_array")
     return seen
 
 
-def assert_read_as_by_blender():
-    depsgraph, data = bpy.context.evaluated_depsgraph_get(), []
-    items = reading.read_items(depsgraph, lambda item: data.append(item.object.data), Monitor())
-    descriptions, matrices, ids = one_by_one(depsgraph)
-    rows = zip(items.kinds, items.owner_of_item, items.instanced, strict=True)
-    assert [
-        described(items.sources[kind], items.owners[owner], on, data[kind]) for kind, owner, on in rows
-    ] == descriptions
-    np.testing.assert_allclose(items.transforms, matrices, atol=1e-4)
-    np.testing.assert_array_equal(items.random_ids(), ids)
-    return len(items)
+@pytest.fixture
+def few_are_many(monkeypatch):
+    monkeypatch.setattr(direct, "MANY_INSTANCES", 400)
 
 
-@pytest.mark.parametrize(
-    "make",
-    [
-        meshes_on_points,
-        objects_on_points,
-        picked_from_a_collection,
-        whole_collections,
-        nested_in_nodes,
-        with_ids_that_repeat,
-        many_collection_instances,
-        particles_among_others,
-    ],
-)
+@pytest.mark.parametrize("make", [*ORDINARY, particles_among_others])
 @needs_geometry_sets
-def test_instances_are_those_of_blender_though_python_looks_at_few(scene, looks, make):
+def test_instances_are_those_of_blender_though_python_looks_at_few(looks, make):
     make()
     count = assert_read_as_by_blender()
-    assert count > 1500 and len(looks) < count / 6
+    assert count > 1500 and 0 < len(looks) < count / 6
 
 
 @needs_geometry_sets
-def test_an_expansion_that_blender_contradicts_is_not_used(scene, looks, monkeypatch):
-    monkeypatch.setattr(reading, "composed", lambda outer, inner: inner)
+def test_an_expansion_that_blender_contradicts_is_not_used(looks, monkeypatch):
+    monkeypatch.setattr(iterated, "composed", lambda outer, inner: inner)
     meshes_on_points()
     assert assert_read_as_by_blender() < len(looks)
+
+
+@needs_geometry_sets
+def test_drawn_ids_that_blender_contradicts_are_not_used(monkeypatch):
+    monkeypatch.setattr(unique_ids, "_seeded", abs)
+    with_ids_that_repeat()
+    assert assert_read_as_by_blender() > 1500
+
+
+@pytest.mark.parametrize("make", ORDINARY)
+@in_both_modes
+@needs_the_direct_read
+def test_many_instances_are_those_of_blender_without_its_iterator(looks, few_are_many, make, within):
+    make()
+    assert assert_read_as_by_blender(within) > 1500 and not looks
+
+
+@pytest.mark.parametrize("make", DOUBTFUL)
+@in_both_modes
+@needs_the_direct_read
+def test_doubtful_scenes_keep_the_iterator(looks, few_are_many, make, within):
+    make()
+    assert assert_read_as_by_blender(within) > 1500 and looks
+
+
+@needs_the_direct_read
+def test_collections_alone_can_make_many_instances(looks, few_are_many):
+    collection = figure()
+    for index in range(150):
+        instance_of(collection, (index, 0, 0), (0, 0, index))
+    assert assert_read_as_by_blender() > 600 and not looks
+
+
+def test_an_untested_blender_keeps_the_iterator(looks, few_are_many, monkeypatch):
+    monkeypatch.setattr(direct, "TESTED_VERSIONS", ())
+    meshes_on_points()
+    assert assert_read_as_by_blender() > 1500 and looks
+
+
+@pytest.mark.parametrize("make", ORDINARY)
+@needs_the_direct_read
+def test_the_scene_is_the_same_without_the_iterator(looks, monkeypatch, make):
+    def both(depsgraph):
+        walked, count = export_scene(depsgraph, Monitor()), len(looks)
+        monkeypatch.setattr(direct, "MANY_INSTANCES", 400)
+        return walked, export_scene(depsgraph, Monitor()), count
+
+    monkeypatch.setattr(iterated, "FEW_ITEMS", 0)  # so that both round alike
+    make()
+    walked, read, count = in_a_render(both)
+    assert 0 < count == len(looks) and same(walked, read)
+
+
+@needs_geometry_sets
+def test_any_rows_can_be_asked_for(monkeypatch):
+    monkeypatch.setattr(items, "in_chunks", partial(in_chunks, rows=100))
+    instancers_on_points()
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    read, (expected, matrices) = read_items(depsgraph, lambda item: None, Monitor()), one_by_one(depsgraph)
+    for rows in (np.arange(len(read)), np.arange(len(read))[::-3], np.arange(0)):
+        assert read.random_ids(rows).tolist() == [expected[row][-1] for row in rows]
+        np.testing.assert_allclose(read.transforms(rows), matrices[rows], atol=1e-4)
+
+
+@needs_the_direct_read
+def test_a_view_keeps_instanced_meshes_until_their_object_changes(looks, few_are_many, monkeypatch):
+    view, scenes, reads, read = ViewportExport(), [], [], library.export_mesh
+    monkeypatch.setattr(library, "export_mesh", lambda name, *rest: reads.append(name) or read(name, *rest))
+
+    def update(_scene, depsgraph):
+        scenes.append(view.update(depsgraph, Monitor()))
+
+    def read_again():
+        reads.clear()
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        names = list(reads)
+        assert same(ViewportExport().update(depsgraph, Monitor()), scenes[-1])
+        return names
+
+    made = holder(
+        lambda own: scattered(own, 40), emission(node("Attribute", attribute_name="a", attribute_type="OBJECT"))
+    )
+    bpy.app.handlers.depsgraph_update_post.append(update)
+    try:
+        assert read_again() == [made.name]
+        other = build.plane()
+        assert read_again() == [other.name]
+        for step in range(2):
+            other.location.x = step + 1
+            assert read_again() == []
+        made.data.vertices[0].co.x = 3
+        assert read_again() == [made.name] and not looks
+    finally:
+        bpy.app.handlers.depsgraph_update_post.remove(update)

@@ -36,6 +36,26 @@ def export_warnings():
     return recorder.warnings
 
 
+def in_a_render(read):
+    """Only a render engine is given a render's depsgraph."""
+    found = []
+
+    class Reader(bpy.types.RenderEngine):
+        bl_idname = bl_label = "READER"
+
+        def render(self, depsgraph):
+            found.append(read(depsgraph))
+
+    build.camera()
+    bpy.utils.register_class(Reader)
+    try:
+        bpy.context.scene.render.engine = Reader.bl_idname
+        bpy.ops.render.render()
+    finally:
+        bpy.utils.unregister_class(Reader)
+    return found[0]
+
+
 def hidden_collection(*members):
     """Moves objects out of the scene, into a collection for instancing."""
     collection = bpy.data.collections.new("Collection")

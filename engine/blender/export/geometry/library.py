@@ -15,6 +15,7 @@ from .cage import AdaptiveCage, Cage
 from .curves import HairStyle, export_curves, export_point_cloud
 from .mesh import export_mesh, has_faces, holder_of, readable
 from .particle_hair import export_particle_hair, hair_systems
+from .stand_ins import InstancedMesh
 from .subdivision import keeps_cage
 from .volumes import VolumeShader, export_smoke, export_volume, smoke_domain
 
@@ -60,7 +61,8 @@ class GeometryLibrary:
             keys, groups = self._keys(slots), shown.vertex_groups.keys()
             export = partial(_export_mesh, data, source, self._depsgraph, slots, keys, groups, self._monitor)
             triangles = len(data.loops) - 2 * len(data.polygons)
-            return self._number(source, data, slots, export, triangles=triangles)
+            label = ("instanced", shown.number) if isinstance(shown, InstancedMesh) else None
+            return self._number(source, data, slots, export, triangles=triangles, label=label)
         if kind == "CURVES" and layer.use_strand and len(data.points):
             slots = self._slots(shown, 1)
             export = partial(export_curves, name, data, slots[0], self._hair_style, self._keys(slots))
@@ -135,14 +137,18 @@ class GeometryLibrary:
         export: Callable[[], Mesh],
         settings: Hashable = None,
         triangles: int = 0,
+        label: Hashable = None,
     ) -> int:
-        """`settings` are all else that `export` depends on, beside the data and its object."""
+        """`settings` are all else that `export` depends on, beside the data and its object.
+
+        `label` is for a copy of the data, whose address says nothing in the next export.
+        """
         key = (data, slots, settings)
         if key not in self._indices:
             self._triangles += triangles
             check_primitives(self._triangles, source.name)  # before any mesh is read
             self._indices[key] = len(self._exporters)
-            inputs = (data.as_pointer(), slots, tuple(self._keys(slots)), settings)
+            inputs = (label or data.as_pointer(), slots, tuple(self._keys(slots)), settings)
             self._exporters.append((source, inputs, export))
         return self._indices[key]
 

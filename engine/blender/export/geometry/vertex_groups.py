@@ -1,6 +1,7 @@
 """Vertex groups, which shaders read by name. Blender gives their weights only a point at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -21,9 +22,7 @@ def group_weights(
     weights = {key: np.zeros((len(data.vertices), 1), np.float32) for key in wanted}
     if not weights:
         return {}
-    copy = bmesh.new()  # which reads several times faster than the mesh's own points
-    try:
-        copy.from_mesh(data, face_normals=False, vertex_normals=False)
+    with _editable(data) as copy:
         layer = copy.verts.layers.deform.active
         for key, values in weights.items() if layer else ():
             group, points = groups.index(key.name), iter(copy.verts)
@@ -31,6 +30,20 @@ def group_weights(
                 monitor.raise_if_cancelled()
                 batch = [point[layer].get(group, 0.0) for point in islice(points, _POINTS_PER_CHECKPOINT)]
                 values[first : first + len(batch), 0] = batch
+    return {key: Attribute(Domain.POINT, values) for key, values in weights.items()}
+
+
+def has_weights(data: Any) -> bool:
+    with _editable(data) as copy:
+        return copy.verts.layers.deform.active is not None
+
+
+@contextmanager
+def _editable(data: Any) -> Iterator[Any]:
+    """A copy, which reads several times faster than the mesh's own points."""
+    copy = bmesh.new()
+    try:
+        copy.from_mesh(data, face_normals=False, vertex_normals=False)
+        yield copy
     finally:
         copy.free()
-    return {key: Attribute(Domain.POINT, values) for key, values in weights.items()}

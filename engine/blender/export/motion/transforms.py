@@ -14,7 +14,8 @@ from ....scene.geometry import Instances, Mesh
 from ....scene.scene import Scene
 from ....scene.shutter import Shutter
 from ..objects.geometry_sets import PATH_LEVELS
-from ..objects.items import Items, read_items
+from ..objects.items import Items
+from ..objects.reading import read_items
 from ..objects.walk import Placements
 from ..util.arrays import read_array
 from .deformation import ShapeWatcher
@@ -68,7 +69,7 @@ def sample_objects(scene: Scene, placed: Placements, cursor: TimeCursor, monitor
             sampled = (steps > 0) & (step * (steps - 1) % (most - 1) == 0)
             fleeting |= sampled & (found == _MISSING)
             due = np.flatnonzero(sampled & (found != _MISSING))
-            transforms = now.transforms[found[due]]
+            transforms = now.transforms(found[due])
             moved = (transforms != instances.transforms[due]).any((1, 2)) & np.isfinite(transforms).all((1, 2))
             moves[step] = due[moved], transforms[moved]
             _sample_shapes(depsgraph, watchers, found, step, most, monitor)
@@ -94,7 +95,7 @@ def _identities(depsgraph: Any, items: Items) -> NDArray[np.uint32]:
     """A row that tells each item from the others, at any time."""
     owners = np.array([owner.original.session_uid for owner in items.owners], np.uint32)[items.owner_of_item]
     paths = read_array(depsgraph.object_instances, "persistent_id", np.int32, PATH_LEVELS, len(items))
-    return np.column_stack([owners, items.random_ids(), paths.view(np.uint32)])
+    return np.column_stack([owners, items.random_ids(np.arange(len(items))), paths.view(np.uint32)])
 
 
 def _find(wanted: NDArray[np.uint32], among: NDArray[np.uint32]) -> NDArray[np.intp]:

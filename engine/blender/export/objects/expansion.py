@@ -1,19 +1,28 @@
 """Works out from arrays, in Blender's order, the instances that geometry nodes and collections make of an object."""
 
-import itertools
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ....render.chunks import in_chunks
+from ....render.chunks import CHUNK_ROWS, in_chunks
 from ....render.monitor import RenderError
 from ....scene.arrays import Bools, Floats, Ints
 from ..util.arrays import affine, read_array
 from ..util.hashing import Words, hash_pairs, name_sum
-from .geometry_sets import PATH_LEVELS, count_parts, has_nodes, instance_cloud, shown_members
+from .geometry_sets import (
+    PATH_LEVELS,
+    UNUSED_LEVEL,
+    has_nodes,
+    hiding_switch,
+    instance_cloud,
+    instanced_parts,
+    shown_members,
+)
+from .unique_ids import unique_ids
 
 MAX_INSTANCES = 1 << 27
 _IDENTITY = np.eye(3, 4, dtype=np.float32)
@@ -24,11 +33,20 @@ class NoExpansionError(Exception):
     """The error of instances that Blender gives out only one by one, such as those of particles."""
 
 
+class Leaf(NamedTuple):
+    """What an instance shows: an object, or a part of a geometry that the object's modifiers made."""
+
+    source: Any
+    geometry: Any = None
+    part: str = ""
+    number: int = 0  # among the source's parts
+
+
 @dataclass(frozen=True, eq=False)
 class Expansion:
     """Instances in the space of what holds them, one row each. Those of one leaf show the same thing."""
 
-    leaf_names: Ints  # distinct numbers, in order
+    leaf_names: Ints  # into `Expander.leaves`: distinct, and in order
     leaves: Ints  # into `leaf_names`
     transforms: Floats  # (rows, 3, 4)
     hashes: Words  # the random ids, as far as the levels of the path so far take them
@@ -37,6 +55,22 @@ class Expansion:
 
     def __len__(self) -> int:
         return len(self.leaves)
+
+    def leaf_counts(self) -> NDArray[np.intp]:
+        counts = np.zeros(len(self.leaf_names), np.intp)
+        for first in range(0, len(self), CHUNK_ROWS):
+            counts += np.bincount(self.leaves[first : first + CHUNK_ROWS], minlength=len(counts))
+        return counts
+
+    def first_rows(self) -> NDArray[np.intp]:
+        """Of each leaf. For one that has no instance, it is past the end."""
+        rows = np.full(len(self.leaf_names), len(self))
+        for first in range(0, len(self), CHUNK_ROWS):
+            leaves = self.leaves[first : first + CHUNK_ROWS]
+            np.minimum.at(rows, leaves, np.arange(first, first + len(leaves)))
+            if rows.max() < len(self):
+                break
+        return rows
 
 
 def _blank(leaf_names: Ints, count: int, levels: int) -> Expansion:
@@ -54,6 +88,8 @@ def check_count(count: int, name: str) -> None:
 
 def composed(outer: Floats, inner: Floats) -> Floats:
     """Not by `@`, which takes a lock of BLAS's for each small matrix, and so gets slower with each thread."""
+    if len(outer) == 1 and (outer == _IDENTITY).all():
+        return inner
     left, right = (np.ascontiguousarray(each.transpose(1, 2, 0)) for each in (outer, inner))
     product = left[:, :1] * right[0] + left[:, 1:2] * right[1] + left[:, 2:3] * right[2]
     product[:, 3] += left[:, 3]
@@ -64,12 +100,15 @@ class Expander:
     """Expands each object and collection of a depsgraph once."""
 
     def __init__(self, depsgraph: Any) -> None:
-        self._depsgraph, self._leaf_names = depsgraph, itertools.count()
+        self.leaves: list[Leaf] = []
+        self._depsgraph, self._hidden, self._part_counts = depsgraph, hiding_switch(depsgraph), Counter[Any]()
         self._done: dict[Any, Expansion | None] = {}
         self._selves: dict[Any, Expansion] = {}
 
     def contents(self, holder: Any) -> Expansion:
         """Raises NoExpansionError if any of them has to be asked of Blender."""
+        if holder.parent and holder.parent.instance_type in ("VERTS", "FACES"):  # which hides it
+            raise NoExpansionError
         key = instanced_collection(holder) or holder
         if key not in self._done:
             self._done[key] = None  # so it stays if it fails, or contains itself
@@ -83,26 +122,36 @@ class Expander:
             members, shown = list(collection.all_objects), set(shown_members(collection, self._depsgraph))
             steps = [step for step, member in enumerate(members) if member in shown]
             return self._members(collection, [members[step] for step in steps], np.repeat(steps, 2))
-        if holder.type == "META" or holder.instance_type != "NONE" or holder.particle_systems:
+        is_instancer = holder.instance_type != "NONE" and (holder.type != "EMPTY" or holder.instance_collection)
+        if is_instancer or holder.type == "META" or holder.particle_systems:
             raise NoExpansionError
         if not (has_nodes(holder) or holder.type in _WITH_A_MESH_INSIDE):
             return _NOTHING
-        if not hasattr(holder, "evaluated_geometry"):  # before Blender 4.5
+        if holder.type == "EMPTY":  # whose geometry set may be its collection, whatever its nodes make
             raise NoExpansionError
-        return self._geometry(holder.evaluated_geometry(), holder, holder.type)
+        try:
+            geometry = holder.evaluated_geometry()
+        except (AttributeError, TypeError):  # before Blender 4.5, or if it has none
+            raise NoExpansionError from None
+        return self._geometry(geometry, holder, holder.type)
 
-    def _leaf(self, source: Any) -> Expansion:
-        name, hashes = np.array([next(self._leaf_names)], np.int32), np.array([name_sum(source.name)], np.uint32)
+    def _leaf(self, leaf: Leaf) -> Expansion:
+        name, hashes = np.array([len(self.leaves)], np.int32), np.array([name_sum(leaf.source.name)], np.uint32)
+        self.leaves.append(leaf)
         return Expansion(name, np.zeros(1, np.int32), _IDENTITY[None], hashes, np.zeros(1, bool))
 
+    def _part(self, source: Any, geometry: Any, part: str) -> Expansion:
+        self._part_counts[source] += 1
+        return self._leaf(Leaf(source, geometry, part, self._part_counts[source]))
+
     def _object(self, source: Any) -> list[Expansion]:
-        """The object itself, and its contents."""
-        hides_itself = not (source.show_instancer_for_render and source.show_instancer_for_viewport)
-        if hides_itself or (source.parent and source.parent.instance_type in ("VERTS", "FACES")):
+        """The object itself, and its contents. A hidden one that nodes place has none."""
+        if not (source.show_instancer_for_render and source.show_instancer_for_viewport):
             raise NoExpansionError
         if source not in self._selves:
-            self._selves[source] = self._leaf(source)
-        return [self._selves[source], self.contents(source)]
+            self._selves[source] = self._leaf(Leaf(source))
+        contents = self.contents(source)
+        return [self._selves[source], _NOTHING if getattr(source, self._hidden) else contents]
 
     def _members(self, collection: Any, members: Sequence[Any], steps: NDArray[Any]) -> Expansion:
         """`steps` has two numbers for each member: its own, and that of its contents."""
@@ -112,44 +161,46 @@ class Expander:
         return _placed(collection.name, parts, np.arange(len(parts)), steps, transforms.repeat(2, axis=0))
 
     def _geometry(self, geometry: Any, source: Any, object_type: str | None = None) -> Expansion:
-        parts, instances = [self._leaf(source) for _ in range(count_parts(geometry, object_type))], _NOTHING
-        if (cloud := instance_cloud(geometry)) is not None:
-            references = [self._reference(each, source) for each in geometry.instance_references()]
-            numbers = read_array(cloud.attributes[".reference_index"].data, "value", np.int32)
-            ids = read_array(it.data, "value", np.int32) if (it := cloud.attributes.get("id")) else None
-            columns = read_array(cloud.attributes["instance_transform"].data, "value", np.float32, 16)
-            transforms = columns.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
-            steps = np.arange(len(numbers)) if ids is None else ids
-            instances = _placed(
-                source.name, references, numbers, steps, transforms, None if ids is None else _repeats(ids)
-            )
+        parts = [self._part(source, geometry, part) for part in instanced_parts(geometry, object_type)]
+        instances = self._instances(geometry, source)
         if not parts:
             return instances
         steps = np.arange(len(parts) + 1)
         return _placed(source.name, [*parts, instances], steps, steps, np.broadcast_to(_IDENTITY, (len(steps), 3, 4)))
+
+    def _instances(self, geometry: Any, source: Any) -> Expansion:
+        if (cloud := instance_cloud(geometry)) is None:
+            return _NOTHING
+        references = [self._reference(each, source) for each in geometry.instance_references()]
+        numbers = read_array(cloud.attributes[".reference_index"].data, "value", np.int32)
+        columns = read_array(cloud.attributes["instance_transform"].data, "value", np.float32, 16)
+        transforms = columns.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
+        if (layer := cloud.attributes.get("id")) is None:
+            return _placed(source.name, references, numbers, np.arange(len(numbers), dtype=np.int32), transforms)
+        if layer.data_type != "INT":
+            raise NoExpansionError
+        ids, rows = unique_ids(read_array(layer.data, "value", np.int32))
+        if ids.max() == UNUSED_LEVEL:  # which would end the path
+            raise NoExpansionError
+        renumbered = np.zeros(len(ids), bool)
+        renumbered[rows] = True
+        return _placed(source.name, references, numbers, ids, transforms, renumbered)
 
     def _reference(self, reference: Any, source: Any) -> Expansion:
         if hasattr(reference, "all_objects"):
             members = shown_members(reference, self._depsgraph)
             return self._members(reference, members, np.arange(2 * len(members)))
         if hasattr(reference, "modifiers"):
-            return _joined(self._object(reference))
+            itself, contents = self._object(reference)
+            if len(contents) and not reference.matrix_world.determinant():  # Blender undoes it, and applies it again
+                raise NoExpansionError
+            return _joined([itself, contents])
         return _NOTHING if reference is None else self._geometry(reference, source)
 
 
 def instanced_collection(holder: Any) -> Any | None:
-    return holder.instance_collection if holder.instance_type == "COLLECTION" and holder.type == "EMPTY" else None
-
-
-def _repeats(ids: Ints) -> Bools:
-    """Marks all ids that occur more than once. Few do, so a table of their low bits narrows the search."""
-    ordered = np.sort(ids)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    low_bits = np.zeros(1 << 16, bool)
-    low_bits[repeated.astype(np.uint16)] = True
-    marks: Bools = low_bits[ids.astype(np.uint16)]
-    marks[marks] = np.isin(ids[marks], repeated)
-    return marks
+    is_plain = holder.instance_type == "COLLECTION" and holder.type == "EMPTY" and not holder.modifiers
+    return holder.instance_collection if is_plain else None
 
 
 def _joined(parts: Sequence[Expansion]) -> Expansion:
@@ -174,20 +225,23 @@ def _placed(
 ) -> Expansion:
     """For each number, that part under its transform, with one more step on its path."""
     pool, lengths = _joined(parts), np.array([len(part) for part in parts], np.int64)
-    sizes = lengths[numbers]
-    check_count(count := int(sizes.sum()), name)
     if pool.levels >= PATH_LEVELS - 2:  # Blender stops near here
         raise NoExpansionError
-    places = np.arange(len(numbers), dtype=np.int32).repeat(sizes)
-    shifts = (np.cumsum(lengths) - lengths)[numbers] - (np.cumsum(sizes) - sizes)
+    if one_each := (lengths == 1).all():  # as when plain meshes are scattered
+        count = len(numbers)
+    else:
+        sizes = lengths[numbers]
+        check_count(count := int(sizes.sum()), name)
+        places = np.arange(len(numbers), dtype=np.int32).repeat(sizes)
+        shifts = (np.cumsum(lengths) - lengths)[numbers] - (np.cumsum(sizes) - sizes)
     moves = (pool.transforms != _IDENTITY).any()
     placed = _blank(pool.leaf_names, count, pool.levels + 1)
-    if shares_transforms := not moves and (sizes == 1).all():  # as when plain meshes are scattered
+    if shares_transforms := one_each and not moves:
         placed = replace(placed, transforms=transforms)
 
     def fill(chunk: slice) -> None:
-        outer = places[chunk]
-        inner = np.arange(chunk.start, chunk.stop) + shifts[outer]
+        outer: Any = chunk if one_each else places[chunk]
+        inner = numbers[chunk].astype(np.intp) if one_each else np.arange(chunk.start, chunk.stop) + shifts[outer]
         placed.leaves[chunk] = pool.leaves[inner]
         if not shares_transforms:
             own = transforms[outer]

@@ -26,9 +26,9 @@ def shows_own_mesh(source: Any) -> bool:
     return source.type == "MESH" and not has_nodes(source)
 
 
-def count_parts(geometry: Any, object_type: str | None = None) -> int:
+def instanced_parts(geometry: Any, object_type: str | None = None) -> list[str]:
     """Those that become instances. `object_type` is for an object's own geometry."""
-    return sum(object_type not in types and getattr(geometry, part) is not None for part, types in _PARTS.items())
+    return [part for part, types in _PARTS.items() if object_type not in types and getattr(geometry, part) is not None]
 
 
 def instance_cloud(geometry: Any) -> Any | None:
@@ -36,8 +36,13 @@ def instance_cloud(geometry: Any) -> Any | None:
     return cloud if cloud is not None and cloud.points else None
 
 
+def hiding_switch(depsgraph: Any) -> str:
+    """Of objects and collections."""
+    return "hide_render" if depsgraph.mode == "RENDER" else "hide_viewport"
+
+
 def shown_members(collection: Any, depsgraph: Any) -> list[Any]:
-    hidden = "hide_render" if depsgraph.mode == "RENDER" else "hide_viewport"
+    hidden = hiding_switch(depsgraph)
     shown, pending = set(), [collection]
     for each in pending:
         if not getattr(each, hidden):

@@ -4,7 +4,6 @@ The depsgraph does not give them. It gives each instance's persistent id, which 
 geometry, collections and instancers, and that leads to the value.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,8 @@ from numpy.typing import NDArray
 
 from ....scene.arrays import Floats, Ints
 from ..geometry.attributes import layer_values
-from ..util.arrays import read_array
-from .geometry_sets import UNUSED_LEVEL, count_parts, has_nodes, instance_cloud, shown_members
+from ..util.arrays import grouped, read_array
+from .geometry_sets import UNUSED_LEVEL, has_nodes, instance_cloud, instanced_parts, shown_members
 
 _MAX_NESTING = 4  # Blender looks for an attribute on this many levels of instances, from the inside
 Items = NDArray[np.intp]  # into `depsgraph.object_instances`, in its order
@@ -75,7 +74,7 @@ class InstanceLayer:
         if (cloud := instance_cloud(geometry)) is None:
             return
         items = items[self._depths[items] > level]
-        if parts := count_parts(geometry, object_type):
+        if parts := len(instanced_parts(geometry, object_type)):
             items, level = items[(self._paths[items, level] == parts) & (self._depths[items] > level + 1)], level + 1
         if not len(items):
             return
@@ -107,7 +106,7 @@ class InstanceLayer:
         if hasattr(reference, "all_objects"):
             return bool(shown_members(reference, self._depsgraph))
         if hasattr(reference, "instance_references"):
-            return count_parts(reference) > 0 or any(map(self._has_contents, reference.instance_references()))
+            return bool(instanced_parts(reference)) or any(map(self._has_contents, reference.instance_references()))
         return reference is not None
 
 
@@ -126,9 +125,3 @@ def _instance_indices(cloud: Any, steps: Ints, shown: NDArray[np.bool_]) -> NDAr
     _, appearances, randoms = np.unique(steps[replaced], return_index=True, return_inverse=True)
     indices[replaced] = np.append(repeats, -1).take(appearances.argsort().argsort()[randoms], mode="clip")
     return indices
-
-
-def grouped(items: Items, keys: NDArray[Any]) -> Iterator[tuple[int, Items]]:
-    order = np.argsort(keys, kind="stable")
-    distinct, starts = np.unique(keys[order], return_index=True)
-    return zip(distinct.tolist(), np.split(items[order], starts[1:]), strict=False)

@@ -12,11 +12,10 @@ from ....scene.caustics import CAUSTIC_ROLES, CausticRole
 from ....scene.geometry import AttributeKey, AttributeKind, Instances
 from ....scene.light import LINKS
 from ..shaders.object_properties import find_property
-from ..util.arrays import read_array
+from ..util.arrays import grouped, read_array
 from ..util.cycles_settings import CAUSTICS_DEFAULTS, OBJECT_DEFAULTS, cycles_settings
-from ..util.hashing import hash_pairs, name_sum
 from .geometry_sets import PATH_LEVELS, has_nodes
-from .instance_layers import InstanceLayer, grouped
+from .instance_layers import InstanceLayer
 from .particles import VECTOR_FIELDS, particle_values
 from .roles import film_attributes
 from .walk import Placements
@@ -72,9 +71,9 @@ def _instance_attribute(placed: Placements, key: AttributeKey, monitor: Monitor)
         case AttributeKind.OBJECT_INDEX:
             return placed.of_sources(lambda source: source.pass_index, np.float32)[:, None]
         case AttributeKind.OBJECT_RANDOM:
-            by_name = hash_pairs(np.array([name_sum(owner.name) for owner in items.owners], np.uint32), 0)
-            ids = np.where(items.instanced, items.random_ids(), by_name[items.owner_of_item])
-            return (ids[placed.items, None] / 2**32).astype(np.float32)
+            ids, alone = items.random_ids(placed.items), np.flatnonzero(~items.instanced[placed.items])
+            ids[alone] = items.owner_hashes[placed.owners[alone]]
+            return np.multiply(ids[:, None], 2.0**-32, dtype=np.float32)
         case AttributeKind.INSTANCER_GENERATED:
             # Cycles subtracts the half where adding it would give 0 to 1.
             generated = placed.of_items("orco", np.float32, 3) * 0.5 - 0.5

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ....render.chunks import taken
+from ....render.chunks import in_chunks, taken
 from ....render.monitor import Monitor
 from ....render.timeline import Phase
 from ....scene.arrays import Bools, Floats, Ints
@@ -20,9 +20,11 @@ from ....scene.geometry import Visibility
 from ..geometry.cage import Cage
 from ..geometry.deduplicate import MeshDeduplicator
 from ..geometry.library import GeometryLibrary
+from ..geometry.stand_ins import InstancedMesh
 from ..util.arrays import read_array
 from .geometry_sets import shows_own_mesh
-from .items import Items, read_items
+from .items import Items
+from .reading import read_items
 
 _SCATTER = 1 << 29  # Volume Scatter visibility, until it is compared with the diffuse one
 _RAYS = (*(int(Visibility[name]) for name in ("CAMERA", "DIFFUSE", "GLOSSY", "TRANSMISSION", "SHADOW")), _SCATTER)
@@ -36,6 +38,7 @@ class Prototype:
     particles: Any | None  # the particle system that places it
     data: Any  # or the Cage that stands for it
     mesh: int | None  # into Scene.meshes; None for a lamp
+    keeper: InstancedMesh | None = None  # without which the data would be freed
 
     @property
     def block(self) -> Any:
@@ -82,24 +85,43 @@ class DepsgraphInstances:
         return replace(self, items=items) if same and parts == self.shown_parts else None
 
     @cached_property
-    def _visibilities(self) -> Ints:
-        """Of each item."""
+    def _visibilities(self) -> tuple[Ints, Ints]:
+        """Of each kind, and of each owner."""
         items, layer = self.items, self.depsgraph.view_layer_eval
         found = {each: _ray_visibility(each) for each in dict.fromkeys(items.sources + items.owners)}
         of_kinds, of_owners = (np.array([found[each] for each in it], np.int32) for it in (items.sources, items.owners))
         indirect = np.array([each.indirect_only_get(view_layer=layer) for each in items.owners], bool)
         of_owners[indirect & ~self.holdouts] &= ~int(Visibility.CAMERA)
-        both = of_kinds[items.kinds] & of_owners[items.owner_of_item]
-        differs = (both & _SCATTER > 0) != (both & int(Visibility.DIFFUSE) > 0)
-        return np.asarray(both & ~_SCATTER | differs * np.int32(Visibility.SCATTER_DIFFERS))
+        return of_kinds, of_owners
 
     def _placements(self, *, lamps: bool) -> "Placements":
         wanted = np.array([(prototype.mesh is None) == lamps for prototype in self.prototypes] + [False])
-        kinds, seen = self.items.kinds, self._visibilities != 0
-        parts = [np.flatnonzero(each[kinds] & seen if each.any() else ()) for each in wanted[self.of_kinds.T]]
-        prototypes = np.concatenate([each[kinds[part]] for each, part in zip(self.of_kinds.T, parts, strict=True)])
-        chosen = np.concatenate(parts)
-        return Placements(self, chosen, prototypes, self.items.owner_of_item[chosen], self._visibilities[chosen])
+        parts = [self._seen(each) for each in wanted[self.of_kinds.T]]
+        chosen, items = np.concatenate(parts) if len(parts[1]) else parts[0], self.items
+        prototypes, owners, visibility = np.empty((3, len(chosen)), np.int32)
+        of_kinds, of_owners = self._visibilities
+
+        def fill(chunk: slice) -> None:
+            kinds, owners[chunk] = items.kinds[chosen[chunk]], items.owner_of_item[chosen[chunk]]
+            is_hair = np.arange(chunk.start, chunk.stop) >= len(parts[0])
+            prototypes[chunk] = self.of_kinds.take(2 * kinds + is_hair)
+            both = of_kinds.take(kinds) & of_owners.take(owners[chunk])
+            differs = (both & _SCATTER > 0) != (both & int(Visibility.DIFFUSE) > 0)
+            visibility[chunk] = both & ~_SCATTER | differs * np.int32(Visibility.SCATTER_DIFFERS)
+
+        in_chunks(fill, len(chosen))
+        return Placements(self, chosen, prototypes, owners, visibility)
+
+    def _seen(self, wanted: Bools) -> NDArray[np.intp]:
+        """The items of the wanted kinds that any ray sees."""
+        (of_kinds, of_owners), items = self._visibilities, self.items
+        of_kinds, seen = of_kinds * wanted, np.empty(len(items) * wanted.any(), bool)
+
+        def fill(chunk: slice) -> None:
+            seen[chunk] = of_kinds.take(items.kinds[chunk]) & of_owners.take(items.owner_of_item[chunk])
+
+        in_chunks(fill, len(seen))
+        return np.flatnonzero(seen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,17 +139,17 @@ class Placements:
 
     @property
     def transforms(self) -> Floats:
-        return taken(self.walked.items.transforms, self.items)
+        return self.walked.items.transforms(self.items)
 
     def of_prototypes(self, value: Callable[[Prototype], Any], dtype: DTypeLike, width: int = 0) -> NDArray[Any]:
         """A value for each row, or a row of `width` values. The function is asked once for each that is in use."""
-        return _spread(self.walked.prototypes, self.prototypes, value, dtype, width)
+        return _spread(self.walked.prototypes, self.prototypes, self._used[0], value, dtype, width)
 
     def of_sources(self, value: Callable[[Any], Any], dtype: DTypeLike, width: int = 0) -> NDArray[Any]:
         return self.of_prototypes(lambda prototype: value(prototype.source), dtype, width)
 
     def of_owners(self, value: Callable[[Any], Any], dtype: DTypeLike, width: int = 0) -> NDArray[Any]:
-        return _spread(self.walked.items.owners, self.owners, value, dtype, width)
+        return _spread(self.walked.items.owners, self.owners, self._used[1], value, dtype, width)
 
     def of_either(self, value: Callable[[Any], Any], dtype: DTypeLike) -> NDArray[Any]:
         """The source's value, or the owner's where that is zero."""
@@ -139,16 +161,21 @@ class Placements:
         walked = self.walked
         return read_array(walked.depsgraph.object_instances, field, dtype, width, len(walked.items))[self.items]
 
+    @cached_property
+    def _used(self) -> tuple[list[int], list[int]]:
+        """The prototypes and the owners that any row has."""
+        prototypes, owners = np.zeros(len(self.walked.prototypes), bool), np.zeros(len(self.walked.items.owners), bool)
+        prototypes[self.prototypes], owners[self.owners] = True, True
+        return np.flatnonzero(prototypes).tolist(), np.flatnonzero(owners).tolist()
+
 
 def _spread(
-    things: list[Any], numbers: Ints, value: Callable[[Any], Any], dtype: DTypeLike, width: int
+    things: list[Any], numbers: Ints, used: list[int], value: Callable[[Any], Any], dtype: DTypeLike, width: int
 ) -> NDArray[Any]:
-    used = np.zeros(len(things), bool)
-    used[numbers] = True
     table = np.zeros((len(things), width) if width else len(things), dtype)
-    if len(numbers):
-        table[used] = [value(things[number]) for number in np.flatnonzero(used).tolist()]
-    return table.take(numbers, axis=0)
+    if used:
+        table[used] = [value(things[number]) for number in used]
+    return taken(table, numbers) if table.any() else np.zeros((len(numbers), *table.shape[1:]), dtype)
 
 
 def walk_depsgraph(depsgraph: Any, meshes: GeometryLibrary, monitor: Monitor) -> DepsgraphInstances:
@@ -179,7 +206,8 @@ def _read_prototypes(item: Any, meshes: GeometryLibrary, twins: MeshDeduplicator
         return [Prototype(source, particles, data, None)] if item.show_self else []
     own = meshes.add(shown, source, data) if item.show_self else None
     hair = meshes.add_particle_hair(shown, source) if item.show_particles else None
-    return [Prototype(source, particles, data, mesh) for mesh in (own, hair) if mesh is not None]
+    keeper = shown if isinstance(shown, InstancedMesh) else None
+    return [Prototype(source, particles, data, mesh, keeper) for mesh in (own, hair) if mesh is not None]
 
 
 def _ray_visibility(shown: Any) -> int:

@@ -1,5 +1,6 @@
 """Reads Blender's collections and small values into NumPy and plain Python."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,16 @@ def read_array(collection: Any, field: str, dtype: DTypeLike, width: int = 0, co
 def affine(matrix: Any) -> Floats:
     """The top three rows of a 4x4 `mathutils.Matrix`."""
     return np.array([row[:] for row in matrix][:3], np.float32)
+
+
+def affines(matrices: list[Any]) -> Floats:
+    return np.array(matrices, np.float32).reshape(-1, 4, 4)[:, :3]
+
+
+def grouped(items: NDArray[np.intp], keys: NDArray[Any]) -> Iterator[tuple[int, NDArray[np.intp]]]:
+    order = np.argsort(keys, kind="stable")
+    distinct, starts = np.unique(keys[order], return_index=True)
+    return zip(distinct.tolist(), np.split(items[order], starts[1:]), strict=False)
 
 
 def triple(values: Any) -> tuple[float, float, float]:
