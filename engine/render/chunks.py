@@ -35,3 +35,22 @@ def taken(array: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
 
     in_chunks(fill, len(rows))
     return result
+
+
+def counted(numbers: NDArray[Any], limit: int) -> NDArray[np.int64]:
+    """How often each number below the limit occurs. `np.bincount` alone would first widen them all."""
+    counts, rows = np.zeros(limit, np.int64), max(CHUNK_ROWS, limit)
+    for first in range(0, len(numbers), rows):
+        counts += np.bincount(numbers[first : first + rows], minlength=limit)
+    return counts
+
+
+def first_places(numbers: NDArray[Any], limit: int) -> NDArray[np.intp]:
+    """Where each number below the limit first occurs. For one that does not, it is past the end."""
+    places, rows = np.full(limit, len(numbers)), max(CHUNK_ROWS, limit)
+    for first in range(0, len(numbers), rows):
+        some = numbers[first : first + rows]
+        np.minimum.at(places, some, np.arange(first, first + len(some)))
+        if places.max() < len(numbers):
+            break
+    return places

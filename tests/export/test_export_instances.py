@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from support import build
+from support.blender import empty_scene
 from support.exporting import geometry_nodes, hidden_collection, in_a_render, instance_of
 from support.nodes import connect, emission, node
 from warpath.engine.blender.export.geometry import library
@@ -366,7 +367,8 @@ def looks(monkeypatch):
     """One entry for each item of the iterator that Python looks at. A pass over all for their ids is an error."""
     seen, look = [], iterated._Reader._look
     monkeypatch.setattr(iterated._Reader, "_look", lambda reader, **how: seen.append(look(reader, **how)))
-    monkeypatch.delattr(items, "read_array")
+    if bpy.app.version >= (5, 0):  # before, ids are hashed in another way
+        monkeypatch.delattr(items, "read_array")
     return seen
 
 
@@ -450,6 +452,17 @@ def test_any_rows_can_be_asked_for(monkeypatch):
     for rows in (np.arange(len(read)), np.arange(len(read))[::-3], np.arange(0)):
         assert read.random_ids(rows).tolist() == [expected[row][-1] for row in rows]
         np.testing.assert_allclose(read.transforms(rows), matrices[rows], atol=1e-4)
+
+
+@needs_geometry_sets
+def test_transforms_outlast_the_evaluation_that_made_them(few_are_many):
+    made = holder(lambda own: scattered(own, 200))
+    read = read_items(bpy.context.evaluated_depsgraph_get(), lambda item: None, Monitor())
+    before = read.transforms(np.arange(len(read)))
+    made.modifiers[0].node_group.nodes["Grid"].inputs[0].default_value = 9
+    bpy.context.evaluated_depsgraph_get()
+    empty_scene()
+    np.testing.assert_array_equal(read.transforms(np.arange(len(read))), before)
 
 
 @needs_the_direct_read

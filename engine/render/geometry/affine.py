@@ -21,6 +21,12 @@ def adjugate(axes: Doubles) -> tuple[Doubles, Doubles]:
     return result, (result[0] * axes[:, 0]).sum(0)
 
 
+def determinants(axes: Doubles) -> Doubles:
+    """Of (3, 3, n) matrices."""
+    (a, b, c), (d, e, f), (g, h, i) = axes
+    return np.asarray(a * (e * i - f * h) + d * (h * c - i * b) + g * (b * f - c * e))
+
+
 def invert(transforms: Floats) -> Floats:
     """A flat transform gets a matrix that still carries normals."""
     matrix = components(transforms)

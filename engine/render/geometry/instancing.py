@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from ...scene.arrays import Bools, Floats
 from ...scene.geometry import Instances, Mesh, Shape
-from ..chunks import in_chunks
+from ..chunks import counted, first_places, in_chunks
 from ..monitor import Monitor, RenderError
-from .affine import adjugate, components
+from .affine import Doubles, adjugate, components, determinants
 from .curves import MAX_SUBSEGMENTS, curve_margin, subsegment_count, warn_of_coarse_hair
 from .far_vertices import MAX_INSTANCES, MIN_EXTENT, longest_triangles, needs_double_precision
 from .flat_motion import thickened
@@ -71,7 +71,7 @@ class SceneInstances:
 
     @cached_property
     def user_counts(self) -> NDArray[np.int64]:
-        return np.bincount(self.instances.meshes, minlength=len(self.meshes))
+        return counted(self.instances.meshes, len(self.meshes))
 
     @cached_property
     def flattened_counts(self) -> NDArray[np.int64]:
@@ -87,19 +87,19 @@ class SceneInstances:
     @cached_property
     def deforming(self) -> Bools:
         of_meshes = np.array([mesh.deformation is not None for mesh in self.meshes], bool)
-        return np.asarray(of_meshes[self.instances.meshes] & self.instanced & self.blurs)
+        if not (self.blurs and of_meshes.any()):
+            return np.zeros(len(self.instanced), bool)
+        return np.asarray(of_meshes[self.instances.meshes] & self.instanced)
 
     @cached_property
     def moving(self) -> Bools:
         """The instances whose transform or shape changes while the shutter is open."""
-        return self.deforming | (self.instances.pose_counts > 0) & self.blurs
+        return self.deforming | (self.instances.pose_counts > 0) if self.blurs else self.deforming
 
     @cached_property
     def first_rows(self) -> NDArray[np.intp]:
         """Of each mesh's instances."""
-        rows = np.full(len(self.meshes), len(self.instanced))
-        np.minimum.at(rows, self.instances.meshes, np.arange(len(self.instanced)))
-        return rows
+        return first_places(self.instances.meshes, len(self.meshes))
 
     def users(self, mesh: int) -> NDArray[np.intp]:
         """The rows of a mesh's instances."""
@@ -116,7 +116,7 @@ class SceneInstances:
             if not _is_in_range(mesh):
                 raise RenderError(f'"{mesh.name}" is displaced too far')
         corners = _mesh_corners(meshes)
-        bounds = _bounds(corners, self.instances)
+        bounds, _, _ = _measured(corners, self.instances)
         return replace(self, meshes=tuple(meshes), mesh_corners=corners, bounds=bounds)
 
     def describe(self, rows: NDArray[np.intp]) -> tuple[Instances, list[Mesh]]:
@@ -139,7 +139,9 @@ def geometry_features(placed: SceneInstances) -> dict[str, list[str]]:
     users = {"INSTANCING": placed.instanced, "SHADING_OFFSET": instances.terminator_offsets[:, 1] > 0}
     users |= {"MOTION": placed.moving, "DEFORMATION": placed.deforming, "FAR_VERTICES": _with_far_vertices(placed)}
     flags = {
-        flag: [placed.meshes[index].name for index in np.flatnonzero(np.bincount(instances.meshes[uses]))]
+        flag: [
+            placed.meshes[index].name for index in np.flatnonzero(counted(instances.meshes[uses], len(placed.meshes)))
+        ]
         for flag, uses in users.items()
         if uses.any()
     }
@@ -154,17 +156,26 @@ _longest_triangles = once_per_mesh(longest_triangles)
 
 def _with_far_vertices(placed: SceneInstances) -> Bools:
     """Marks the instances of the first mesh, if any, that needs its planes in double precision."""
-    instances = placed.instances
-    extents = reduce(np.maximum, (placed.bounds[:, 1] - placed.bounds[:, 0]).T)
-    large = np.flatnonzero(extents > MIN_EXTENT)
-    large = large[np.lexsort((-extents[large], instances.meshes[large]))]
+    instances, is_large = placed.instances, np.empty(len(placed.bounds), bool)
+
+    def fill(chunk: slice) -> None:
+        is_large[chunk] = _extents(placed.bounds[chunk]) > MIN_EXTENT
+
+    in_chunks(fill, len(is_large))
+    large = np.flatnonzero(is_large)
+    large = large[np.lexsort((-_extents(placed.bounds[large]), instances.meshes[large]))]
     meshes, firsts, counts = np.unique(instances.meshes[large], return_index=True, return_counts=True)
     for mesh, first, count in zip(meshes, firsts, counts, strict=True):
         rows = large[first : first + min(count, MAX_INSTANCES)]
         triangles = _longest_triangles(placed.meshes[mesh])
         if needs_double_precision(triangles, instances.transforms[rows], placed.instanced[rows]):
             return np.asarray(instances.meshes == mesh)
-    return np.zeros(len(extents), bool)
+    return np.zeros(len(is_large), bool)
+
+
+def _extents(bounds: Floats) -> Floats:
+    """Along the longest side."""
+    return reduce(np.maximum, (bounds[:, 1, axis] - bounds[:, 0, axis] for axis in range(3)))
 
 
 def place(
@@ -178,27 +189,32 @@ def place(
     meshes = [_without_points_out_of_range(mesh, monitor) for mesh in given]
     corners = _mesh_corners(meshes)
     triangles = np.array([_primitive_count(mesh) for mesh in meshes], np.int64)
-    moving = np.array([mesh.deformation is not None for mesh in meshes], bool)[instances.meshes]
-    moving = (moving | (instances.pose_counts > 0)) & blurs
+    moving = np.zeros(len(instances.meshes), bool)
+    if blurs:
+        moving = np.array([mesh.deformation is not None for mesh in meshes], bool)[instances.meshes]
+        moving |= instances.pose_counts > 0
     with np.errstate(all="ignore"):
-        has_area, invertible = _extents(instances.transforms)
+        bounds, has_area, invertible = _measured(corners, instances)
         if (flat := moving & ~invertible).any():
             instances = thickened(instances, flat & np.isfinite(instances.transforms).all((1, 2)))
-            has_area, invertible = _extents(instances.transforms)
-        bounds = _bounds(corners, instances)
+            bounds, has_area, invertible = _measured(corners, instances)
         in_range = _within_range(bounds)
     for index in np.unique(instances.meshes[~in_range]):
         monitor.warn(f'An instance of "{meshes[index].name}" is left out: its transform is not finite, or too large')
-    kept = np.flatnonzero(in_range & has_area & (triangles[instances.meshes] > 0) & (instances.visibility != 0))
-    users = np.bincount(instances.meshes[kept], minlength=len(meshes))
-    used, mesh_indices = np.flatnonzero(users), (np.cumsum(users > 0) - 1)[instances.meshes[kept]]
+    keeps = in_range & has_area & (triangles > 0)[instances.meshes] & (instances.visibility != 0)
+    kept: Any = slice(None) if keeps.all() else np.flatnonzero(keeps)
+    mesh_indices = instances.meshes[kept]
+    users = counted(mesh_indices, len(meshes))
+    if len(used := np.flatnonzero(users)) < len(meshes):
+        mesh_indices = (np.cumsum(users > 0, dtype=np.int32) - 1)[mesh_indices]
     copies = users[used] - (flatten_in_all is None)
     budget = flatten_triangles if flatten_in_all is None else flatten_in_all
     instanced = _instanced_meshes(triangles[used] * copies, budget)[mesh_indices]
     # Stretched hair and spheres are round only in their own space.
     has_curves = np.array([meshes[index].curves is not None for index in used], bool)
-    rounded = np.flatnonzero(has_curves[mesh_indices])
-    instanced[rounded] |= stretched(instances.transforms[kept[rounded]])
+    if has_curves.any():
+        rounded = has_curves[mesh_indices]
+        instanced[rounded] |= stretched(instances.transforms[np.flatnonzero(keeps)[rounded]])
     instances = instances.held_still(~invertible)
     instanced = (instanced | moving[kept]) & invertible[kept]
     if triangles[used][has_curves].sum() > MAX_SUBSEGMENTS:
@@ -208,31 +224,16 @@ def place(
     stored = triangles[used] * np.bincount(mesh_indices[~instanced], minlength=len(used)).clip(1)
     if len(used):
         check_primitives(int(stored.sum()), meshes[used[stored.argmax()]].name)
-    if len(kept) < len(bounds):
+    if len(mesh_indices) < len(bounds):
         instances, bounds = _instance_rows(instances, kept, mesh_indices), bounds[kept]
     return SceneInstances(
         meshes=tuple(meshes[index] for index in used),
         mesh_corners=corners[used],
-        instances=replace(instances, meshes=mesh_indices.astype(np.int32)),
+        instances=replace(instances, meshes=mesh_indices.astype(np.int32, copy=False)),
         bounds=bounds,
         instanced=instanced,
         blurs=blurs,
     )
-
-
-def _extents(transforms: Floats) -> tuple[Bools, Bools]:
-    """Whether each leaves any area, and whether it can be inverted."""
-    has_area, invertible = np.empty((2, len(transforms)), bool)
-
-    def fill(chunk: slice) -> None:
-        axes = components(transforms[chunk])[:, :3]
-        faces, determinant = adjugate(axes)
-        has_area[chunk] = faces.any((0, 1))
-        least = SINGULAR * np.sqrt((axes * axes).sum(0).prod(0))
-        invertible[chunk] = np.abs(determinant) > np.maximum(least, 1e-30)
-
-    in_chunks(fill, len(transforms))
-    return has_area, invertible
 
 
 def _within_range(bounds: Floats) -> Bools:
@@ -272,22 +273,33 @@ def _mesh_corners(meshes: Sequence[Mesh]) -> Floats:
     return np.array([_corners(mesh) for mesh in meshes], np.float32).reshape(-1, 8, 3)
 
 
-def _bounds(corners: Floats, instances: Instances) -> Floats:
-    """(instances, 2, 3), in world space, over all the time that the shutter is open."""
+def _measured(corners: Floats, instances: Instances) -> tuple[Floats, Bools, Bools]:
+    """Each instance's bounds while the shutter is open, whether it has any area, and whether it can be inverted."""
     bounds = np.empty((len(instances.meshes), 2, 3), np.float32)
+    has_area, invertible = np.empty((2, len(bounds)), bool)
     low, high = corners[:, 0].T.astype(np.float64), corners[:, 7].T.astype(np.float64)
-    centres, halves = (low + high) / 2, (high - low) / 2
+    centres, halves = np.ascontiguousarray([(low + high) / 2, (high - low) / 2])
 
     def fill(chunk: slice) -> None:
-        matrix, meshes = components(instances.transforms[chunk]), instances.meshes[chunk]
-        centre = (matrix[:, :3] * centres.take(meshes, 1)).sum(1) + matrix[:, 3]
-        reach = (np.abs(matrix[:, :3]) * halves.take(meshes, 1)).sum(1)
+        matrix, meshes = components(instances.transforms[chunk]), instances.meshes[chunk].astype(np.intp)
+        axes = matrix[:, :3]
+        has_area[chunk], invertible[chunk] = _regularity(axes)
+        centre = np.einsum("ijn,jn->in", axes, centres.take(meshes, 1))
+        centre += matrix[:, 3]
+        reach = np.einsum("ijn,jn->in", np.abs(axes, out=axes), halves.take(meshes, 1))
         bounds[chunk, 0], bounds[chunk, 1] = (centre - reach).T, (centre + reach).T
 
     in_chunks(fill, len(bounds))
     for rows, poses in instances.by_pose_count():
         bounds[rows] = swept_bounds(poses, corners[instances.meshes[rows]])
-    return bounds
+    return bounds, has_area, invertible
+
+
+def _regularity(axes: Doubles) -> tuple[Bools, Bools]:
+    """Whether each leaves any area, and whether it can be inverted."""
+    least = SINGULAR * np.sqrt(np.einsum("ijn,ijn->jn", axes, axes).prod(0))
+    invertible = np.abs(determinants(axes)) > np.maximum(least, 1e-30)
+    return (invertible if invertible.all() else np.asarray(adjugate(axes)[0].any((0, 1)))), invertible
 
 
 def _primitive_count(mesh: Mesh) -> int:

@@ -11,13 +11,14 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ....render.chunks import counted
 from ....render.monitor import Monitor
 from ..geometry.stand_ins import InstancedMesh, Item
 from ..geometry.vertex_groups import has_weights
 from .expansion import Expander, Expansion, Leaf, NoExpansionError, check_count
-from .items import SINGLE, Contents, Items, Kinds, Rows, Run
+from .items import SINGLE, Contents, Items, Kinds, Run
 
-TESTED_VERSIONS = ((5, 3),)
+TESTED_VERSIONS = ((5, 0), (5, 1), (5, 2), (5, 3))  # before these, random ids are hashed in another way
 MANY_INSTANCES = 1 << 15
 SMALL_EXPANSION = 1000  # instances. The iterator passes them in the time that it takes to make an expansion
 MAX_SMALL_EXPANSIONS = 256  # and one more for each `SMALL_EXPANSION` instances of the scene
@@ -30,7 +31,6 @@ def read_directly(depsgraph: Any, kinds: Kinds, expander: Expander, monitor: Mon
         raise NoExpansionError
     owners = list(depsgraph.objects)
     expansions = _expansions(owners, expander, monitor)
-    first_rows = {each: each.first_rows() for each in dict.fromkeys(expansions) if len(each)}
     shown = _shown(expander.leaves, Counter(expansions))
     runs: list[tuple[Any, ...]] = []
     matrices, contents, numbers, place = [], list[Contents](), dict[Expansion, int](), 0
@@ -40,7 +40,7 @@ def read_directly(depsgraph: Any, kinds: Kinds, expander: Expander, monitor: Mon
         if len(expansion):
             if expansion not in numbers:
                 numbers[expansion] = len(contents)
-                contents.append(_contents(expansion, first_rows[expansion], owner, shown, kinds))
+                contents.append(_contents(expansion, owner, shown, kinds))
             runs.append(Run(place + 1, number, True, numbers[expansion]))
             matrices.append(matrices[-1])
         place += 1 + len(expansion)
@@ -82,7 +82,7 @@ def _shown(leaves: Sequence[Leaf], users: Counter[Expansion]) -> dict[int, Item]
     """An item for each leaf that has instances, by its name."""
     counts = np.zeros(len(leaves), np.int64)
     for expansion, count in users.items():
-        counts[expansion.leaf_names] += count * expansion.leaf_counts()
+        counts[expansion.leaf_names] += count * counted(expansion.leaves, len(expansion.leaf_names))
     items = {name: _item(leaves[name]) for name in np.flatnonzero(counts).tolist()}
     meshes = {name: item.object.data for name, item in items.items() if isinstance(item.object, InstancedMesh)}
     if meshes and any(each.vertex_groups for each in bpy.data.objects) and any(map(has_weights, meshes.values())):
@@ -105,8 +105,9 @@ def _item(leaf: Leaf) -> Item:
     return Item(InstancedMesh(source, geometry, leaf.number), source)
 
 
-def _contents(expansion: Expansion, first_rows: Rows, owner: Any, shown: dict[int, Item], kinds: Kinds) -> Contents:
+def _contents(expansion: Expansion, owner: Any, shown: dict[int, Item], kinds: Kinds) -> Contents:
     """Its kinds are met in the order of their first instances."""
+    first_rows = expansion.first_rows()
     numbers, foreign = np.zeros(len(first_rows), np.int32), np.zeros(len(first_rows), bool)
     for leaf in np.argsort(first_rows)[: np.count_nonzero(first_rows < len(expansion))].tolist():
         item = shown[int(expansion.leaf_names[leaf])]

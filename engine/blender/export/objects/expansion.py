@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....render.chunks import CHUNK_ROWS, in_chunks
+from ....render.chunks import first_places, in_chunks
 from ....render.monitor import RenderError
 from ....scene.arrays import Bools, Floats, Ints
 from ..util.arrays import affine, read_array
@@ -19,6 +19,7 @@ from .geometry_sets import (
     has_nodes,
     hiding_switch,
     instance_cloud,
+    instance_transforms,
     instanced_parts,
     shown_members,
 )
@@ -56,21 +57,9 @@ class Expansion:
     def __len__(self) -> int:
         return len(self.leaves)
 
-    def leaf_counts(self) -> NDArray[np.intp]:
-        counts = np.zeros(len(self.leaf_names), np.intp)
-        for first in range(0, len(self), CHUNK_ROWS):
-            counts += np.bincount(self.leaves[first : first + CHUNK_ROWS], minlength=len(counts))
-        return counts
-
     def first_rows(self) -> NDArray[np.intp]:
         """Of each leaf. For one that has no instance, it is past the end."""
-        rows = np.full(len(self.leaf_names), len(self))
-        for first in range(0, len(self), CHUNK_ROWS):
-            leaves = self.leaves[first : first + CHUNK_ROWS]
-            np.minimum.at(rows, leaves, np.arange(first, first + len(leaves)))
-            if rows.max() < len(self):
-                break
-        return rows
+        return first_places(self.leaves, len(self.leaf_names))
 
 
 def _blank(leaf_names: Ints, count: int, levels: int) -> Expansion:
@@ -173,8 +162,7 @@ class Expander:
             return _NOTHING
         references = [self._reference(each, source) for each in geometry.instance_references()]
         numbers = read_array(cloud.attributes[".reference_index"].data, "value", np.int32)
-        columns = read_array(cloud.attributes["instance_transform"].data, "value", np.float32, 16)
-        transforms = columns.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
+        transforms = instance_transforms(geometry)
         if (layer := cloud.attributes.get("id")) is None:
             return _placed(source.name, references, numbers, np.arange(len(numbers), dtype=np.int32), transforms)
         if layer.data_type != "INT":

@@ -3,7 +3,13 @@
 An instance's persistent id is the path to it through the nested geometry, collections and instancers, from the inside.
 """
 
+import ctypes
 from typing import Any
+
+import numpy as np
+
+from ....scene.arrays import Floats
+from ..util.arrays import read_array
 
 PATH_LEVELS = 8
 UNUSED_LEVEL = 2**31 - 1
@@ -34,6 +40,19 @@ def instanced_parts(geometry: Any, object_type: str | None = None) -> list[str]:
 def instance_cloud(geometry: Any) -> Any | None:
     cloud = geometry.instances_pointcloud()
     return cloud if cloud is not None and cloud.points else None
+
+
+def instance_transforms(geometry: Any) -> Floats:
+    """(instances, 3, 4). The geometry set is Python's own copy, so the array can share its memory and keep it alive."""
+    data = geometry.instances_pointcloud().attributes["instance_transform"].data
+    first, size = data[0].as_pointer(), 16 * len(data)
+    if data[-1].as_pointer() - first == 4 * (size - 16):
+        memory: Any = (ctypes.c_float * size).from_address(first)
+        memory.owner, columns = geometry, np.frombuffer(memory, np.float32)
+        columns.flags.writeable = False
+    else:
+        columns = read_array(data, "value", np.float32, 16)
+    return columns.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
 
 
 def hiding_switch(depsgraph: Any) -> str:
