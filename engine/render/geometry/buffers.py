@@ -33,7 +33,7 @@ JOINED_ELEMENTS = 1 << 19  # that are uploaded at once: they stay in the cache
 
 def starts(counts: Iterable[int]) -> Offsets:
     """Where each of several runs begins, and then where the last ends."""
-    return np.cumsum([0, *counts], dtype=np.int64)
+    return np.fromiter(itertools.chain((0,), counts), np.int64).cumsum()
 
 
 def as_transforms(matrices: NDArray[Any]) -> NDArray[np.void]:
@@ -84,15 +84,14 @@ class Segments:
 def join(parts: Sequence[NDArray[Any]], dtype: DTypeLike, offsets: Offsets | None = None) -> NDArray[Any]:
     if len(parts) == 1 and (offsets is None or not offsets[0]):
         return np.asarray(parts[0], dtype).reshape(-1)
-    joined = np.empty(sum(part.size for part in parts), dtype)
-    at = 0
-    for index, part in enumerate(parts):
-        target = joined[at : at + part.size]
-        if offsets is None:
-            target[:] = part.reshape(-1)
-        else:
-            np.add(part.reshape(-1), int(offsets[index]), out=target, casting="unsafe")
-        at += part.size
+    if not len(parts):
+        return np.empty(0, dtype)
+    if offsets is None:
+        return np.concatenate(parts, axis=None, dtype=dtype, casting="unsafe")
+    ends = starts([part.size for part in parts]).tolist()
+    joined = np.empty(ends[-1], dtype)
+    for part, offset, first, end in zip(parts, offsets.tolist(), ends, ends[1:], strict=False):
+        np.add(part.reshape(-1), offset, out=joined[first:end], casting="unsafe")
     return joined
 
 
@@ -105,7 +104,7 @@ def upload_joined(
     offsets: Offsets | None = None,
 ) -> Buffer:
     """A few parts at a time, so that the host never holds a second copy of them all."""
-    ends = starts(part.size for part in parts)
+    ends = starts([part.size for part in parts])
     buffer = device.empty(dtype, int(ends[-1]), category, owner)
     firsts = np.flatnonzero(np.diff(ends[:-1] // JOINED_ELEMENTS, prepend=-1)).tolist()
     for first, end in itertools.pairwise([*firsts, len(parts)]):

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -42,9 +42,9 @@ def once_per_mesh(function: Callable[[Mesh], Value]) -> Callable[[Mesh], Value]:
     results = WeakKeyDictionary[Mesh, Value]()
 
     def remembering(mesh: Mesh) -> Value:
-        if mesh not in results:
-            results[mesh] = function(mesh)
-        return results[mesh]
+        if (result := results.get(mesh)) is None:
+            result = results[mesh] = function(mesh)
+        return result
 
     return remembering
 
@@ -113,7 +113,7 @@ class SceneInstances:
     def with_meshes(self, meshes: Sequence[Mesh]) -> "SceneInstances":
         """The same instances, of meshes whose points have moved."""
         for mesh in meshes:
-            if not _is_in_range(mesh):
+            if not _reach(mesh).in_range:
                 raise RenderError(f'"{mesh.name}" is displaced too far')
         corners = _mesh_corners(meshes)
         bounds, _, _ = _measured(corners, self.instances)
@@ -270,7 +270,7 @@ def _instance_rows(instances: Instances, rows: NDArray[np.intp], meshes: NDArray
 
 
 def _mesh_corners(meshes: Sequence[Mesh]) -> Floats:
-    return np.array([_corners(mesh) for mesh in meshes], np.float32).reshape(-1, 8, 3)
+    return np.array([_reach(mesh).box for mesh in meshes], np.float32).reshape(-1, 6).take(_CORNER_PLACES, 1)
 
 
 def _measured(corners: Floats, instances: Instances) -> tuple[Floats, Bools, Bools]:
@@ -314,35 +314,34 @@ def _instanced_meshes(added: NDArray[np.int64], budget: int) -> Bools:
     return instanced
 
 
-@once_per_mesh
-def _corners(mesh: Mesh) -> Floats:
-    if not len(mesh.positions):
-        return np.zeros((8, 3), np.float32)
-    ends = _ends((mesh.positions[:, None] + mesh.point_sweeps()).reshape(-1, 3)) if mesh.deformation else _box(mesh)
-    if mesh.curves:
-        ends = ends + np.outer((-1, 1), [curve_margin(mesh.curves, high - low) for low, high in ends.T])
-    return np.asarray(ends.take(_CORNER_PLACES), np.float32)
+class _Reach(NamedTuple):
+    """How far a mesh goes."""
+
+    in_range: bool
+    box: Floats  # (2, 3), over the shutter. It is zero if the mesh is out of range
 
 
 @once_per_mesh
-def _box(mesh: Mesh) -> Floats:
-    return _ends(mesh.positions) if len(mesh.positions) else np.zeros((2, 3), np.float32)
+def _reach(mesh: Mesh) -> _Reach:
+    box = _ends(mesh.positions) if len(mesh.positions) else np.zeros((2, 3), np.float32)
+    sizes = [*box.ravel().tolist(), np.abs(mesh.curves.radii).max(initial=0) if mesh.curves else 0]
+    if not all(abs(size) <= LARGEST_COORDINATE for size in sizes):
+        return _Reach(False, np.zeros_like(box))
+    if mesh.deformation and len(mesh.positions):
+        box = _ends((mesh.positions[:, None] + mesh.point_sweeps()).reshape(-1, 3))
+    if mesh.curves and len(mesh.positions):
+        box = box + np.outer((-1, 1), [curve_margin(mesh.curves, high - low) for low, high in box.T])
+    return _Reach(True, box)
 
 
 def _ends(points: Floats) -> Floats:
     """The lowest and the highest coordinates. NumPy reduces along the long axis of an (n, 3) array ten times slower."""
     columns = np.ascontiguousarray(points.T)
-    return np.array([columns.min(1), columns.max(1)])
-
-
-@once_per_mesh
-def _is_in_range(mesh: Mesh) -> bool:
-    sizes = [_box(mesh), mesh.curves.radii] if mesh.curves else [_box(mesh)]
-    return all(np.abs(each).max(initial=0) <= LARGEST_COORDINATE for each in sizes)
+    return np.array([np.minimum.reduce(columns, 1), np.maximum.reduce(columns, 1)])
 
 
 def _without_points_out_of_range(mesh: Mesh, monitor: Monitor) -> Mesh:
-    if _is_in_range(mesh):
+    if _reach(mesh).in_range:
         return mesh
     monitor.warn(f'"{mesh.name}" has vertices that are not finite, or too far away: their faces are left out')
     return _points_in_range(mesh)

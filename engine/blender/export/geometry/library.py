@@ -43,6 +43,7 @@ class GeometryLibrary:
         # None refers to this library: a cycle would keep the scene's images until the garbage collector runs.
         self._exporters: list[tuple[Any, Hashable, Callable[[], Mesh]]] = []
         self._triangles = 0
+        self._keys_of_slots: dict[tuple[int, ...], list[AttributeKey]] = {}
 
     def add(self, shown: Any, source: Any, data: Any) -> int | None:
         # Curve objects, text, surfaces and metaballs come a second time, as an instance of their mesh.
@@ -118,16 +119,20 @@ class GeometryLibrary:
 
     def _assigned(self, shown: Any) -> list[Any | None]:
         """An evaluated object fills an empty slot of its own from its data. Cycles leaves it empty."""
-        own = shown.original.material_slots
-        empty = {slot.slot_index for slot in own if slot.link == "OBJECT" and slot.material is None}
-        materials = [None if slot.slot_index in empty else slot.material for slot in shown.material_slots] or [None]
-        return [self._view_layer.material_override or material for material in materials]
+        materials = [slot.material for slot in shown.material_slots[:]] or [None]
+        for slot in shown.original.material_slots[:]:
+            if slot.link == "OBJECT" and slot.material is None and slot.slot_index < len(materials):
+                materials[slot.slot_index] = None
+        override = self._view_layer.material_override
+        return [override] * len(materials) if override else materials
 
     def _slots(self, shown: Any, most: int | None = None) -> tuple[int, ...]:
         return tuple(map(self._materials.add_surface, self._assigned(shown)[:most]))
 
     def _keys(self, slots: tuple[int, ...]) -> list[AttributeKey]:
-        return list(dict.fromkeys(self._materials.required_attributes(slots) + self._always))
+        if slots not in self._keys_of_slots:
+            self._keys_of_slots[slots] = list(dict.fromkeys(self._materials.required_attributes(slots) + self._always))
+        return self._keys_of_slots[slots]
 
     def _number(
         self,

@@ -17,7 +17,8 @@ from .vertex_groups import group_weights
 
 
 def has_faces(data: Any) -> bool:
-    return bool(data.polygons or (data.is_editmode and bmesh.from_edit_mesh(data).faces))
+    """To ask for the truth of `polygons` would have Blender copy them."""
+    return bool(len(data.polygons) or (data.is_editmode and bmesh.from_edit_mesh(data).faces))
 
 
 @contextmanager

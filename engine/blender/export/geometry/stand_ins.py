@@ -22,7 +22,6 @@ class Item:
 class _Slot(NamedTuple):
     """A material slot."""
 
-    slot_index: int
     material: Any
 
 
@@ -42,4 +41,4 @@ class InstancedMesh:
         for index, slot in enumerate(own):
             if slot.link == "OBJECT" and slot.material:
                 materials[index] = source.material_slots[index].material
-        self.material_slots = [_Slot(*each) for each in enumerate(materials)]
+        self.material_slots = [_Slot(each) for each in materials]

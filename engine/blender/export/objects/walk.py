@@ -5,6 +5,7 @@ Instances that differ only in their transform and their instancer share a protot
 
 import itertools
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -200,7 +201,8 @@ def _read_prototypes(item: Any, meshes: GeometryLibrary, twins: MeshDeduplicator
     source, particles = (item.instance_object, item.particle_system) if instanced else (shown, None)
     if shown.type == "EMPTY":
         return []
-    with monitor.phase(Phase.EVALUATION):  # Blender subdivides a mesh when it is first asked for
+    # Blender subdivides a mesh when it is first asked for.
+    with monitor.phase(Phase.EVALUATION) if len(source.modifiers) else nullcontext():
         data = shown.data if instanced and not shows_own_mesh(source) else twins.data(source)
     if shown.type == "LIGHT":
         return [Prototype(source, particles, data, None)] if item.show_self else []
