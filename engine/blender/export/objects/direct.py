@@ -15,6 +15,7 @@ from ....render.chunks import counted
 from ....render.monitor import Monitor
 from ..geometry.stand_ins import InstancedMesh, Item
 from ..geometry.vertex_groups import has_weights
+from ..util.arrays import read_array
 from .expansion import Expander, Expansion, Leaf, NoExpansionError, check_count
 from .items import SINGLE, Contents, Items, Kinds, Run
 
@@ -32,18 +33,18 @@ def read_directly(depsgraph: Any, kinds: Kinds, expander: Expander, monitor: Mon
     owners = list(depsgraph.objects)
     expansions = _expansions(owners, expander, monitor)
     shown = _shown(expander.leaves, Counter(expansions))
-    runs: list[tuple[Any, ...]] = []
-    matrices, contents, numbers, place = [], list[Contents](), dict[Expansion, int](), 0
+    runs: list[Run] = []
+    contents, numbers, place = list[Contents](), dict[Expansion, int](), 0
     for number, (owner, expansion) in enumerate(zip(owners, expansions, strict=True)):
-        runs.append((place, number, False, SINGLE, kinds.of(Item(owner), instanced=False), 0))
-        matrices.append(owner.matrix_world.copy())
+        runs.append(Run(place, number, False, SINGLE, kinds.of(Item(owner), instanced=False)))
         if len(expansion):
             if expansion not in numbers:
                 numbers[expansion] = len(contents)
                 contents.append(_contents(expansion, owner, shown, kinds))
             runs.append(Run(place + 1, number, True, numbers[expansion]))
-            matrices.append(matrices[-1])
         place += 1 + len(expansion)
+    columns = read_array(depsgraph.objects, "matrix_world", np.float32, 16, len(owners))
+    matrices = columns.reshape(-1, 4, 4).transpose(0, 2, 1)[[run.owner for run in runs], :3]
     return Items(depsgraph, kinds.sources, owners, runs, matrices, contents, {})
 
 

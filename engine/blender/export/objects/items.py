@@ -1,6 +1,7 @@
 """The items of `depsgraph.object_instances` as columns, in its order."""
 
-from collections.abc import Callable, Hashable, Iterator
+import itertools
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from ....render.chunks import in_chunks
 from ....scene.arrays import Bools, Floats, Ints
-from ..util.arrays import affines, grouped, read_array
+from ..util.arrays import grouped, read_array
 from ..util.hashing import Words, hash_pairs, name_sum
 from .expansion import Expansion, composed
 from .geometry_sets import shows_own_mesh
@@ -70,8 +71,8 @@ class Items:
         depsgraph: Any,
         sources: list[Any],
         owners: list[Any],
-        runs: list[tuple[Any, ...]],
-        matrices: list[Any],
+        runs: Sequence[tuple[Any, ...]],
+        matrices: Floats,
         contents: list[Contents],
         known_ids: dict[int, int],
     ) -> None:
@@ -79,8 +80,8 @@ class Items:
         self.sources = sources  # of each kind; for geometry that nodes made, the object with the modifier
         self.owners = owners  # the objects of the scene that are items, or have them as instances
         self._depsgraph, self._contents, self._known_ids = depsgraph, contents, known_ids
-        self._matrices = affines(matrices)
-        columns = np.array(runs, np.int64).reshape(-1, len(Run._fields)).T.copy()
+        self._matrices = matrices
+        columns = np.fromiter(itertools.chain.from_iterable(runs), np.int64).reshape(-1, len(Run._fields)).T.copy()
         self._firsts, self._owners, instanced, self._numbers, kinds, self._ids = columns
         lengths = np.array([*(len(each.expansion) for each in contents), 1])[self._numbers]
         self.owner_of_item: Ints = self._owners.astype(np.int32).repeat(lengths)

@@ -59,7 +59,7 @@ class _Reader:
             else:
                 self._look(instanced=False)
             check_count(self._place, owner.name)
-        parts = self._owners, self._runs, self._matrices, self._contents, self._known_ids
+        parts = self._owners, self._runs, affines(self._matrices), self._contents, self._known_ids
         return Items(self._depsgraph, self._kinds.sources, *parts)
 
     def _look(self, *, instanced: bool = True) -> None:
