@@ -15,6 +15,7 @@ from .cage import AdaptiveCage, Cage
 from .curves import HairStyle, export_curves, export_point_cloud
 from .mesh import export_mesh, has_faces, holder_of, readable
 from .particle_hair import export_particle_hair, hair_systems
+from .stand_ins import InstancedMesh
 from .subdivision import keeps_cage
 from .volumes import VolumeShader, export_smoke, export_volume, smoke_domain
 
@@ -42,6 +43,7 @@ class GeometryLibrary:
         # None refers to this library: a cycle would keep the scene's images until the garbage collector runs.
         self._exporters: list[tuple[Any, Hashable, Callable[[], Mesh]]] = []
         self._triangles = 0
+        self._keys_of_slots: dict[tuple[int, ...], list[AttributeKey]] = {}
 
     def add(self, shown: Any, source: Any, data: Any) -> int | None:
         # Curve objects, text, surfaces and metaballs come a second time, as an instance of their mesh.
@@ -60,7 +62,8 @@ class GeometryLibrary:
             keys, groups = self._keys(slots), shown.vertex_groups.keys()
             export = partial(_export_mesh, data, source, self._depsgraph, slots, keys, groups, self._monitor)
             triangles = len(data.loops) - 2 * len(data.polygons)
-            return self._number(source, data, slots, export, triangles=triangles)
+            label = ("instanced", shown.number) if isinstance(shown, InstancedMesh) else None
+            return self._number(source, data, slots, export, triangles=triangles, label=label)
         if kind == "CURVES" and layer.use_strand and len(data.points):
             slots = self._slots(shown, 1)
             export = partial(export_curves, name, data, slots[0], self._hair_style, self._keys(slots))
@@ -116,16 +119,20 @@ class GeometryLibrary:
 
     def _assigned(self, shown: Any) -> list[Any | None]:
         """An evaluated object fills an empty slot of its own from its data. Cycles leaves it empty."""
-        own = shown.original.material_slots
-        empty = {slot.slot_index for slot in own if slot.link == "OBJECT" and slot.material is None}
-        materials = [None if slot.slot_index in empty else slot.material for slot in shown.material_slots] or [None]
-        return [self._view_layer.material_override or material for material in materials]
+        materials = [slot.material for slot in shown.material_slots[:]] or [None]
+        for slot in shown.original.material_slots[:]:
+            if slot.link == "OBJECT" and slot.material is None and slot.slot_index < len(materials):
+                materials[slot.slot_index] = None
+        override = self._view_layer.material_override
+        return [override] * len(materials) if override else materials
 
     def _slots(self, shown: Any, most: int | None = None) -> tuple[int, ...]:
         return tuple(map(self._materials.add_surface, self._assigned(shown)[:most]))
 
     def _keys(self, slots: tuple[int, ...]) -> list[AttributeKey]:
-        return list(dict.fromkeys(self._materials.required_attributes(slots) + self._always))
+        if slots not in self._keys_of_slots:
+            self._keys_of_slots[slots] = list(dict.fromkeys(self._materials.required_attributes(slots) + self._always))
+        return self._keys_of_slots[slots]
 
     def _number(
         self,
@@ -135,14 +142,18 @@ class GeometryLibrary:
         export: Callable[[], Mesh],
         settings: Hashable = None,
         triangles: int = 0,
+        label: Hashable = None,
     ) -> int:
-        """`settings` are all else that `export` depends on, beside the data and its object."""
+        """`settings` are all else that `export` depends on, beside the data and its object.
+
+        `label` is for a copy of the data, whose address says nothing in the next export.
+        """
         key = (data, slots, settings)
         if key not in self._indices:
             self._triangles += triangles
             check_primitives(self._triangles, source.name)  # before any mesh is read
             self._indices[key] = len(self._exporters)
-            inputs = (data.as_pointer(), slots, tuple(self._keys(slots)), settings)
+            inputs = (label or data.as_pointer(), slots, tuple(self._keys(slots)), settings)
             self._exporters.append((source, inputs, export))
         return self._indices[key]
 

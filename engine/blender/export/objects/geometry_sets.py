@@ -3,7 +3,13 @@
 An instance's persistent id is the path to it through the nested geometry, collections and instancers, from the inside.
 """
 
+import ctypes
 from typing import Any
+
+import numpy as np
+
+from ....scene.arrays import Floats
+from ..util.arrays import read_array
 
 PATH_LEVELS = 8
 UNUSED_LEVEL = 2**31 - 1
@@ -26,9 +32,9 @@ def shows_own_mesh(source: Any) -> bool:
     return source.type == "MESH" and not has_nodes(source)
 
 
-def count_parts(geometry: Any, object_type: str | None = None) -> int:
+def instanced_parts(geometry: Any, object_type: str | None = None) -> list[str]:
     """Those that become instances. `object_type` is for an object's own geometry."""
-    return sum(object_type not in types and getattr(geometry, part) is not None for part, types in _PARTS.items())
+    return [part for part, types in _PARTS.items() if object_type not in types and getattr(geometry, part) is not None]
 
 
 def instance_cloud(geometry: Any) -> Any | None:
@@ -36,8 +42,26 @@ def instance_cloud(geometry: Any) -> Any | None:
     return cloud if cloud is not None and cloud.points else None
 
 
+def instance_transforms(geometry: Any) -> Floats:
+    """(instances, 3, 4). The geometry set is Python's own copy, so the array can share its memory and keep it alive."""
+    data = geometry.instances_pointcloud().attributes["instance_transform"].data
+    first, size = data[0].as_pointer(), 16 * len(data)
+    if data[-1].as_pointer() - first == 4 * (size - 16):
+        memory: Any = (ctypes.c_float * size).from_address(first)
+        memory.owner, columns = geometry, np.frombuffer(memory, np.float32)
+        columns.flags.writeable = False
+    else:
+        columns = read_array(data, "value", np.float32, 16)
+    return columns.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
+
+
+def hiding_switch(depsgraph: Any) -> str:
+    """Of objects and collections."""
+    return "hide_render" if depsgraph.mode == "RENDER" else "hide_viewport"
+
+
 def shown_members(collection: Any, depsgraph: Any) -> list[Any]:
-    hidden = "hide_render" if depsgraph.mode == "RENDER" else "hide_viewport"
+    hidden = hiding_switch(depsgraph)
     shown, pending = set(), [collection]
     for each in pending:
         if not getattr(each, hidden):
