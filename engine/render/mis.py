@@ -3,8 +3,6 @@
 It does only through clamps, and where the two see different things.
 """
 
-import numpy as np
-
 from ..scene.caustics import has_shadow_caustics
 from ..scene.geometry import Visibility
 from ..scene.light import Lamp, World
@@ -17,11 +15,12 @@ _BOUNCES = Visibility.DIFFUSE | Visibility.GLOSSY | Visibility.TRANSMISSION
 
 def shadows_follow_bounces(scene: Scene) -> bool:
     """Whether the same things are in the way of both."""
-    indirect = scene.instances.visibility & int(Visibility.ALL & ~Visibility.CAMERA)
+    all_indirect = int(Visibility.ALL & ~Visibility.CAMERA)
+    indirect = scene.instances.visibility & all_indirect
     return (
         not scene.film.occlusion.bounces
         and not has_shadow_caustics(scene)
-        and bool(np.isin(indirect, (0, int(Visibility.ALL & ~Visibility.CAMERA))).all())
+        and bool(((indirect == 0) | (indirect == all_indirect)).all())
         and all(material.transparent_shadows for material in scene.materials)
         and not any(node.kind in RAY_DEPENDENT_NODES for material in scene.materials for node in material.graph.nodes)
     )

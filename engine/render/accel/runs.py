@@ -1,9 +1,12 @@
 """What the BVH's builder is to build trees over."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ...scene.geometry import Domain, Visibility
+from ..chunks import in_chunks
 from ..geometry.buffers import MeshOffsets
 from ..geometry.instancing import SceneInstances
 from ..structs.geometry import BUILD_RUN, NONE, PrimitiveFlag
@@ -31,18 +34,25 @@ def build_runs(
     )
     kinds = np.repeat(of_meshes, 2)
     kinds["first"][1::2], kinds["triangle"][1::2] = 1, NONE
-    parts = []
+    rows_of_trees = {}
     for tree, bits in ((0, Visibility.ALL), (len(with_tree) + 1, PrimitiveFlag.BOUNDARY)):
         if tree in wanted:
             rows = np.flatnonzero((mesh_tags & np.uint32(bits) > 0)[meshes])
-            rows = rows if len(rows) or tree else np.arange(1)  # the scene's tree cannot be empty
-            kinds["tree"] = np.searchsorted(wanted, tree)
-            parts.append(kinds.take(2 * meshes[rows] + placed.instanced[rows]))
-            parts[-1]["instance"] = rows
-    parts.append(of_meshes[with_tree[np.isin(placed.trees[with_tree], wanted)]])
-    runs = joined_runs(parts)
+            rows_of_trees[tree] = rows if len(rows) or tree else np.arange(1)  # the scene's tree cannot be empty
+    shared = of_meshes[with_tree[np.isin(placed.trees[with_tree], wanted)]]
+    runs, place = BUILD_RUN.zeros(sum(map(len, rows_of_trees.values())) + len(shared)), 0
+
+    def fill(part: NDArray[np.void], rows: NDArray[np.intp], chunk: slice) -> None:
+        part[chunk] = kinds.take(2 * meshes[rows[chunk]] + placed.instanced[rows[chunk]])
+        part["instance"][chunk] = rows[chunk]
+
+    for tree, rows in rows_of_trees.items():
+        kinds["tree"] = np.searchsorted(wanted, tree)
+        in_chunks(partial(fill, runs[place:], rows), len(rows))
+        place += len(rows)
+    runs[place:] = shared
     ends = np.cumsum(runs["first"], dtype=np.int64)
-    runs["first"] = ends - runs["first"]
+    runs["first"][0], runs["first"][1:] = 0, ends[:-1]
     return runs, int(ends[-1])
 
 

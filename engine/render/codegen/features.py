@@ -203,7 +203,7 @@ def _clear_hits_show(scene: Scene, features: Collection[Feature]) -> bool:
 
 def _is_tiny(placed: SceneInstances) -> bool:
     """Whether there is next to nothing to trace, so that no pilot could pay."""
-    return int(placed.primitive_counts[placed.instances.meshes].sum()) <= TINY_SCENE_PRIMITIVES
+    return int(placed.primitive_counts @ placed.user_counts) <= TINY_SCENE_PRIMITIVES
 
 
 def light_trees_disagree(scene: Scene, features: Collection[Feature]) -> bool:
