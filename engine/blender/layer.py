@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..device.driver import first_gpu_model
 from ..device.other_gpus import other_gpus
 from ..device.select import cuda_starting, open_device
 from ..render.film.denoise import Denoiser
@@ -17,6 +18,7 @@ from ..render.final.session import sample_frame
 from ..render.garbage import collector_paused
 from ..render.options import Options
 from ..render.timeline import Phase
+from ..render.upload.head_start import expect_scene
 from ..scene.arrays import Floats
 from ..scene.branching import Branching
 from ..scene.scene import Scene
@@ -80,7 +82,10 @@ class LayerRender:
         options, gpus, choice = render_options(settings), 1 if engine.is_preview else gpus_wanted(), device_choice()
         if self._scene is None and (starting := cuda_starting()):
             monitor.needs = starting if choice == "cuda" else None  # a missing GPU ends a long export early
-            self._export()
+            exported = self._export()
+            with monitor.phase(Phase.ANALYSIS):
+                if choice != "cpu" and (gpu := first_gpu_model()) and not starting.done():
+                    expect_scene(self._for_view(exported, number), gpu, options, monitor)
         with (
             monitor.phase(Phase.START_UP),
             engine.persistent_data.device(open_device, choice) as device,

@@ -20,6 +20,7 @@ from .base import DISPLAY_RESERVE, PROBE_THREADS, Buffer, Device, LaunchTimer, M
 from .cuda_context import primary_context
 from .cuda_module import CudaModule
 from .cuda_timer import CudaLaunchTimer
+from .driver import driver_name
 from .errors import DeviceError
 from .footprint import FRAME_ALIGNMENT, PAGE, array_footprint, buffer_footprint, stack_reservation
 from .layout import round_up
@@ -92,7 +93,7 @@ class CudaDevice(Device):
         self.name = properties["name"].decode()
         self.architecture = 10 * properties["major"] + properties["minor"]
         served = runtime.driverGetVersion()
-        self.driver = f"{nvml.driver_version()} (CUDA {served // 1000}.{served % 1000 // 10})".lstrip()
+        self.driver = driver_name(served)
         self.largest_texture = min(properties["maxTexture2D"])
         self.compilers = usable_compilers(self.architecture, served)
         self.compiler = self.compilers[0]

@@ -3,21 +3,16 @@
 import contextlib
 import ctypes
 import functools
-import sys
 import threading
 from weakref import WeakSet
 
 from cupy.cuda import driver, runtime
 
-
-@functools.cache
-def _library() -> ctypes.CDLL:
-    """For the calls that CuPy lacks."""
-    return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+from .driver import library
 
 
 def _call(function: str, *arguments: object) -> None:
-    if status := getattr(_library(), function)(*arguments):
+    if status := getattr(library(), function)(*arguments):
         raise driver.CUDADriverError(status)
 
 
@@ -35,7 +30,7 @@ class PrimaryContext:
     def luid(self) -> int:
         """By which Windows knows the GPU, or 0. CuPy's own figure ends at its first zero byte."""
         luid, nodes = ctypes.c_uint64(), ctypes.c_uint()
-        _library().cuDeviceGetLuid(ctypes.byref(luid), ctypes.byref(nodes), self._handle)
+        library().cuDeviceGetLuid(ctypes.byref(luid), ctypes.byref(nodes), self._handle)
         return luid.value
 
     def enter(self, user: object) -> None:

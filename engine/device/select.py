@@ -5,6 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from .base import Device
 from .cpu import CpuDevice
 from .cupy_loader import load_cupy
+from .driver import first_gpu_model
 from .errors import DeviceError
 
 _start_up: list[Future[None]] = []  # at most one
@@ -25,9 +26,10 @@ def open_device(choice: str) -> Device:
 
 
 def start_cuda() -> None:
-    """Loads CuPy and makes the context on a thread, once. That takes a second or two, mostly in the driver."""
+    """Loads CuPy and makes the context on a thread, once, while another starts the driver. That takes a second."""
     if not _start_up:
-        threads = ThreadPoolExecutor(1, "warpath-start-up")
+        threads = ThreadPoolExecutor(2, "warpath-start-up")
+        threads.submit(first_gpu_model)
         _start_up.append(threads.submit(lambda: _new_cuda_device().close()))
         threads.shutdown(wait=False)
 

@@ -16,13 +16,14 @@ from ..film.denoise import Denoiser
 from ..film.film import DeviceFilm
 from ..garbage import collector_paused
 from ..memo import Memo
-from ..monitor import Monitor
+from ..monitor import CancelOnlyMonitor, Monitor
 from ..options import Options
-from ..tessellation.adaptive import with_diced_meshes
+from ..tessellation.adaptive import with_counted_triangles, with_diced_meshes
 from ..tessellation.finishing import finished
 from ..tessellation.triangle_limit import triangle_limit
 from ..timeline import Phase
 from .coincidence import warn_of_coincident_surfaces
+from .head_start import expect_plan, is_worth_guessing
 from .kernel_set import KernelSet
 from .memory_budget import compacted, largest_frame, set_budget, upload_within_budget
 from .module_store import ModuleRequest, ModuleStore
@@ -84,8 +85,7 @@ class SceneLoader:
         device = self.device
         scene = self._finished(scene, monitor, options)
         with monitor.phase(Phase.ANALYSIS):
-            plan = plan_render(scene, Target.of(device), monitor, options, self._memo)
-            plan = compacted(plan, device, monitor, self._memo, self._has_room).for_stack_depth(self._stack_depth)
+            plan = self._plan(scene, monitor, options, self._memo)
         device.compiler = plan.compiler
         with ExitStack() as on_failure:
             with monitor.phase(Phase.UPLOAD):
@@ -114,14 +114,22 @@ class SceneLoader:
             on_failure.pop_all()
         return LoadedScene(plan, uploaded, helpers, kernels, self._arena, self._film_arena, self._denoiser, self._memo)
 
+    def _plan(self, scene: Scene, monitor: Monitor, options: Options, memo: Memo) -> Plan:
+        plan = plan_render(scene, Target.of(self.device), monitor, options, memo)
+        return compacted(plan, self.device, monitor, memo, self._has_room).for_stack_depth(self._stack_depth)
+
     def _finished(self, scene: Scene, monitor: Monitor, options: Options) -> Scene:
         def kernels() -> Module:
             with closing(ModuleRequest(self.modules, self.device.compiler, [meshes_unit()])) as request:
                 return _module(request.wait(monitor), "meshes")
 
+        quiet = CancelOnlyMonitor(monitor)
         with monitor.phase(Phase.BUILD), self._arena:
             set_budget(self.device, 0, options.memory_limit)
             if scene.dicing:
+                if not self._kernels and is_worth_guessing(scene, options):  # later scenes mostly have the same kernels
+                    counted = with_counted_triangles(self.device, kernels(), scene, triangle_limit(), quiet)
+                    expect_plan(self._plan(counted, quiet, options, Memo()))
                 scene = with_diced_meshes(self.device, kernels, scene, triangle_limit(), monitor)
             meshes = finished(self.device, kernels, scene.meshes, monitor)
         return scene if meshes == scene.meshes else replace(scene, meshes=meshes)

@@ -42,12 +42,18 @@ class ModuleStore:
                 self.device.unload(module)
 
 
+def slowest_first(units: Sequence[Unit]) -> list[Unit]:
+    """It ends last. The others keep their order, so that with few cores the quick ones do not wait for all the slow."""
+    slowest = max(units, key=lambda unit: len(unit.source), default=None)
+    return sorted(units, key=lambda unit: unit is not slowest)
+
+
 class ModuleRequest:
     """Some units on their way from source to a device. Nothing is compiled until it is started or waited for."""
 
     def __init__(self, store: ModuleStore, compiler: Compiler, units: Sequence[Unit]) -> None:
         self.units, self._store, self._compiler = units, store, compiler
-        self._compilation = Compilation(compiler, [unit for unit in units if not store.find(compiler, unit)])
+        self._compilation = Compilation(compiler, slowest_first([it for it in units if not store.find(compiler, it)]))
 
     @property
     def left(self) -> int:

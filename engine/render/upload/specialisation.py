@@ -13,6 +13,7 @@ from ..codegen.plan import Built, Plan
 from ..materials.evaluator import Evaluator
 from ..materials.materials import PARTS
 from ..monitor import Monitor
+from .head_start import forget_expected
 from .kernel_set import KernelSet
 from .memory_budget import ASSUMED_FRAME, fits_easily, largest_frame
 from .module_store import ModuleRequest, ModuleStore
@@ -48,6 +49,7 @@ class Specialisation:
         if not (self._general or self._specialised):
             self._specialised = self._request_specialised(plan)
         self._start_specialised()
+        forget_expected()
         # The parts of the programs that will be interpreted.
         self.interpreted = PARTS if self._general else MEASURED_PARTS if general_measure else ()
 
