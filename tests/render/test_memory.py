@@ -97,7 +97,7 @@ def test_the_forecast_is_near_what_the_render_takes(choice):
 
 
 @each_device
-@pytest.mark.parametrize("part", [3, 0.9, 0.4, 0.12])
+@pytest.mark.parametrize("part", [3, 0.9, 0.6, 0.5, 0.45, 0.4, 0.35, 0.3, 0.2, 0.12])
 def test_the_forecast_says_what_will_move_to_host_memory(choice, part):
     limit = limit_for(part, unlimited(choice)[1].report.memory)
     actual = reported(scene_for(choice), choice, memory_limit=limit)[1].report.memory.moved_to_host

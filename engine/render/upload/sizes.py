@@ -59,6 +59,7 @@ class PlannedBuffer:
 def buffers_before_trees(
     placed: SceneInstances, attributes: AttributeSlots, persistent: bool = False
 ) -> list[PlannedBuffer]:
+    """In the upload's order, which decides what stays on a device that is short of memory."""
     triangles, geometry = int(placed.triangle_counts.sum()), Category.GEOMETRY
     curves = [mesh.curves for mesh in placed.meshes if mesh.curves]
     domains, of_curves = (indexed_domains(placed, attributes, each) for each in (False, True))
@@ -70,8 +71,8 @@ def buffers_before_trees(
         PlannedBuffer(
             geometry, "normals", triangles * TRIANGLE_SHADING.dtype.itemsize, packing if placed.packed else sampling
         ),
-        PlannedBuffer(geometry, "triangle points", indices, sampling if Domain.POINT in domains else building),
         PlannedBuffer(geometry, "triangle corners", indices * (persistent or Domain.CORNER in domains)),
+        PlannedBuffer(geometry, "triangle points", indices, sampling if Domain.POINT in domains else building),
         PlannedBuffer(Category.SCRATCH, "meshes", points * POINT_BYTES + 4 * triangles, building),
         PlannedBuffer(
             geometry, "hair segments", segments * SEGMENT.dtype.itemsize, sampling if of_curves else building
