@@ -62,7 +62,7 @@ struct Instruction {
     set_slot(number(1), result);
   }
 
-  DEVICE uint4 next_line() const { return read_often(*reinterpret_cast<const uint4*>(globals.values + place)); }
+  DEVICE uint4 next_line() const { return read_only(*reinterpret_cast<const uint4*>(globals.values + place)); }
 
   // `index` is a constant.
   DEVICE uint number(uint index) const {

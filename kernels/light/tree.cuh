@@ -60,7 +60,7 @@ struct LightChoice {
 DEVICE float weigh_lights(uint first, const Receiver& receiver, uint kinds, float (&importance)[LIGHT_TREE_WIDTH]) {
   float total = 0;
   NO_UNROLL for (uint i = 0; i < LIGHT_TREE_WIDTH; i++) {
-    const LightNode node = read_often(globals.lights.nodes[first + i]);
+    const LightNode node = read_only(globals.lights.nodes[first + i]);
     if (!node.link) break;
     if (!(node.link & kinds)) continue;
     const float own = light_importance(node, receiver);
@@ -100,7 +100,7 @@ DEVICE LightChoice choose_light(const Receiver& receiver, float u, uint kinds = 
     }
     u = reuse_random(u, start, width);
     pmf *= width / total;
-    const LightNode node = read_often(globals.lights.nodes[first + chosen]);
+    const LightNode node = read_only(globals.lights.nodes[first + chosen]);
     if (node.link & LINK_LEAF) return {node.link, pmf};
     first = node.link & ~LINK_FLAGS;
     far = is_far_cluster(node, receiver);
@@ -111,7 +111,7 @@ DEVICE LightChoice choose_light(const Receiver& receiver, float u, uint kinds = 
 DEVICE_CALL float light_level(Receiver receiver) {
   float total = 0;
   NO_UNROLL for (uint i = 0; i < LIGHT_TREE_WIDTH; i++) {
-    const LightNode node = read_often(globals.lights.nodes[i]);
+    const LightNode node = read_only(globals.lights.nodes[i]);
     if (!node.link) break;
     total += node_intensity(node) * light_transfer(node, receiver, 0);
   }
@@ -124,14 +124,14 @@ DEVICE_CALL float light_pmf(Receiver receiver, uint node) {
   for (uint parent; node != NONE; node = parent) {
     const uint first = node - node % LIGHT_TREE_WIDTH;
     parent = read_only(globals.lights.parents[node / LIGHT_TREE_WIDTH]);
-    if (parent != NONE && is_far_cluster(read_often(globals.lights.nodes[parent]), receiver)) {
+    if (parent != NONE && is_far_cluster(read_only(globals.lights.nodes[parent]), receiver)) {
       float powers[LIGHT_TREE_WIDTH];
       pmf *= read_only(globals.lights.powers[node / LIGHT_TREE_WIDTH].of[node - first]) / weigh_by_power(first, powers);
       continue;
     }
     float own = 0, total = 0;
     NO_UNROLL for (uint i = first; i < first + LIGHT_TREE_WIDTH; i++) {
-      const LightNode sibling = read_often(globals.lights.nodes[i]);
+      const LightNode sibling = read_only(globals.lights.nodes[i]);
       if (!sibling.link) break;
       const float importance = light_importance(sibling, receiver);
       total += importance;
@@ -157,7 +157,7 @@ DEVICE float nominal_pmf(float pmf, uint node, uint bounces) {
 template <class Visit>
 DEVICE void lamps_along(const Ray& ray, float t_max, Visit visit) {
   for (uint at = 0;;) {
-    const LightNode node = read_often(globals.lights.nodes[at]);
+    const LightNode node = read_only(globals.lights.nodes[at]);
     if (node.link & LINK_LAMPS) {
       const float3 offset = node.center - ray.origin;
       const float nearest = clamp(dot(offset, ray.direction), ray.t_min, t_max);

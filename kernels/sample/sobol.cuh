@@ -50,7 +50,7 @@ struct SampleStream {
     // The table has the points, bits reversed, for each value of each byte of the index.
     uint4 point = {};
     NO_UNROLL for (uint byte = 0; 8 * byte < bits; byte++, index >>= 8) {
-      const uint4 part = read_often(globals.sampler.sobol[256 * byte + (index & 0xff)]);
+      const uint4 part = read_only(globals.sampler.sobol[256 * byte + (index & 0xff)]);
       point = {point.x ^ part.x, point.y ^ part.y, point.z ^ part.z, point.w ^ part.w};
     }
     const auto finish = [&](uint value, uint salt) {

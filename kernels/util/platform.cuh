@@ -124,27 +124,6 @@ DEVICE T read_only(const T& source) {
   return copy;
 }
 
-// The same for a small table. The general kernels' rows and spills would push it out of the L1 cache between two hits.
-template <class T>
-DEVICE T read_often(const T& source) {
-#if GENERAL && __CUDA_ARCH__ >= 700
-  static_assert(alignof(T) == 16);
-  uint4 pieces[sizeof(T) / 16];
-  UNROLL for (uint i = 0; i < sizeof(T) / 16; i++)
-    asm("ld.global.nc.L1::evict_last.v4.u32 {%0, %1, %2, %3}, [%4];"
-        : "=r"(pieces[i].x), "=r"(pieces[i].y), "=r"(pieces[i].z), "=r"(pieces[i].w)
-        : "l"(__cvta_generic_to_global(reinterpret_cast<const uint4*>(&source) + i)));
-  return with_same_bytes<T>(pieces);
-#else
-  return read_only(source);
-#endif
-}
-
-// Into the L2 cache.
-DEVICE void prefetch(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
-}
-
 #else
 
 #include "util/windows_runtime.cuh"
@@ -298,12 +277,5 @@ template <class T>
 DEVICE const T& read_only(const T& source) {
   return source;
 }
-
-template <class T>
-DEVICE const T& read_often(const T& source) {
-  return source;
-}
-
-DEVICE void prefetch(const void*) {}
 
 #endif

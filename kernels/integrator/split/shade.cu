@@ -16,16 +16,9 @@ KERNEL shade_hits(Modules modules, const uint* order, const Ray* rays, const Pat
                   const uint2* owners, PoolCounts* counts, Ray* next_rays, PathState* next_paths, Shadow* shadows,
                   SubsurfaceEntry* entries, WaitingHit* waiting) {
   take_rows(counts->pool);
-  const uint live = counts->live;
-  const Range places = items(live);
-  for (const uint place : places) {
+  for (const uint place : items(counts->live)) {
     if (GENERAL) block_barrier();  // its code is too long for the cache, unless all warps go through it together
-    // So they also wait for memory together. The sort keeps a hit near its place, so this fetches their next ones.
-    if (const uint next = place + places.step; GENERAL && next < live) {
-      prefetch(order + next), prefetch(owners + next), prefetch(hits + next), prefetch(rays + next);
-      prefetch(&queued(paths, next)), prefetch(&queued(paths, next).spread);
-    }
-    if (!has_item(place, live)) continue;
+    if (!has_item(place, counts->live)) continue;
     const uint ordered = read_only(order[place]), index = ordered & ((1u << MODULE_SHIFT) - 1);
     if (!serves(modules, ordered >> MODULE_SHIFT)) continue;
     const uint2 owner = read_only(owners[index]);
