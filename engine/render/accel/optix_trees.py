@@ -22,7 +22,7 @@ BATCH_PRIMITIVES = 1 << 21  # of small trees that are built at once
 MOTION_ALIGNMENT = 64
 # Guesses, by which AUTO decides whether a build is worth trying. The trees are smaller on a card with RT cores.
 PRIMITIVE_SECONDS, INSTANCE_SECONDS, TREE_SECONDS = 1e-8, 1e-7, 1e-3
-KEPT_BYTES, BUILDING_BYTES, INSTANCE_BYTES = 92, 170, 200
+KEPT_BYTES, BUILDING_BYTES, INSTANCE_BYTES = 120, 170, 200
 
 
 class OptixTrees:
