@@ -54,7 +54,7 @@ DEVICE Scatter evaluate_lobe(const Lobe& lobe, float3 view, float3 light, bool s
 #if MAY_HAVE_HUANG_HAIR
   if (is_huang_hair(lobe)) return {sampled ? sample_weight : evaluate_huang_hair(lobe, view, light), 1};
 #endif
-  if (is_simple_hair(lobe)) return evaluate_simple_hair(lobe, view, light, sampled, sample_weight.x);
+  if (HAS_SIMPLE_HAIR && is_simple_hair(lobe)) return evaluate_simple_hair(lobe, view, light, sampled, sample_weight.x);
   if (is_subsurface(lobe) || is_portal(lobe)) return {};
   if (HAS_OREN_NAYAR && (lobe.kind == LOBE_OREN_NAYAR || is_rough_translucent(lobe)))
     return evaluate_oren_nayar(lobe, is_rough_translucent(lobe) ? flipped(view, lobe.normal) : view, light);
@@ -78,7 +78,7 @@ DEVICE LobeSample sample_lobe(const Lobe& lobe, float3 view, float3 u) {
 #if MAY_HAVE_HUANG_HAIR
   if (is_huang_hair(lobe)) return sample_huang_hair(lobe, view, u);
 #endif
-  if (is_simple_hair(lobe)) return sample_simple_hair(lobe, view, {u.x, u.y});
+  if (HAS_SIMPLE_HAIR && is_simple_hair(lobe)) return sample_simple_hair(lobe, view, {u.x, u.y});
   if (HAS_SHEEN && lobe.kind == LOBE_SHEEN) return {sample_sheen(lobe, view, {u.x, u.y})};
   if (is_toon(lobe)) return {sample_toon(lobe, {u.x, u.y})};
   const float3 local = is_velvet(lobe) ? sample_cone({u.x, u.y}, 1) : sample_cosine_hemisphere({u.x, u.y});

@@ -47,7 +47,7 @@ struct FacetSplit {
 
   DEVICE FacetSplit(const Lobe& lobe, float cosine) : reflected(splat(1)), refracted(splat(0)) {
     const bool refracts = HAS_REFRACTION && lobe.kind & MICROFACET_REFRACTS;
-    if (has_film(lobe)) {
+    if (HAS_THIN_FILM && has_film(lobe)) {
       reflected = filmed_reflectance(lobe, cosine);
       if (refracts) refracted = lobe.tint * (1 - reflected);
     } else if (HAS_CONDUCTOR && lobe.kind & MICROFACET_CONDUCTOR) {

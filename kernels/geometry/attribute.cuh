@@ -87,6 +87,6 @@ DEVICE_CALL float4 surface_attribute(uint instance, uint triangle, uint flags, f
 }
 
 DEVICE float4 attribute_read(const ShadingPoint& point, uint slot, float4 missing) {
-  if (in_volume(point)) return volume_attribute(point, slot, missing);
+  if (HAS_VOLUMES && in_volume(point)) return volume_attribute(point, slot, missing);
   return surface_attribute(point.instance, point.triangle, point.flags, point.u, point.v, slot, missing);
 }

@@ -30,7 +30,7 @@ DEVICE ShadingPoint point_on_precise_plane(Primitive primitive, const Triangle& 
 DEVICE ShadingPoint point_on_primitive(const Primitive& primitive, uint instance, const Hit& hit, float3 incoming,
                                        float ray_length, uint flags, uint bounces, float time) {
   flags &= ~POINT_CURVE;  // the bit means something else on a ray
-  if (!is_triangle(primitive))
+  if ((HAS_CURVES || HAS_POINTS) && !is_triangle(primitive))
     return point_on_curve(primitive, instance, hit, incoming, ray_length, flags, bounces, time);
   const Triangle triangle = triangle_in_world(primitive, instance, time);
   if (HAS_FAR_VERTICES) return point_on_precise_plane(primitive, triangle, hit, incoming, ray_length, flags, bounces);

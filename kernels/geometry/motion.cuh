@@ -85,8 +85,8 @@ DEVICE Transform instance_to_world(uint instance, float time) {
 }
 
 DEVICE Transform instance_to_object(uint instance, float time) {
-  return instance_moves(instance) ? call_moving_to_object(instance, time)
-                                  : read_only(globals.instances[instance].to_object);
+  return HAS_MOTION && instance_moves(instance) ? call_moving_to_object(instance, time)
+                                                : read_only(globals.instances[instance].to_object);
 }
 
 // The rounding is spelled out, so that all the triangles around a point agree on where it is.

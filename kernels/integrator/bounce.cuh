@@ -138,7 +138,7 @@ DEVICE void continue_path(Ray ray, PathState path, const SurfaceVertex& vertex, 
     }
     const uint chosen = branch.choose_lobe(surface, u.z);
     CHECK(chosen < surface.count);
-    if (is_subsurface(surface.lobes[chosen])) {
+    if (HAS_BSSRDF && is_subsurface(surface.lobes[chosen])) {
       SubsurfaceEntry entry;
       if (enter_subsurface(next_ray, next, vertex, surface.lobes[chosen], xyz(u), entry))
         output.push_subsurface(next_ray, next, entry);

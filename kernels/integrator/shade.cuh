@@ -59,7 +59,7 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   const Receiver of_caustics = caustic_receiver(point);
   point.normal = surface.normal;
   if (HAS_BAKING && !bake_keeps(BAKE_KEEPS_EMIT)) surface.emission = splat(0);  // at every hit, as in Cycles
-  if (is_bake_ray(ray) && !bake_surface(path, point, surface)) return;
+  if (HAS_BAKING && is_bake_ray(ray) && !bake_surface(path, point, surface)) return;
   if (exiting) {
     leave_subsurface(surface);
   } else {
@@ -87,6 +87,7 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   if (output.is_first_branch()) log_point(path, point);
   if (HAS_LIGHTS && surface.takes_light && output.is_first_branch())
     sample_direct_light(vertex, ray, path, set + SET_LIGHT, NONE, output, vertex.guide);
-  if (tracing_for_occlusion() && output.is_first_branch()) sample_occlusion(vertex, ray, path, set + SET_LIGHT, output);
+  if ((HAS_OCCLUSION_PASS || HAS_ADDED_OCCLUSION) && tracing_for_occlusion() && output.is_first_branch())
+    sample_occlusion(vertex, ray, path, set + SET_LIGHT, output);
   continue_path(ray, path, vertex, set, output);
 }
