@@ -83,9 +83,8 @@ class LayerRender:
         if self._scene is None and (starting := cuda_starting()):
             monitor.needs = starting if choice == "cuda" else None  # a missing GPU ends a long export early
             exported = self._export()
-            with monitor.phase(Phase.ANALYSIS):
-                if choice != "cpu" and (gpu := first_gpu_model()) and not starting.done():
-                    expect_scene(self._for_view(exported, number), gpu, options, monitor)
+            if not starting.done():
+                self._expect(exported)
         with (
             monitor.phase(Phase.START_UP),
             engine.persistent_data.device(open_device, choice) as device,
@@ -113,8 +112,13 @@ class LayerRender:
     def _export(self) -> Scene:
         engine, monitor = self._engine, self.monitor
         with monitor.phase(Phase.EXPORT), collector_paused(), open_cursor(engine, self._depsgraph, monitor) as cursor:
-            self._scene = export_scene(self._depsgraph, monitor, cursor, engine.persistent_data.libraries)
+            self._scene = export_scene(self._depsgraph, monitor, cursor, engine.persistent_data.libraries, self._expect)
         return self._scene
+
+    def _expect(self, scene: Scene) -> None:
+        with self.monitor.phase(Phase.ANALYSIS):
+            if device_choice() != "cpu" and (gpu := first_gpu_model()):
+                expect_scene(self._for_view(scene, 0), gpu, render_options(self._depsgraph.scene), self.monitor)
 
     def _deliver_part(self, sums: RenderBuffers, scene: Scene, options: Options, view_number: int) -> None:
         """A part is not denoised, since the merge goes back to its sums."""

@@ -1,14 +1,18 @@
-"""The compiler starts on a scene's kernels before CUDA is ready, and before its surfaces are diced."""
+"""The compiler starts on a scene's kernels before CUDA is ready, its images are loaded or its surfaces are diced."""
 
 from concurrent.futures import Future
 
 import bpy
+import numpy as np
 import pytest
 
 from support import build
 from support.dicing import adaptive, sheet
-from support.exporting import export
+from support.exporting import export, write_image
+from support.nodes import emission, node
+from support.waiting import wait_for
 from warpath.engine.blender import layer
+from warpath.engine.blender.export.images.files import ImageFile
 from warpath.engine.device.driver import GpuModel, first_gpu_model
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.select import open_device
@@ -35,25 +39,46 @@ def queued(monkeypatch, tmp_path):
     head_start.forget_expected()
 
 
-@pytest.mark.parametrize("specialization", ["AUTO", "GENERAL"])
-def test_kernels_compile_while_cuda_starts(scene, queued, monkeypatch, specialization):
-    sheet()
-    build.camera()
-    scene.warpath.specialization = specialization
-    monkeypatch.setenv("WARPATH_DEVICE", "cuda")
-    monkeypatch.setattr(layer, "cuda_starting", Future)
-    monkeypatch.setattr(layer, "first_gpu_model", lambda: GPU)
+def render_up_to_the_device(monkeypatch):
+    """Returns the sources of the kernels that the scene needs. CUDA never finishes starting."""
 
     def no_device(choice):
         raise DeviceError("as far as the device")
 
+    build.camera()
+    monkeypatch.setenv("WARPATH_DEVICE", "cuda")
+    monkeypatch.setattr(layer, "cuda_starting", Future)
+    monkeypatch.setattr(layer, "first_gpu_model", lambda: GPU)
     monkeypatch.setattr(layer, "open_device", no_device)
     with pytest.raises(RuntimeError, match="as far as the device"):
         bpy.ops.render.render()
-    units = plan_render(export(), Target.without_gpu(GPU.architecture), Monitor(), Options()).integrator_units()
-    assert queued() == {unit.source for unit in units if specialization == "AUTO"}
+    plan = plan_render(export(), Target.without_gpu(GPU.architecture), Monitor(), Options())
+    return {unit.source for unit in plan.integrator_units()}
+
+
+@pytest.mark.parametrize("specialization", ["AUTO", "GENERAL"])
+def test_kernels_compile_while_cuda_starts(scene, queued, monkeypatch, specialization):
+    sheet()
+    scene.warpath.specialization = specialization
+    needed = render_up_to_the_device(monkeypatch)
+    assert queued() == (needed if specialization == "AUTO" else set())
     head_start.forget_expected()
     assert not queued()
+
+
+def test_kernels_compile_while_images_load(scene, queued, monkeypatch, tmp_path):
+    write_image(tmp_path / "slow.png", np.random.default_rng(0).random((4, 4, 3)))
+    image = bpy.data.images.load(str(tmp_path / "slow.png"))
+    sheet(emission(node("TexImage", image=image)))
+    decode, seen = ImageFile.decode, []
+
+    def slowly(file):
+        seen.append(wait_for(queued, 20))
+        return decode(file)
+
+    monkeypatch.setattr(ImageFile, "decode", slowly)
+    needed = render_up_to_the_device(monkeypatch)
+    assert seen[0] == needed
 
 
 @pytest.mark.skipif(bpy.app.version < (5, 0), reason="the setting was experimental")

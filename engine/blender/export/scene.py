@@ -1,5 +1,6 @@
 """The steps of an export, in order."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -26,18 +27,31 @@ from .shaders.world import export_world
 
 
 def export_scene(
-    depsgraph: Any, monitor: Monitor, cursor: TimeCursor | None = None, libraries: Libraries | None = None
+    depsgraph: Any,
+    monitor: Monitor,
+    cursor: TimeCursor | None = None,
+    libraries: Libraries | None = None,
+    meanwhile: Callable[[Scene], None] | None = None,
 ) -> Scene:
-    """Describes the depsgraph's view layer. The result refers to no Blender data. Motion blur needs a `cursor`."""
+    """Describes the depsgraph's view layer. The result refers to no Blender data. Motion blur needs a `cursor`.
+
+    If images are slow to load and nothing can move, `meanwhile` gets the scene before they have their pixels.
+    """
     scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
     film = export_film(scene, view_layer)
     check_film(film)
     camera = export_camera(scene, film)
-    return export_contents(depsgraph, film, camera, monitor, libraries or Libraries(), cursor)
+    return export_contents(depsgraph, film, camera, monitor, libraries or Libraries(), cursor, meanwhile)
 
 
 def export_contents(
-    depsgraph: Any, film: Film, camera: Camera, monitor: Monitor, libraries: Libraries, cursor: TimeCursor | None = None
+    depsgraph: Any,
+    film: Film,
+    camera: Camera,
+    monitor: Monitor,
+    libraries: Libraries,
+    cursor: TimeCursor | None = None,
+    meanwhile: Callable[[Scene], None] | None = None,
 ) -> Scene:
     """The part that the viewport shares."""
     settings, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
@@ -51,22 +65,24 @@ def export_contents(
             partial(_shapes, depsgraph, film, libraries, materials, cursor, monitor), materials, cursor
         )
         arranged = libraries.arrangement(partial(arrange, shapes, materials, monitor), materials)
+        scene = Scene(
+            camera=camera,
+            film=with_roles(film, arranged.instances),
+            sampling=sampling,
+            light_paths=light_paths,
+            materials=tuple(materials.exported),
+            meshes=arranged.meshes,
+            instances=arranged.instances,
+            lamps=arranged.lamps,
+            world=world,
+            branching=export_branching(settings),
+            dicing=export_dicing(depsgraph, shapes.meshes, shapes.walked.prototypes, libraries.preview),
+        )
         monitor.stage("Loading images")
+        if meanwhile and not cursor and images.are_slow():
+            meanwhile(scene)
         images.wait()
 
-    scene = Scene(
-        camera=camera,
-        film=with_roles(film, arranged.instances),
-        sampling=sampling,
-        light_paths=light_paths,
-        materials=tuple(materials.exported),
-        meshes=arranged.meshes,
-        instances=arranged.instances,
-        lamps=arranged.lamps,
-        world=world,
-        branching=export_branching(settings),
-        dicing=export_dicing(depsgraph, shapes.meshes, shapes.walked.prototypes, libraries.preview),
-    )
     libraries.finish(materials.exported)
     scene = culled(scene, shapes.walked, depsgraph)
     if not cursor:

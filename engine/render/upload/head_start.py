@@ -27,7 +27,7 @@ def expect_plan(plan: Plan) -> None:
 
 
 def expect_scene(scene: Scene, gpu: GpuModel, options: Options, monitor: Monitor) -> None:
-    """For the time that CUDA takes to start. Only a device can count the triangles of a diced scene in that time."""
+    """While CUDA starts or images load. Only a device could count the triangles of a diced scene in that time."""
     if is_worth_guessing(scene, options) and not any(mesh.adaptive for mesh in scene.meshes):
         with suppress(DeviceError):  # opening the device reports it
             compilers = usable_compilers(gpu.architecture, gpu.served)

@@ -80,6 +80,10 @@ class ImageLibrary:
             tiles[tile.number] = self._images[key]
         return tiles
 
+    def are_slow(self) -> bool:
+        """Waits a moment to tell."""
+        return bool(wait([decoded for _, decoded in self._decoding], _POLL_SECONDS).not_done)
+
     def wait(self) -> None:
         for image, decoded in self._decoding:
             while wait([decoded], _POLL_SECONDS).not_done:
