@@ -1,5 +1,6 @@
 """Starts the compiler on the kernels that a scene is expected to get, before the scene can be loaded."""
 
+import threading
 from contextlib import ExitStack, suppress
 
 from ...device.driver import GpuModel, driver_name
@@ -15,15 +16,16 @@ from .module_store import slowest_first
 
 MOST_INSTANCES = 1 << 14  # with more, analysing the scene twice would take longer than the head start gains
 
-_expected = ExitStack()
+_expected, _lock = ExitStack(), threading.Lock()  # each viewport loads its scenes on a thread of its own
 
 
 def expect_plan(plan: Plan) -> None:
     """A wrong guess costs only the compiler's time, until `forget_expected`."""
     compilation = Compilation(plan.compiler, slowest_first(plan.integrator_units()))
     compilation.start(Urgency.BACKGROUND)
-    forget_expected()
-    _expected.callback(compilation.close)
+    with _lock:
+        _expected.close()
+        _expected.callback(compilation.close)
 
 
 def expect_scene(scene: Scene, gpu: GpuModel, options: Options, monitor: Monitor) -> None:
@@ -41,4 +43,5 @@ def is_worth_guessing(scene: Scene, options: Options) -> bool:
 
 def forget_expected() -> None:
     """Stops compiling those kernels that have not been asked for since."""
-    _expected.close()
+    with _lock:
+        _expected.close()
