@@ -5,7 +5,7 @@ from functools import partial
 import bpy
 
 from support.exporting import group
-from support.nodes import connect, node
+from support.nodes import joining, node
 
 from .chart import Cell, node_type, options, outputs, showing, variants
 from .inputs import A, B, C, U, V, W, math, slope, vector_math
@@ -69,11 +69,7 @@ def item(source, name):
 
 
 def _joined(*bundles):
-    def configure(made):
-        for each in bundles:
-            connect(made.id_data, each, made.inputs[0])
-
-    return node("NodeJoinBundle", configure=configure)
+    return node("NodeJoinBundle", configure=joining(bundles))
 
 
 def _step(carried, turn):

@@ -4,7 +4,7 @@ import bpy
 
 from . import build
 from .exporting import geometry_nodes, hidden_collection, instance_of
-from .nodes import connect, emission, node
+from .nodes import emission, joining, node
 
 
 def geometry(kind, *arguments, **keywords):
@@ -67,11 +67,7 @@ def on_points(model):
 
 
 def joined(*parts):
-    def link(made):
-        for part in parts:
-            connect(made.id_data, part, made.inputs[0])
-
-    return geometry("JoinGeometry", configure=link)
+    return geometry("JoinGeometry", configure=joining(parts))
 
 
 def painted(shown, color):

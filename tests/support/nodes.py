@@ -58,6 +58,16 @@ def connect(tree, source, socket, built=None):
         socket.default_value = source
 
 
+def joining(sources):
+    """A `configure` that links them all to a node's first input."""
+
+    def configure(made):
+        for source in sources:
+            connect(made.id_data, source, made.inputs[0])
+
+    return configure
+
+
 def build(tree, source, built):
     if source not in built:
         made = built[source] = tree.nodes.new(source.kind if "Node" in source.kind else f"ShaderNode{source.kind}")

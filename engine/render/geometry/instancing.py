@@ -76,7 +76,7 @@ class SceneInstances:
     @cached_property
     def flattened_counts(self) -> NDArray[np.int64]:
         """How many of each mesh's instances are copied to world space."""
-        return np.bincount(self.instances.meshes[~self.instanced], minlength=len(self.meshes))
+        return counted(self.instances.meshes[~self.instanced], len(self.meshes))
 
     @cached_property
     def trees(self) -> NDArray[np.int64]:

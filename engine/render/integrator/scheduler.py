@@ -45,14 +45,7 @@ class Scheduler:
         kernels.take_over(monitor)
         shape = PoolShape.of(analysis, options, device.is_gpu, stopgap=kernels.ends_on_megakernel)
         self.stages: Megakernel | Split = self._megakernel() or Split(
-            device,
-            kernels,
-            shape,
-            options,
-            self.globals["general"],
-            uploaded.pages,
-            monitor,
-            bool(self.globals["branches"]["on"]),
+            device, kernels, shape, options, self.globals, uploaded.pages, monitor
         )
         self.set_globals()
 

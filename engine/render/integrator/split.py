@@ -126,16 +126,16 @@ class Split:
         kernels: KernelSet,
         shape: PoolShape,
         options: Options,
-        general: NDArray[np.void],
+        globals_: NDArray[np.void],
         pages: PageCache | None,
         monitor: Monitor,
-        branches: bool,
     ) -> None:
-        """`general` is that member of the globals, which is filled in if general kernels are to run."""
+        """The globals have the branching in them. Their member for general kernels is filled in if those are to run."""
         self.device, self.shape, self._kernels, self._options = device, shape, kernels, options
-        self._pages, self._monitor, self._branches = pages, monitor, branches
+        self._pages, self._monitor, self._branches = pages, monitor, bool(globals_["branches"]["on"])
         self._general_buffers: list[Buffer] = []
         if kernels.is_general and kernels.record is not None:
+            general = globals_["general"]
             general[:] = kernels.record
             self._general_buffers = [
                 device.empty(np.uint8, 1 << 32 - MODULE_SHIFT, Category.PATH_STATE, "general kernels"),

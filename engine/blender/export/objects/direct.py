@@ -15,7 +15,7 @@ from ....render.chunks import counted
 from ....render.monitor import Monitor
 from ..geometry.stand_ins import InstancedMesh, Item
 from ..geometry.vertex_groups import has_weights
-from ..util.arrays import read_array
+from ..util.arrays import affines_of_columns, read_array
 from .expansion import Expander, Expansion, Leaf, NoExpansionError, check_count
 from .items import SINGLE, Contents, Items, Kinds, Run
 
@@ -44,7 +44,7 @@ def read_directly(depsgraph: Any, kinds: Kinds, expander: Expander, monitor: Mon
             runs.append(Run(place + 1, number, True, numbers[expansion]))
         place += 1 + len(expansion)
     columns = read_array(depsgraph.objects, "matrix_world", np.float32, 16, len(owners))
-    matrices = columns.reshape(-1, 4, 4).transpose(0, 2, 1)[[run.owner for run in runs], :3]
+    matrices = affines_of_columns(columns)[[run.owner for run in runs]]
     return Items(depsgraph, kinds.sources, owners, runs, matrices, contents, {})
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ....render.chunks import first_places, in_chunks
 from ....render.monitor import RenderError
 from ....scene.arrays import Bools, Floats, Ints
-from ..util.arrays import affine, read_array
+from ..util.arrays import affines, read_array
 from ..util.hashing import Words, hash_pairs, name_sum
 from .geometry_sets import (
     PATH_LEVELS,
@@ -144,7 +144,7 @@ class Expander:
 
     def _members(self, collection: Any, members: Sequence[Any], steps: NDArray[Any]) -> Expansion:
         """`steps` has two numbers for each member: its own, and that of its contents."""
-        transforms = np.array([affine(member.matrix_world) for member in members], np.float32).reshape(-1, 3, 4)
+        transforms = affines([member.matrix_world for member in members])
         transforms[..., 3] -= np.array(collection.instance_offset, np.float32)
         parts = [part for member in members for part in self._object(member)]
         return _placed(collection.name, parts, np.arange(len(parts)), steps, transforms.repeat(2, axis=0))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ....scene.arrays import Floats
-from ..util.arrays import read_array
+from ..util.arrays import affines_of_columns, read_array
 
 PATH_LEVELS = 8
 UNUSED_LEVEL = 2**31 - 1
@@ -52,7 +52,7 @@ def instance_transforms(geometry: Any) -> Floats:
         columns.flags.writeable = False
     else:
         columns = read_array(data, "value", np.float32, 16)
-    return columns.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
+    return affines_of_columns(columns)
 
 
 def hiding_switch(depsgraph: Any) -> str:

@@ -30,6 +30,11 @@ def affines(matrices: list[Any]) -> Floats:
     return np.array(matrices, np.float32).reshape(-1, 4, 4)[:, :3]
 
 
+def affines_of_columns(floats: Floats) -> Floats:
+    """A view of matrices as Blender stores them, and as a bulk read gives them."""
+    return floats.reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
+
+
 def grouped(items: NDArray[np.intp], keys: NDArray[Any]) -> Iterator[tuple[int, NDArray[np.intp]]]:
     order = np.argsort(keys, kind="stable")
     distinct, starts = np.unique(keys[order], return_index=True)
