@@ -7,9 +7,20 @@ enum ImageOption : uint { IMAGE_CUBIC = 1, IMAGE_UNPREMULTIPLY = 2, IMAGE_SRGB =
 
 #ifdef __CUDACC__
 
+// From Hopper on, a fetch is a loop over a warp's different handles, which the assembler takes to keep the old contents
+// of its results. Unless those are set first, it reserves four registers for each fetch throughout the kernel. The
+// predicate is always true, and only keeps the zeros from being dropped.
+DEVICE float4 texture_unit_fetch(uint64 handle, float u, float v) {
+  float4 value = {};
+  asm("{ .reg .pred p; setp.ne.u64 p, %4, 0; @p tex.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}]; }"
+      : "+f"(value.x), "+f"(value.y), "+f"(value.z), "+f"(value.w)
+      : "l"(handle), "f"(u), "f"(v));
+  return value;
+}
+
 // Coordinates run from 0 to 1 across the image, from its bottom left.
 DEVICE float4 texture_fetch(const Texture& texture, float u, float v) {
-  const float4 value = tex2D<float4>(texture.handle, u, v);
+  const float4 value = texture_unit_fetch(texture.handle, u, v);
   if (texture.channels == 4) return value;
   // A one-channel texture has no alpha of its own to fade at a clipped edge.
   const bool outside = texture.extension == EXTENSION_CLIP && !(u >= 0 && u <= 1 && v >= 0 && v <= 1);

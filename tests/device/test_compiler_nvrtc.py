@@ -13,6 +13,7 @@ from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.toolchain.compiler import Unit
 from warpath.engine.device.toolchain.nvrtc import Nvrtc, usable_compilers
 from warpath.engine.device.toolchain.resources import kernel_resources
+from warpath.engine.render.source import assemble
 from warpath.engine.scene.branching import Branching
 
 pytestmark = pytest.mark.usefixtures("shipped_kernels")
@@ -73,6 +74,23 @@ def test_motion_builds(library):
     kernels = resources(Nvrtc(90, library), units_of(gallery.in_motion(gallery.one_ball())))
     assert kernels.keys() >= {"megakernel", "trace", "shade_hits"}
     assert max(kernel.stack_bytes for kernel in kernels.values()) <= MAX_STACK_BYTES
+
+
+@pytest.mark.parametrize("architecture", [75, 90, 120])
+def test_texture_fetches_hold_no_registers_beyond_their_own_code(library, architecture):
+    def registers(count):
+        cases = "".join(f"case {i}: sum += fetch<{i}>(textures[i], sum); break;" for i in range(count))
+        text = f"""#include "util/texture.cuh"
+            template <int N>
+            DEVICE_CALL float4 fetch(Texture texture, float4 at) {{ return texture_fetch(texture, at.x + N, at.y); }}
+            KERNEL fetches(const Texture* textures, float4* sums) {{
+              float4 sum = {{}};
+              for (uint i = thread_in_block(); textures[i].handle; i++) switch (textures[i].width) {{ {cases} }}
+              sums[thread_in_block()] = sum;
+            }}"""
+        return resources(Nvrtc(architecture, library), [Unit("fetches", assemble(text, {}))])["fetches"].registers
+
+    assert registers(16) < registers(2) + 8
 
 
 def test_a_register_limit_binds(library):
