@@ -1,5 +1,6 @@
 """What the assembler says that each kernel needs."""
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -55,8 +56,13 @@ def _number(before: str, text: str) -> int:
 
 def kernel_resources(binary: Binary) -> dict[str, KernelResources]:
     """Empty for PTX, which only the driver assembles, and for the CPU."""
+    return dict(_parsed(binary.log))
+
+
+@functools.lru_cache(64)  # each render asks several times, and a general kernel has 500 functions
+def _parsed(log: str) -> dict[str, KernelResources]:
     kernels = {}
-    for section in binary.log.split("Compiling entry function '")[1:]:
+    for section in log.split("Compiling entry function '")[1:]:
         name = section.partition("'")[0]
         functions = {
             symbol: FunctionResources(_plain_name(symbol), symbol, int(stack), int(stores), int(loads))
