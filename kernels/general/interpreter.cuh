@@ -12,12 +12,17 @@ struct Instruction {
   RowSection<uint> slots;
   bool traces;
 
+  // The first of a shader whose input is in the row already.
+  DEVICE static Instruction at(Shader shader, bool traces) {
+    return {{},
+            shader.code & ~READS_POINT,
+            globals.values + shader.values - IN_RESOURCES,
+            RowSection<uint>::at(globals.general.slots_at),
+            traces};
+  }
+
   DEVICE static Instruction start(Shader shader, const ShadingPoint& point, bool traces) {
-    const Instruction first = {{},
-                               shader.code & ~READS_POINT,
-                               globals.values + shader.values - IN_RESOURCES,
-                               RowSection<uint>::at(globals.general.slots_at),
-                               traces};
+    const Instruction first = at(shader, traces);
     if (shader.code & READS_POINT) first.slots.store(0, point);
     return first;
   }

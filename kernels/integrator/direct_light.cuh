@@ -19,7 +19,9 @@ struct LightResponse {
 template <class Vertex, class Output>
 DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path, LightChoice choice, float share,
                     float2 u, uint doubt, Output& output) {
-  LightSample light = sample_light(choice.link, vertex.receiver.position, u, ray.flags, path.bounces, path_time(path));
+  DeferredGraph graph;
+  LightSample light =
+      sample_light(choice.link, vertex.receiver.position, u, ray.flags, path.bounces, path_time(path), &graph);
   Caustic caustic;
   bool refracted = false;
   if (HAS_SHADOW_CAUSTICS && light.caustic) {
@@ -68,11 +70,17 @@ DEVICE void connect(const Vertex& vertex, const Ray& ray, const PathState& path,
     if (!path.bounces && doubt == DOUBT_CHOICE_OF_LIGHT)  // it now competes under the indirect clamp
       tally_artefact(path.pixel, ARTEFACT_INDIRECT_CHOICES, path.relative_weight * share);
   }
+  if (light.casts_shadow) {
+    vertex.leave(light.direction, shadow);
+    shadow.span = light.distant ? light.direction : light.target - shadow.origin;
+    if (refracted) shadow.origin = caustic.origin, shadow.span = caustic.span;
+  }
+  if (GENERAL) {
+    shadow.radiance *= graph.color();
+    if (is_zero(shadow.radiance) || !is_finite(shadow.radiance)) return;
+  }
   if (!light.casts_shadow) return film_accumulate_shadow(shadow, splat(1));
-  vertex.leave(light.direction, shadow);
   shadow.radiance.x = with_link_tag(shadow.radiance.x, blocker_rule(light.rules));
-  shadow.span = light.distant ? light.direction : light.target - shadow.origin;
-  if (refracted) shadow.origin = caustic.origin, shadow.span = caustic.span;
   pilot_count(path.pixel, ray.flags & RAY_CAMERA ? WORK_FIRST_SHADOW : WORK_LATER_SHADOW);
   output.push_shadow_ray(shadow);
 }

@@ -85,9 +85,11 @@ DEVICE void shade(Ray ray, PathState path, const Hit& hit, uint instance, uint m
   const SurfaceVertex vertex = {
       point, surface, receiver, ray_offset, volume, role, surface.takes_light ? guide_at(point) : nullptr};
   if (output.is_first_branch()) log_point(path, point);
-  if (HAS_LIGHTS && surface.takes_light && output.is_first_branch())
-    sample_direct_light(vertex, ray, path, set + SET_LIGHT, NONE, output, vertex.guide);
+  // A general kernel ends with the light, for its DeferredGraph.
+  if (GENERAL) continue_path(ray, path, vertex, set, output);
   if ((HAS_OCCLUSION_PASS || HAS_ADDED_OCCLUSION) && tracing_for_occlusion() && output.is_first_branch())
     sample_occlusion(vertex, ray, path, set + SET_LIGHT, output);
-  continue_path(ray, path, vertex, set, output);
+  if (HAS_LIGHTS && surface.takes_light && output.is_first_branch())
+    sample_direct_light(vertex, ray, path, set + SET_LIGHT, NONE, output, vertex.guide);
+  if (!GENERAL) continue_path(ray, path, vertex, set, output);
 }

@@ -1,16 +1,17 @@
 // Runs the graphs of lights. `flags` and `bounces` are those of the ray that sees the light.
 #pragma once
 
-#include "generated/shaders.cuh"
+#include "light/deferred_graph.cuh"
 #include "light/emitter.cuh"
 #include "light/lamp.cuh"
 
-DEVICE float3 world_emission(float3 direction, float spread, uint flags, uint bounces) {
+DEVICE float3 world_emission(float3 direction, float spread, uint flags, uint bounces,
+                             DeferredGraph* deferred = nullptr) {
   ShadingPoint point = point_in_space(direction, -direction, -direction, FLOAT_MAX);
   point.footprint = spread;
   point.flags = flags | POINT_WORLD;
   point.bounces = bounces;
-  return world_shader(read_only(globals.materials[globals.world.material].emission), point);
+  return run_or_defer(deferred, globals.world.material, point, world_shader);
 }
 
 // Where on a lamp, or in a spot's cone, a graph is run: from 0 to 1 across it.
@@ -35,7 +36,8 @@ DEVICE float2 place_on_lamp(const Lamp& lamp, const ShadingPoint& point) {
   return 0.5f - make_float2(local.x, local.y) * safe_divide(0.5f, half_width);
 }
 
-DEVICE float3 lamp_emission(const Lamp& lamp, const LampView& view, float3 from, uint flags, uint bounces) {
+DEVICE float3 lamp_emission(const Lamp& lamp, const LampView& view, float3 from, uint flags, uint bounces,
+                            DeferredGraph* deferred = nullptr) {
   if (!HAS_LAMP_GRAPHS || lamp.material == NONE) return lamp.radiance * view.scale;
   const float3 position = view.distance == FLOAT_MAX ? -view.direction : from + view.direction * view.distance;
   ShadingPoint point = point_in_space(position, view.normal, -view.direction, view.distance);
@@ -49,12 +51,12 @@ DEVICE float3 lamp_emission(const Lamp& lamp, const LampView& view, float3 from,
     point.flags |= POINT_BACKFACING;
   }
   point.bounces = bounces;
-  return lamp.radiance * view.scale * lamp_shader(read_only(globals.materials[lamp.material].emission), point);
+  return lamp.radiance * view.scale * run_or_defer(deferred, lamp.material, point, lamp_shader);
 }
 
 DEVICE float3 emitter_emission(const Emitter& emitter, float2 weights, float3 direction, float distance, uint flags,
-                               uint bounces, float time = MID_SHUTTER) {
+                               uint bounces, float time = MID_SHUTTER, DeferredGraph* deferred = nullptr) {
   const ShadingPoint point = point_on_triangle(at_time(emitter_triangle(emitter), time), weights.x, weights.y,
                                                -direction, distance, flags, bounces);
-  return emitter_shader(read_only(globals.materials[emitter.material].emission), point);
+  return run_or_defer(deferred, emitter.material, point, emitter_shader);
 }

@@ -25,7 +25,8 @@ DEVICE float shadow_ray_rounding(float3 normal, float3 origin) {
   return 0x1p-21f * dot(absolute(normal), absolute(origin));
 }
 
-DEVICE LightSample sample_emitter(uint index, float3 from, float2 u, uint flags, uint bounces, float time) {
+DEVICE LightSample sample_emitter(uint index, float3 from, float2 u, uint flags, uint bounces, float time,
+                                  DeferredGraph* deferred) {
   const Emitter emitter = emitter_at(read_only(globals.lights.emitters[index]), time);
   const Triangle triangle = emitter_triangle(emitter);
   const EmitterShape shape(triangle, from);
@@ -34,7 +35,7 @@ DEVICE LightSample sample_emitter(uint index, float3 from, float2 u, uint flags,
   const float distance = length(offset);
   const float3 direction = offset / distance, normal = safe_normalize(shape.area);
   const float ray_offset = triangle_ray_offset(triangle, normal, HAS_INSTANCING) + shadow_ray_rounding(normal, from);
-  return {emitter_emission(emitter, weights, direction, distance, flags, bounces, time),
+  return {emitter_emission(emitter, weights, direction, distance, flags, bounces, time, deferred),
           direction,
           from + offset - normal * copysignf(ray_offset, dot(normal, direction)),
           shape.pdf(direction, distance),
@@ -59,16 +60,16 @@ DEVICE uint light_node(uint link) {
 
 // Samples the light at a leaf's link. The pdf leaves out the probability of choosing it.
 DEVICE LightSample sample_light(uint link, float3 from, float2 u, uint ray_flags, uint bounces,
-                                float time = MID_SHUTTER) {
+                                float time = MID_SHUTTER, DeferredGraph* deferred = nullptr) {
   const uint index = link & ~LINK_FLAGS, flags = RAY_EMISSION | (ray_flags & ~(ONE_TRANSPARENT_BOUNCE - 1));
   LightSample sample = {};
   if (HAS_EMITTERS && link & LINK_TRIANGLES) {
-    sample = sample_emitter(index, from, u, flags, bounces, time);
+    sample = sample_emitter(index, from, u, flags, bounces, time, deferred);
   } else if (HAS_WORLD_MAP && index == WORLD_LIGHT) {
     if (bounce_total(bounces) > globals.world.max_bounces) return {};
     float pdf;
     const float3 direction = sample_world_from(from, u, pdf);
-    sample = {world_emission(direction, 0, flags, bounces),
+    sample = {world_emission(direction, 0, flags, bounces, deferred),
               direction,
               {},
               pdf,
@@ -82,7 +83,7 @@ DEVICE LightSample sample_light(uint link, float3 from, float2 u, uint ray_flags
     const Lamp lamp = read_only(globals.lights.lamps[index]);
     const LampView view = lamp_sample(lamp, from, u);
     if (view.scale == 0 || bounce_total(bounces) > lamp.max_bounces) return {};
-    sample = {lamp_emission(lamp, view, from, flags, bounces),
+    sample = {lamp_emission(lamp, view, from, flags, bounces, deferred),
               view.direction,
               from + view.direction * view.distance,
               view.pdf,

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import pytest
 
-from support.plain import SCHEDULERS, Output, bsdf, render
+from support.plain import SCHEDULERS, Output, Thing, bsdf, fog, lamp, material, placed, render, scene_of
 from support.same_paths import assert_same_paths, with_another_seed
 from support.scenes import gallery
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.select import open_device
 from warpath.engine.device.toolchain import compiler as compiler_module
 from warpath.engine.render.codegen import prepare as prepare_module
-from warpath.engine.render.codegen.general import general_unit
+from warpath.engine.render.codegen.general import FULL, LEAN, MEDIA, WIDE, general_unit, leanest_build
+from warpath.engine.render.codegen.plan import analyse
 from warpath.engine.render.integrator.batches import Pacer
 from warpath.engine.render.integrator.scheduler import Scheduler
 from warpath.engine.render.monitor import Monitor
@@ -49,12 +50,32 @@ def branched():
     return replace(gallery.one_ball(), branching=Branching("BRANCHED_PATH", 2, 3))
 
 
+def nested_fogs(count):
+    shells = [
+        Thing(gallery.BALL, material(None, fog(gallery.ORANGE, 0.5)), placed(scale=1 - i / 8)) for i in range(count)
+    ]
+    return scene_of([gallery.FLOOR, *shells], [lamp("POINT", (0, 0, 0.1), 10)], gallery.sky(), samples=16)
+
+
 @pytest.mark.parametrize(
-    "build",
-    [gallery.everything, gallery.rare_lobes, gallery.media, gallery.textures, gallery.in_motion, branched],
+    ("build", "builds"),
+    [
+        (gallery.everything, {"shade": FULL}),
+        (gallery.rare_lobes, {"shade": FULL}),
+        (gallery.rare_lights, {"shade": FULL, "shadow": FULL, "trace": LEAN}),
+        (gallery.media, {"shade": WIDE, "volume": MEDIA, "volume_shadow": MEDIA}),
+        (functools.partial(nested_fogs, 4), {"shade": WIDE, "volume": MEDIA}),
+        (functools.partial(nested_fogs, 5), {"shade": FULL, "volume": FULL, "volume_shadow": FULL}),
+        (gallery.textures, {"trace": LEAN}),
+        (gallery.in_motion, {"trace": FULL}),
+        (branched, {"shade": FULL}),
+        (gallery.one_ball, {"shade": LEAN, "shadow": LEAN, "trace": LEAN}),
+    ],
 )
-def test_the_picture_is_that_of_specialised_kernels(device, build):
+def test_the_picture_is_that_of_specialised_kernels(device, build, builds):
     scene, record = build(), Record()
+    analysis = analyse(scene, GENERAL, Monitor())
+    assert {stage: leanest_build(stage, analysis) for stage in builds} == builds
     picture = render(scene, device, record, GENERAL)
     assert record.ended_general == {True}
     assert_as_specialised(picture, scene, device)

@@ -1,8 +1,7 @@
 """The general kernels, which serve every scene and so can be built ahead.
 
-They read the feature flags at run time, hold every kind of lobe, and interpret graphs. The three that every scene runs
-also have a lean build, for scenes with only common features, which samples about 1.4 times as fast. Shading, for which
-a render waits longest, has one more with motion.
+They read the feature flags at run time, hold every kind of lobe, and interpret graphs. The dearest stages also have
+leaner builds, for scenes with only the more common features, which sample 1.4 to 1.7 times as fast.
 """
 
 import functools
@@ -47,7 +46,11 @@ COMMON_FEATURES = {
     *(Feature.DENOISING_PASSES, Feature.FIRST_SURFACE_FEATURES, Feature.ALBEDO_BY_LOBE_KIND, Feature.PAGED_TEXTURES),
     *(Feature.AVERAGED_DATA_PASSES, Feature.OPACITY_MASKS, Feature.CLEAR_SKIPPING),
 }
-MOTION_FEATURES = {Feature.MOTION, Feature.DEFORMATION}
+MEDIA_FEATURES = {Feature.VOLUMES, Feature.VARYING_VOLUMES, Feature.GRIDS, Feature.WORLD_VOLUME}
+# These cost the shade kernel few registers. Lamps' graphs, or nodes that trace rays, would double its spills.
+OCCASIONAL_FEATURES = {
+    *(Feature.MOTION, Feature.DEFORMATION, Feature.SHADING_OFFSET, Feature.PORTAL_LAMPS, Feature.SKEWED_LAMPS),
+}
 # No stage has these, and a render says why it waits.
 ONLY_SPECIALISED = {
     Feature.RENDER_TIME: "the Render Time pass times the specialised kernels",
@@ -58,15 +61,31 @@ RARE_SCATTERING = {
     *(Scattering.SIMPLE_HAIR, Scattering.CHIANG_HAIR, Scattering.HUANG_HAIR),
     *(Scattering.THIN_FILM, Scattering.THIN_WALL, Scattering.TOON, Scattering.PORTAL),
 }
+# A build is known by its features. Only the full one has the rare lobes, nodes that trace rays, and all of VOLUME_ROOM.
+Build = frozenset[Feature]
+LEAN, FULL = Build(COMMON_FEATURES), Build(Feature)
+MEDIA = LEAN | MEDIA_FEATURES
+WIDE = MEDIA | OCCASIONAL_FEATURES
+LEAN_VOLUME_ROOM = 4
+# Of each stage, the leanest first. Shading, for which a render waits longest, has the most.
+BUILDS = {
+    "queue": (FULL,),
+    "trace": (LEAN, FULL),
+    "shadow": (LEAN, FULL),
+    "shade": (LEAN, WIDE, FULL),
+    "subsurface": (FULL,),
+    "volume": (MEDIA, FULL),
+    "volume_shadow": (MEDIA, FULL),
+}
 
 
 @functools.cache
-def general_unit(stage: str, interprets: bool = True, lean: bool = False, moving: bool = False) -> Unit:
-    """Without `interprets`, the shadow kernel is for scenes that have no transparent shadows. `moving` adds
-    motion to a lean build."""
+def general_unit(stage: str, build: Build = FULL, interprets: bool = True) -> Unit:
+    """Without `interprets`, the shadow kernel is for scenes that have no transparent shadows."""
     interprets &= stage in INTERPRETING
-    possible = MEASURED_FEATURES | GRAPH_FEATURES if stage == "measure" else {*(COMMON_FEATURES if lean else Feature)}
-    possible |= MOTION_FEATURES if moving else set()
+    lean = build != FULL
+    room = LEAN_VOLUME_ROOM if lean else VOLUME_ROOM
+    possible = MEASURED_FEATURES | GRAPH_FEATURES if stage == "measure" else {*build}
     possible -= set() if stage == "measure" else ONLY_SPECIALISED.keys()
     possible -= set() if stage == "shade" else {Feature.PAGED_TEXTURES}
     possible -= {Feature.CLEAR_SKIPPING}  # which would slow the scenes without masks
@@ -84,14 +103,14 @@ def general_unit(stage: str, interprets: bool = True, lean: bool = False, moving
         **{name: f"globals.general.{name.lower()}" for name in ("STACK_DEPTH", "MAX_LOBES")},
         "VOLUME_DEPTH": "(HAS_VOLUMES * globals.general.volume_depth)",
         "GENERAL": 1,
-        "VOLUME_ROOM": VOLUME_ROOM,
+        "VOLUME_ROOM": room,
     }
     # All share one layout of the interpreter's types, which LINKING and the rare lobes widen.
     compiled = {*Feature, *Scattering} - ({Feature.SHADOW_LINKING, Feature.LIGHT_GROUPS} if lean else set())
     compiled.remove(Feature.SHADOW_CAUSTICS)
     shaders = interpreter_source(stage == "shade" and not lean) if interprets else shaders_source({})
     file = "integrator/measure" if stage == "measure" else f"integrator/split/{stage}"
-    source = stage_source(file, macro_headers(compiled, macros, VOLUME_ROOM), shaders)
+    source = stage_source(file, macro_headers(compiled, macros, room), shaders)
     tracing = LEAN_TRACING_REGISTERS if lean else TRACING_REGISTERS
     registers = 0 if stage == "queue" else REGISTERS if interprets or stage == "subsurface" else tracing
     return Unit(stage, source, registers, general=True)
@@ -107,32 +126,28 @@ def has_rows(unit: Unit) -> bool:
 
 def general_stages(analysis: Analysis) -> list[Unit]:
     """Those of the split scheduler that a scene needs. The shade kernel also serves the paths that branch."""
-    features, surfaces = analysis.features, analysis.materials.surfaces
-    rare = features - COMMON_FEATURES
-    has_rare_surfaces = any(each.traces or each.scattering & RARE_SCATTERING for each in surfaces)
+    features = analysis.features
+    stages = ["queue", "trace", "shadow", "shade"]
+    stages += ["subsurface"] if Feature.SUBSURFACE in features else []
+    stages += ["volume", "volume_shadow"] if Feature.VOLUMES in features else []
     transparent = Feature.TRANSPARENT_SHADOWS in features
-    lean_shade = rare <= MOTION_FEATURES and not has_rare_surfaces
-    return [
-        general_unit("queue"),
-        general_unit("trace", lean=not rare & TRACE_FEATURES),
-        general_unit("shadow", transparent, lean=not rare & (PRIMITIVE_FEATURES | SHADOW_FEATURES)),
-        general_unit("shade", lean=lean_shade, moving=lean_shade and bool(rare)),
-        *(general_unit(stage) for stage in ["subsurface"] if Feature.SUBSURFACE in features),
-        *(general_unit(stage) for stage in ["volume", "volume_shadow"] if Feature.VOLUMES in features),
-    ]
+    return [general_unit(stage, leanest_build(stage, analysis), transparent or stage != "shadow") for stage in stages]
+
+
+def leanest_build(stage: str, analysis: Analysis) -> Build:
+    read = {"trace": TRACE_FEATURES, "shadow": PRIMITIVE_FEATURES | SHADOW_FEATURES}.get(stage, {*Feature})
+    has_rare_surfaces = any(each.traces or each.scattering & RARE_SCATTERING for each in analysis.materials.surfaces)
+    has_deep_volumes = Feature.VOLUMES in read and analysis.volumes.overlap > LEAN_VOLUME_ROOM
+    if has_deep_volumes or (stage == "shade" and has_rare_surfaces):
+        return FULL
+    return next(build for build in BUILDS[stage] if analysis.features & read <= build)
 
 
 def prepared_units() -> list[Unit]:
     """All that is built ahead. Those that most scenes need come first."""
     units = [film_unit(), coincidence_unit(DEFAULT_STACK_DEPTH), builder_unit(), meshes_unit(), survey_unit()]
-    units += [coincidence_unit(depth) for depth in DEEPER_STACKS]
-    units += [general_unit("queue"), general_unit("measure"), general_unit("subsurface")]
-    for lean in (True, False):
-        units += [general_unit(stage, lean=lean) for stage in ("shade", "trace", "shadow")]
-        units.append(general_unit("shadow", False, lean))
-    return [
-        *units,
-        general_unit("shade", lean=True, moving=True),
-        general_unit("volume"),
-        general_unit("volume_shadow"),
-    ]
+    units += [*map(coincidence_unit, DEEPER_STACKS), general_unit("measure")]
+    for rank in range(max(map(len, BUILDS.values()))):
+        units += [general_unit("shadow", build, False) for build in BUILDS["shadow"][rank : rank + 1]]
+        units += [general_unit(stage, builds[rank]) for stage, builds in BUILDS.items() if rank < len(builds)]
+    return units

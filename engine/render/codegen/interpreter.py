@@ -20,7 +20,7 @@ _INTERPRET = """DEVICE_CALL uint interpret(Instruction in) {{
 }}
 """
 _SHADER = """{signature} {{
-  Instruction in = Instruction::start(shader, point, {traces});
+  Instruction in = Instruction::{start};
 {inputs}  in.place = interpret(in);
   while (true) {{
     switch (in.fetch()) {{
@@ -84,9 +84,15 @@ def interpreter_source(traces: bool) -> str:
     for name in SHADERS:
         text += _SHADER.format(
             signature=signature(name),
-            traces=int(name == "surface"),
+            start=f"start(shader, point, {int(name == 'surface')})",
             inputs=f"  in.set_slot({wavelength}, surface.wavelength);\n" * (name == "surface"),
             cases=_effects(EFFECTS.get(name, [RETURN])),
             default="" if name in EFFECTS else " splat(0)",
         )
-    return text
+    return text + _SHADER.format(
+        signature="DEVICE float3 finish_shader(Shader shader)",  # see kernels/light/deferred_graph.cuh
+        start="at(shader, false)",
+        inputs="",
+        cases=_effects([RETURN]),
+        default=" splat(0)",
+    )
