@@ -184,9 +184,6 @@ class ModuleWriter:
     def split(self, only: Function | None = None) -> list[Unit]:
         features, every = self.analysis.features, {*Feature}
         modules = self._numbered(self.analysis.materials.modules, only)
-        plain = every - {Feature.BRANCHING}
-        if not self.analysis.scene.branching.all_indirect_lights:
-            plain.remove(Feature.ALL_LIGHTS)
         bakes = Feature.BAKING in features
         # A ray's time, length and pixel may follow from its path's state, whose layout these set.
         reads_paths = features & {
@@ -201,7 +198,7 @@ class ModuleWriter:
             self._unit("queue", "integrator/split/queue", QUEUE_FEATURES | (PRIMITIVE_FEATURES if bakes else set())),
             self._unit("trace", "integrator/split/trace", TRACE_FEATURES | layout | skipping),
             self._unit("shadow", "integrator/split/shadow", PRIMITIVE_FEATURES | SHADOW_FEATURES, ("transparency",)),
-            *(self._unit("shade", "integrator/split/shade", plain, LIGHT_SHADERS, surfaces) for surfaces in modules),
+            *self.shade(only),
         ]
         if Feature.BRANCHING in features:
             units += [
@@ -222,6 +219,15 @@ class ModuleWriter:
             wanted = every - {Feature.ARTEFACT_WATCH}
             units.append(self._unit("caustics", "integrator/split/caustics", wanted, ("lamp", "world", "caster")))
         return units
+
+    def shade(self, only: Function | None = None, guides: bool = True) -> list[Unit]:
+        """For hits that do not branch. Without `guides`, they can serve neither a pilot nor a guided frame."""
+        left_out = {Feature.BRANCHING} | (set() if guides else {Feature.PILOT})
+        left_out |= set() if self.analysis.scene.branching.all_indirect_lights else {Feature.ALL_LIGHTS}
+        return [
+            self._unit("shade", "integrator/split/shade", {*Feature} - left_out, LIGHT_SHADERS, surfaces)
+            for surfaces in self._numbered(self.analysis.materials.modules, only)
+        ]
 
     def optix(self) -> list[Unit]:
         """OptiX's programs, the kernels that prepare its trees, and the one that finishes its shadow rays."""

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from ...device.base import Device, Module
 from ...device.toolchain.cache import Binary
+from ...device.toolchain.compile_queue import Urgency, most_jobs
 from ...device.toolchain.compiler import Compiler, Unit
 from ...device.toolchain.nvrtc import usable_compilers
 from ...scene.scene import Scene
 from ...shading.function import Function
-from ..branching import BranchLimits, branching_of
+from ..branching import BranchLimits, branching_of, is_always_guided
 from ..film.film import film_unit
 from ..materials.shade_modules import MEGAKERNEL_LINES, added_lines
 from ..memo import Memo
@@ -79,6 +80,16 @@ class Plan:
     def integrator_units(self, only: Function | None = None) -> list[Unit]:
         """With `only`, as if that were the scene's one surface."""
         return self.writer.megakernel(only) if self.megakernel else self.writer.split(only)
+
+    def unguided_units(self) -> list[Unit]:
+        """Twins of the shade modules, for a frame that AUTO turns out not to guide. They compile sooner and run faster.
+
+        There are none unless the compiler has cores to spare.
+        """
+        analysis = self.analysis
+        may_forgo = Feature.PILOT in analysis.features and not (self.megakernel or is_always_guided(analysis.scene))
+        has_cores = 2 * len(analysis.materials.modules) <= most_jobs(Urgency.BACKGROUND)
+        return self.writer.shade(guides=False) if may_forgo and has_cores else []
 
     def with_analysis(self, analysis: Analysis) -> "Plan":
         return replace(self, analysis=analysis, writer=replace(self.writer, analysis=analysis))

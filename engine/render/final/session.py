@@ -93,8 +93,10 @@ def _pilot(workers: Sequence[Worker], monitor: Monitor) -> None:
                 learnt = workers[0].run_pilot()
         except OutOfMemoryError:
             monitor.warn("Memory is short: paths are not guided")
-    if learnt:
-        for worker in workers:
+    for worker in workers:
+        if learnt:
             worker.follow(learnt)
+        else:
+            worker.loaded_scene.kernels.forgo_guiding()
     if analysis.scene.branching.integrator == "AUTO" and not is_always_guided(analysis.scene):
         monitor.chose(learnt.choice if learnt else AutoChoice())

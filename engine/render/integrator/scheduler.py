@@ -42,7 +42,8 @@ class Scheduler:
         self.branching = branching_of(self.scene)
         self.globals["branches"] = branches_record(self.scene, self.branching, Feature.VOLUMES in analysis.features)
         self.cursor = device.empty(BATCH.dtype, 1, Category.PATH_STATE, "batch")
-        kernels.take_over(monitor)
+        if kernels.take_over(monitor) and not kernels.is_general:
+            device.release_stacks()
         shape = PoolShape.of(analysis, options, device.is_gpu, stopgap=kernels.ends_on_megakernel)
         self.stages: Megakernel | Split = self._megakernel() or Split(
             device, kernels, shape, options, self.globals, uploaded.pages, monitor

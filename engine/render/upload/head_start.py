@@ -21,7 +21,7 @@ _expected, _lock = ExitStack(), threading.Lock()  # each viewport loads its scen
 
 def expect_plan(plan: Plan) -> None:
     """A wrong guess costs only the compiler's time, until `forget_expected`."""
-    compilation = Compilation(plan.compiler, slowest_first(plan.integrator_units()))
+    compilation = Compilation(plan.compiler, slowest_first(plan.unguided_units() + plan.integrator_units()))
     compilation.start(Urgency.BACKGROUND)
     with _lock:
         _expected.close()

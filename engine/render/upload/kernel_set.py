@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...device.base import Device, Module
 from ...device.errors import DeviceError
 from ...device.toolchain.resources import kernel_resources
-from ..codegen.plan import Built
+from ..codegen.plan import Built, Plan
 from ..monitor import Monitor
 from .memory_budget import has_room_for_frame
 from .module_store import ModuleRequest
@@ -21,7 +21,7 @@ class KernelSet:
     def __init__(
         self,
         device: Device,
-        ends_on_megakernel: bool,
+        plan: Plan,
         tracers: TracerChoice,
         specialised: ModuleRequest | None,
         general: Sequence[Built] = (),
@@ -29,9 +29,10 @@ class KernelSet:
     ) -> None:
         """`record` is what the general kernels are told of the scene."""
         self.record, self._device, self._request = record, device, specialised
-        self.ends_on_megakernel = ends_on_megakernel  # or would, were it specialised
+        self.ends_on_megakernel = plan.megakernel  # or would, were it specialised
         self.tracers = tracers
-        self._units = specialised.units if specialised else ()
+        self._units = plan.integrator_units() if specialised else []
+        self._unguided = [unit for unit in specialised.units if unit not in self._units] if specialised else []
         self._built = [specialised.loaded(unit) if specialised else None for unit in self._units]
         self._given_up: set[int] = set()
         self._general = {each.unit.name: each for each in general}
@@ -41,6 +42,12 @@ class KernelSet:
     def is_general(self) -> bool:
         """Whether general kernels still do any of the work."""
         return not (self._built and all(self._built))
+
+    def forgo_guiding(self) -> None:
+        """Once it is known that no pilot or guide is to come. Schedulers that exist by then cannot go on."""
+        places = [index for index, unit in enumerate(self._units) if unit.name == "shade"]
+        for index, unit in zip(places, self._unguided, strict=False):
+            self._units[index], self._built[index] = unit, self._request.loaded(unit) if self._request else None
 
     def take_over(self, monitor: Monitor) -> bool:
         """Loads the specialised modules that have been compiled since, and OptiX's. Returns whether there were any."""

@@ -74,7 +74,7 @@ class Specialisation:
             shallow.close()
         tracers = TracerChoice(self._store, plan, uploaded, self._monitor)
         self._on_failure.callback(tracers.abandon)
-        kernels = partial(KernelSet, self._device, plan.megakernel, tracers, self._specialised)
+        kernels = partial(KernelSet, self._device, plan, tracers, self._specialised)
         if not self._general:
             if self._specialised:
                 self._specialised.wait(self._monitor)
@@ -125,7 +125,7 @@ class Specialisation:
         return None if fits else "the general kernels do not fit in memory beside the scene"
 
     def _request_specialised(self, plan: Plan) -> ModuleRequest:
-        return self._request(plan.integrator_units())
+        return self._request(plan.unguided_units() + plan.integrator_units())
 
     def _start_specialised(self) -> None:
         if self._specialised:
