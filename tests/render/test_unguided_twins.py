@@ -63,7 +63,8 @@ def test_a_guided_frame_keeps_the_guiding_code(device, cores, monkeypatch):
     assert guides(shaded(automatic(), device)[1])
 
 
-def test_the_twin_takes_over_while_the_other_still_compiles(device, cores, monkeypatch):
+@pytest.mark.parametrize("twin_is_late", [False, True])
+def test_either_takes_over_while_the_other_still_compiles(device, cores, monkeypatch, twin_is_late):
     scene, binary = automatic(), ModuleRequest.binary
     render(scene, device, Monitor(), replace(SPLIT, specialization="GENERAL"))
     render(scene, device, Monitor(), SPLIT)
@@ -71,11 +72,13 @@ def test_the_twin_takes_over_while_the_other_still_compiles(device, cores, monke
     monkeypatch.setattr(
         ModuleRequest,
         "binary",
-        lambda request, unit: None if unit.name == "shade" and guides(unit) else binary(request, unit),
+        lambda request, unit: None if unit.name == "shade" and guides(unit) != twin_is_late else binary(request, unit),
     )
     with open_device("cuda" if device.is_gpu else "cpu") as fresh:
         fresh.starts_general = True
-        assert not shaded(scene, fresh, replace(SPLIT, specialization="AUTO"))[1].general
+        unit = shaded(scene, fresh, replace(SPLIT, specialization="AUTO"))[1]
+    assert not unit.general
+    assert guides(unit) == twin_is_late
 
 
 def test_there_is_no_twin_where_it_could_not_serve_or_would_hold_up_the_others(device, cores):

@@ -46,8 +46,11 @@ class KernelSet:
     def forgo_guiding(self) -> None:
         """Once it is known that no pilot or guide is to come. Schedulers that exist by then cannot go on."""
         places = [index for index, unit in enumerate(self._units) if unit.name == "shade"]
-        for index, unit in zip(places, self._unguided, strict=False):
-            self._units[index], self._built[index] = unit, self._request.loaded(unit) if self._request else None
+        for index, twin in zip(places, self._unguided, strict=False):
+            # The guiding code costs far less than general kernels would while the twin compiles.
+            if self._request and (self._request.is_ready(twin) or not self._request.is_ready(self._units[index])):
+                self._units[index], self._built[index] = twin, self._request.loaded(twin)
+                self._given_up.discard(index)
 
     def take_over(self, monitor: Monitor) -> bool:
         """Loads the specialised modules that have been compiled since, and OptiX's. Returns whether there were any."""

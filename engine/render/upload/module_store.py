@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...device.base import Device
+from ...device.errors import DeviceError
 from ...device.optix.module import OptixModule
 from ...device.toolchain.cache import Binary
 from ...device.toolchain.compile_queue import Urgency
@@ -72,6 +73,13 @@ class ModuleRequest:
     def binary(self, unit: Unit) -> Binary | None:
         """Of a unit that is not loaded, if it has been compiled."""
         return self._compilation.ready(unit)
+
+    def is_ready(self, unit: Unit) -> bool:
+        """Whether it has been compiled, and without an error."""
+        try:
+            return bool(self.loaded(unit) or self.binary(unit))
+        except DeviceError:
+            return False
 
     def load(self, unit: Unit, binary: Binary) -> Built:
         return self.loaded(unit) or self._store.load(self._compiler, unit, binary)
