@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from . import program  # noqa: F401 - it declares the operations
 from .function import Function, passed_on
 from .specialiser import arguments_of, is_read
-from .value import POINT, WAVELENGTH, Operation, closed_table
+from .superinstructions import fused
+from .value import BLACK, ONE, POINT, WAVELENGTH, WHITE, ZERO, Operation, closed_table
 
 # The size of each type in the general kernels, which assert it.
 WORDS = {
@@ -57,6 +58,10 @@ INPUT_SLOTS = {POINT.operation: 0, WAVELENGTH.operation: WORDS["ShadingPoint"]}
 INPUT_WORDS = WORDS["ShadingPoint"] + 1
 NUMBERS_A_LINE = 8
 IN_RESOURCES = 1 << 15  # of an operand: it is a place in the material's buffer, and no slot
+# These stand before the resources of each shader, so that the commonest literals are no instructions.
+CONSTANTS = np.array([0, 0, 0, 1, 1, 1], np.float32).view(np.uint32)
+CONSTANT_PLACES = {ZERO.operation: 0, BLACK.operation: 0, ONE.operation: 3, WHITE.operation: 3}
+FIRST_RESOURCE = IN_RESOURCES + len(CONSTANTS)
 MAX_WORDS = 1024  # of slots for each thread
 EMPTY_PROGRAM = np.zeros(NUMBERS_A_LINE, np.uint32)  # two lines
 
@@ -81,7 +86,7 @@ def _member_offset(operation: Operation) -> int | None:
 @functools.cache
 def opcodes() -> dict[Operation, int]:
     executed = (each for each in closed_table() if passed_on(each) is None and _member_offset(each) is None)
-    return {operation: opcode for opcode, operation in enumerate(executed, 1)}
+    return {each: opcode for opcode, each in enumerate((each for each in executed if each not in CONSTANT_PLACES), 1)}
 
 
 def lines_of(operation: Operation) -> int:
@@ -100,10 +105,10 @@ def bytecode(function: Function) -> Bytecode | None:
 
 def _write(function: Function) -> Bytecode | None:
     """Slots are given out in one scan. A result may take that of an operand, since all are read before it is stored."""
-    steps, table = function.steps, opcodes()
-    effects = [number for number, (operation, _) in enumerate(steps) if operation.result == "void"]
-    pure = [number for number, (operation, _) in enumerate(steps) if operation.result != "void"]
-    owners = list(range(len(steps)))  # of each step's slots
+    steps, table = fused(function.steps), opcodes()
+    effects = [number for number, (operation, _) in steps.items() if operation.result == "void"]
+    pure = [number for number, (operation, _) in steps.items() if operation.result != "void"]
+    owners = {number: number for number in steps}  # of each step's slots
     for number in pure:
         if _member_offset(steps[number][0]) is not None:
             owners[number] = owners[steps[number][1][0]]
@@ -121,7 +126,9 @@ def _write(function: Function) -> Bytecode | None:
     for number in pure:
         operation, arguments = steps[number]
         if is_read(steps[number]):
-            operands[number] = IN_RESOURCES + arguments[0]
+            operands[number] = FIRST_RESOURCE + arguments[0]
+        elif operation in CONSTANT_PLACES:
+            operands[number] = IN_RESOURCES + CONSTANT_PLACES[operation]
         elif operation in INPUT_SLOTS:
             operands[number] = INPUT_SLOTS[operation]
         elif (offset := _member_offset(operation)) is not None:
@@ -142,5 +149,5 @@ def _write(function: Function) -> Bytecode | None:
     numbers += [0] * NUMBERS_A_LINE
     if words > MAX_WORDS or max(numbers) >= 2 * IN_RESOURCES:
         return None
-    reads_point = any(operation is POINT.operation for operation, _ in steps)
+    reads_point = any(operation is POINT.operation for operation, _ in steps.values())
     return Bytecode(np.array(numbers, np.uint16).view(np.uint32), words, reads_point)

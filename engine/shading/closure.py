@@ -87,7 +87,8 @@ class Closure:
         """The weighted sum of the terms of a role that is a colour; BLACK itself if there is none."""
         total = BLACK
         for term in self.terms(role):
-            total = _ADD_WEIGHTED(total, term.value, self.weights[term])
+            weight = self.weights[term]
+            total = term.value if total is BLACK and weight is ONE else _ADD_WEIGHTED(total, term.value, weight)
         return total
 
 

@@ -145,9 +145,7 @@ def _has_volume_node(graph: Graph, link: Link) -> bool:
 
 def _surface_statements(closure: Closure) -> list[Value]:
     return [
-        effects.SET_NORMAL(POINT),
-        effects.SET_EMISSION(closure.total(Role.EMISSION)),
-        effects.SET_TRANSPARENCY(closure.total(Role.TRANSPARENCY)),
+        effects.BEGIN_SURFACE(POINT, closure.total(Role.EMISSION), closure.total(Role.TRANSPARENCY)),
         *(effects.ADD_LOBE(term.value, closure.weights[term]) for term in closure.terms(Role.LOBE)),
         *(effects.DISPERSE(term.value, closure.weights[term]) for term in closure.terms(Role.DISPERSION)),
     ]
@@ -163,7 +161,6 @@ def _aov_statements(output: NodeContext) -> list[Value]:
 
 def _medium_statements(closure: Closure) -> list[Value]:
     return [
-        effects.ADD_GLOW(closure.total(Role.EMISSION)),
-        effects.ADD_EXTINCTION(closure.total(Role.ABSORPTION)),
+        effects.BEGIN_MEDIUM(closure.total(Role.EMISSION), closure.total(Role.ABSORPTION)),
         *(effects.ADD_SCATTERER(term.value, closure.weights[term]) for term in closure.terms(Role.SCATTERER)),
     ]

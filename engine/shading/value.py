@@ -126,7 +126,7 @@ def literal_mode(code: str) -> Value:
 _BINARY = ("float(float, float)", "float3(float3, float3)", "float3(float3, float)")
 _SUM, _DIFFERENCE, _PRODUCT = (overloads(f"{{0}} {sign} {{1}}", *_BINARY) for sign in "+-*")
 _NEGATIVE = overloads("-{0}", "float(float)", "float3(float3)")
-_TEXTURE, _TABLE = declare("Texture texture_at(uint)"), declare("float*(uint)", "table_at(values, {0})")
+TEXTURE, TABLE = declare("Texture texture_at(uint)"), declare("float*(uint)", "table_at(values, {0})")
 
 # What a shader is given. These are no part of the table.
 POINT = Operation("ShadingPoint", (), "point")()
@@ -159,12 +159,12 @@ def slot_of(resource: AttributeKey | Texture) -> Value:
 
 
 def texture(sampled: Texture) -> Value:
-    return _TEXTURE(slot_of(sampled))
+    return TEXTURE(slot_of(sampled))
 
 
 def table(numbers: Floats) -> Value:
     """A pointer to `numbers`, flattened. Their count is no part of the topology."""
-    return _TABLE(Value(READS["uint"], resource=np.asarray(numbers, np.float32).ravel()))
+    return TABLE(Value(READS["uint"], resource=np.asarray(numbers, np.float32).ravel()))
 
 
 def dependencies(roots: Iterable[Value], opens: Callable[[Value], bool] = bool) -> Iterator[Value]:

@@ -8,7 +8,7 @@
 struct Instruction {
   uint4 line;
   uint place;           // of the next line, in the buffer of values
-  const float* values;  // the material's, less IN_RESOURCES
+  const float* values;  // the material's, less FIRST_RESOURCE
   RowSection<uint> slots;
   bool traces;
 
@@ -16,7 +16,7 @@ struct Instruction {
   DEVICE static Instruction at(Shader shader, bool traces) {
     return {{},
             shader.code & ~READS_POINT,
-            globals.values + shader.values - IN_RESOURCES,
+            globals.values + shader.values - FIRST_RESOURCE,
             RowSection<uint>::at(globals.general.slots_at),
             traces};
   }
@@ -35,7 +35,7 @@ struct Instruction {
   }
 
   DEVICE void skip() { place += 4; }
-  DEVICE const float* resources() const { return values + IN_RESOURCES; }
+  DEVICE const float* resources() const { return values + FIRST_RESOURCE; }
 
   template <class T>
   DEVICE T slot(uint index) const {

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterable
 
-from ...shading.bytecode import IN_RESOURCES, INPUT_SLOTS, MEMBERS, WORDS, lines_of, opcodes
+from ...shading.bytecode import FIRST_RESOURCE, IN_RESOURCES, INPUT_SLOTS, MEMBERS, WORDS, lines_of, opcodes
 from ...shading.effects import EFFECTS, RETURN
 from ...shading.specialiser import cpp_type
 from ...shading.value import READS, WAVELENGTH, Operation
@@ -65,7 +65,8 @@ def _effects(operations: Iterable[Operation]) -> str:
 def interpreter_source(traces: bool) -> str:
     """It stands in place of the specialised shaders. Only with `traces` does it hold the nodes that trace rays."""
     wavelength = INPUT_SLOTS[WAVELENGTH.operation]
-    text = f"constexpr bool MAY_TRACE = {int(traces)};\nconstexpr unsigned IN_RESOURCES = {IN_RESOURCES};\n"
+    text = f"constexpr bool MAY_TRACE = {int(traces)};\n"
+    text += f"constexpr unsigned IN_RESOURCES = {IN_RESOURCES}, FIRST_RESOURCE = {FIRST_RESOURCE};\n"
     text += "".join(f'#include "{name}.cuh"\n' for name in ("closure/surface", "volume/medium", "film/aovs"))
     text += f'{node_includes()}#include "general/interpreter.cuh"\n'
     text += "".join(f"static_assert(sizeof({_type(kind)}) == {4 * words});\n" for kind, words in WORDS.items())

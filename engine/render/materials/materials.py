@@ -13,7 +13,7 @@ from ...scene.geometry import AttributeKey, AttributeKind, AttributeSlots, Mesh,
 from ...scene.image import Texture
 from ...scene.light import Lamps, World
 from ...scene.material import EmissionSampling, Material
-from ...shading.bytecode import EMPTY_PROGRAM, Bytecode, bytecode
+from ...shading.bytecode import CONSTANTS, EMPTY_PROGRAM, Bytecode, bytecode
 from ...shading.closure import Scattering
 from ...shading.function import Function, Shader, resource_width
 from ...shading.nodes.traced import attributes_of_all_meshes
@@ -163,8 +163,9 @@ class MaterialSet:
                 values.append(written.code)
                 size += len(written.code)
         for (index, part), shader in self.shaders.items():
+            size += len(CONSTANTS)
             records[part][index] = self.numbers[part][shader.function], size, codes.get(shader.function, 0)
-            values.append(_lay_out(shader, slots))
+            values += [CONSTANTS, _lay_out(shader, slots)]
             size += len(values[-1])
         module_of = {function: module for module, functions in enumerate(self.modules) for function in functions}
         by_function = sorted(self.on_surfaces, key=lambda index: self.programs[index].surface.function.digests)
