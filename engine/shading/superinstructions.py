@@ -8,6 +8,7 @@ forms of the commonest nodes. Their code is composed from that of their parts.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from .nodes.arithmetic import BETWEEN_EITHER, BLEND, PROGRESS, UNLESS_EMPTY
 from .nodes.expression import AT_LEAST_ZERO, AVERAGE, DOT, NON_NEGATIVE, SPLAT, TRANSFORM_POINT, WORLD_TO_OBJECT
@@ -20,8 +21,17 @@ from .nodes.texture.noise import COORDS, FRACTALS, OCTAVES, SCALED
 from .specialiser import Step, arguments_of, cpp_type
 from .value import TABLE, TEXTURE, Operation, Value, declare
 
-# By the operation at the root: each tree, whose leaves are its parameters, and the operation that stands for it.
-SUPERINSTRUCTIONS: dict[Operation, list[tuple[Value, list[Value], Operation]]] = defaultdict(list)
+
+@dataclass(frozen=True)
+class Superinstruction:
+    """An operation that stands for a tree of others. The leaves are its parameters."""
+
+    operation: Operation
+    tree: Value
+    leaves: list[Value]
+
+
+_by_root: dict[Operation, list[Superinstruction]] = defaultdict(list)
 
 
 def _code(tree: Value) -> str:
@@ -33,10 +43,9 @@ def _code(tree: Value) -> str:
 
 
 def _declare(parameters: str, build: Callable[..., Value]) -> None:
-    """Among trees with one root, the first that matches is taken."""
     leaves = [Value(Operation(kind, (), f"{{{index}}}")) for index, kind in enumerate(parameters.split(", "))]
     tree = build(*leaves)
-    SUPERINSTRUCTIONS[tree.operation].append((tree, leaves, declare(f"{tree.type}({parameters})", _code(tree))))
+    _by_root[tree.operation].append(Superinstruction(declare(f"{tree.type}({parameters})", _code(tree)), tree, leaves))
 
 
 def _map_range(value: Value, from_min: Value, from_max: Value, to_min: Value, to_max: Value) -> Value:
@@ -49,6 +58,8 @@ def _lattice(place: Value, scale: Value) -> Value:
 
 
 _FBM, _FLAT, _HENYEY_GREENSTEIN = FRACTALS["FBM"][0], PROJECTIONS["FLAT"], PHASES["HENYEY_GREENSTEIN"][0]
+# These take less than an instruction, so each of their users may have its own.
+_WORTH_REPEATING = {COORDS[3], OCTAVES, TABLE, TEXTURE}
 
 _declare("float, float, float, float, float", _map_range)
 _declare("float, float3", lambda grey, weights: DOT(SPLAT(grey), weights))
@@ -59,13 +70,8 @@ _declare(
     "float3, float, float, float, float, float",
     lambda place, scale, normalize, *octaves: _FBM(_lattice(place, scale), OCTAVES(*octaves), normalize),
 )
-# A bump's three heights share their octaves.
-_declare("float3, float, Octaves, float", lambda place, scale, *rest: _FBM(_lattice(place, scale), *rest))
 _declare("Mode, uint, float3", lambda mode, image, place: IMAGE_COLOR(mode, TEXTURE(image), _FLAT(place)))
-_declare(
-    "Mode, uint, float3, float3",
-    lambda mode, image, place, widths: PAGED[IMAGE_COLOR](mode, TEXTURE(image), _FLAT(place), widths),
-)
+_declare("Mode, uint, float2, float3", lambda mode, image, *rest: PAGED[IMAGE_COLOR](mode, TEXTURE(image), *rest))
 _declare("float3, float3, float3", lambda light, color, normal: DIFFUSE(light * color, normal))
 _declare(
     "ShadingPoint, float3, float3, float, uint",
@@ -88,28 +94,34 @@ _declare(
 )
 
 
-def fused(steps: Sequence[Step]) -> dict[int, Step]:
-    """The steps by their numbers, without those that a superinstruction has taken in."""
-    uses = Counter(argument for step in steps for argument in arguments_of(step))
-    kept = dict(enumerate(steps))
+def is_superinstruction(operation: Operation) -> bool:
+    return any(each.operation is operation for rivals in _by_root.values() for each in rivals)
 
-    def matches(tree: Value, number: int, found: dict[Value, int]) -> bool:
+
+def fused(steps: Sequence[Step]) -> dict[int, Step]:
+    """The steps by their numbers, without those that superinstructions have taken in."""
+    uses = Counter(argument for step in steps for argument in arguments_of(step))
+
+    def matches(tree: Value, number: int, found: dict[Value, int], is_root: bool = False) -> bool:
         if not tree.arguments:
             return found.setdefault(tree, number) == number
         operation, arguments = steps[number]
-        is_root = not found
-        found[tree] = number
         return (
             operation is tree.operation
-            and (is_root or uses[number] == 1)
-            and all(matches(*each, found) for each in zip(tree.arguments, arguments, strict=True))
+            and (is_root or uses[number] == 1 or operation in _WORTH_REPEATING)
+            and all(matches(part, each, found) for part, each in zip(tree.arguments, arguments, strict=True))
         )
 
+    def widest(number: int) -> Step:
+        for each in _by_root.get(steps[number][0], ()):
+            found: dict[Value, int] = {}
+            if matches(each.tree, number, found, is_root=True):
+                return each.operation, tuple(found[leaf] for leaf in each.leaves)
+        return steps[number]
+
+    kept, needed = {}, set[int]()
     for number in reversed(range(len(steps))):
-        for tree, leaves, operation in SUPERINSTRUCTIONS.get(steps[number][0], ()) if number in kept else ():
-            if matches(tree, number, found := {}):
-                kept[number] = operation, tuple(found[each] for each in leaves)
-                for part in found.keys() - {tree, *leaves}:
-                    del kept[found[part]]
-                break
-    return kept
+        if number in needed or steps[number][0].result == "void":
+            kept[number] = widest(number)
+            needed.update(arguments_of(kept[number]))
+    return dict(reversed(kept.items()))

@@ -33,7 +33,7 @@ from .shaders import shaders_source
 
 REGISTERS = 128  # with more, too few threads would hide the interpreter's reads
 TRACING_REGISTERS, LEAN_TRACING_REGISTERS = 96, 64
-SHADE_BLOCK = 512  # all the threads of a multiprocessor, which then share each fetch of an instruction
+WHOLE_MULTIPROCESSOR = 512  # threads. With no other kernel beside them, they keep the instruction cache to themselves
 DEEPER_STACKS = (32, 64)  # that scenes with many instances need
 INTERPRETING = ("shade", "shadow", "volume", "volume_shadow", "measure")
 FEATURE_BITS = {feature: bit for bit, feature in enumerate(Feature)}
@@ -117,7 +117,7 @@ def general_unit(stage: str, build: Build = FULL, interprets: bool = True) -> Un
 
 
 def general_block(stage: str) -> int:
-    return SHADE_BLOCK if stage == "shade" else DEFAULT_BLOCK
+    return WHOLE_MULTIPROCESSOR if stage in ("shade", "volume", "volume_shadow") else DEFAULT_BLOCK
 
 
 def has_rows(unit: Unit) -> bool:

@@ -7,10 +7,15 @@ from collections.abc import Iterable
 from ...shading.bytecode import FIRST_RESOURCE, IN_RESOURCES, INPUT_SLOTS, MEMBERS, WORDS, lines_of, opcodes
 from ...shading.effects import EFFECTS, RETURN
 from ...shading.specialiser import cpp_type
+from ...shading.superinstructions import is_superinstruction
 from ...shading.value import READS, WAVELENGTH, Operation
 from ..source import node_includes
 from .shaders import SHADERS, signature
 
+_SHORT_FUNCTIONS = {
+    *("float", "make_float3", "splat", "xyz", "fabsf", "floorf", "square", "safe_divide", "weighted", "mix"),
+    *("min", "max", "clamp", "saturate", "non_negative", "sum", "average", "dot", "length"),
+}
 _INTERPRET = """DEVICE_CALL uint interpret(Instruction in) {{
   while (true) {{
     switch (in.fetch()) {{
@@ -47,10 +52,11 @@ def _statement(operation: Operation) -> str:
     return f"{reads}{code};" if operation.result == "void" else f"{reads}in.store<{_type(operation.result)}>({code});"
 
 
-def _is_trivial(operation: Operation) -> bool:
-    """The others become functions of their own: in one function, they take many times longer to compile."""
+def _is_inlined(operation: Operation) -> bool:
+    """A call costs two jumps to code that is seldom cached. But one function of all takes far longer to compile."""
     is_small = all(WORDS[kind] <= 4 for kind in (operation.result, *operation.parameters))
-    return is_small and set(re.findall(r"(\w+)\(", operation.code)) <= {"splat", "xyz", "saturate", "non_negative"}
+    is_short = is_small and set(re.findall(r"(\w+)\(", operation.code)) <= _SHORT_FUNCTIONS
+    return is_short or is_superinstruction(operation)
 
 
 def _case(operation: Operation, statement: str) -> str:
@@ -76,7 +82,7 @@ def interpreter_source(traces: bool) -> str:
     for operation, opcode in opcodes().items():
         if operation.result == "void":
             continue
-        if _is_trivial(operation):
+        if _is_inlined(operation):
             cases += _case(operation, _statement(operation))
         else:
             text += f"DEVICE_CALL void operation_{opcode}(Instruction in) {{ {_statement(operation)} }}\n"
