@@ -206,6 +206,7 @@ class Device(ABC):
 
     def close(self) -> None:
         self._root.free()
+        self._failed_checks.clear()
 
     def load(self, binary: Binary) -> Module:
         module = self._load(binary)

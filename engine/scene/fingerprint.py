@@ -16,16 +16,24 @@ def fingerprint(value: Any) -> str:
 
     No name in the code enters it, nor a field that has its default: renaming and adding fields leave it as it is.
     """
-    known: dict[int, tuple[str, Any]] = {}  # with the array, so that no other can take its id
+    return hashlib.sha256(_Writer().text(value).encode()).hexdigest()
 
-    def text(value: Any) -> str:
+
+class _Writer:
+    """Writes data out as text, with a hash in place of each array."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[str, Any]] = {}  # with the array, so that no other can take its id
+
+    def text(self, value: Any) -> str:
+        text = self.text
         if isinstance(value, np.ndarray):
-            if id(value) not in known:
-                content = np.ascontiguousarray(value).reshape(-1).view(np.uint8)
-                known[id(value)] = f"{value.dtype}{value.shape}{hashlib.sha256(content.data).hexdigest()}", value
-            return known[id(value)][0]
+            if id(value) not in self._known:
+                digest = hashlib.sha256(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data).hexdigest()
+                self._known[id(value)] = f"{value.dtype}{value.shape}{digest}", value
+            return self._known[id(value)][0]
         if is_dataclass(value):
-            texts = ((text(getattr(value, field.name)), default_text(field)) for field in fields(value))
+            texts = ((text(getattr(value, field.name)), self._default_text(field)) for field in fields(value))
             return f"({','.join(f'{at}:{each}' for at, (each, default) in enumerate(texts) if each != default)})"
         if isinstance(value, Mipmap):
             return value.digest()
@@ -37,9 +45,7 @@ def fingerprint(value: Any) -> str:
             return f"[{','.join(map(text, value))}]"
         return repr(value.item() if isinstance(value, np.generic) else value)
 
-    def default_text(field: Field[Any]) -> str | None:
+    def _default_text(self, field: Field[Any]) -> str | None:
         if field.default_factory is not MISSING:
-            return text(field.default_factory())
-        return None if field.default is MISSING else text(field.default)
-
-    return hashlib.sha256(text(value).encode()).hexdigest()
+            return self.text(field.default_factory())
+        return None if field.default is MISSING else self.text(field.default)

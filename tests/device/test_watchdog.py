@@ -198,4 +198,4 @@ def test_slices_of_one_block_build_and_measure_the_same(monkeypatch):
     monkeypatch.setattr(cuda_module, "LaunchPacer", lambda least, most: LaunchPacer(1, 1))
     monkeypatch.setattr(cuda_module.CudaModule, "_run_in_slices", lambda *given: sliced.add(given[1]) or run(*given))
     np.testing.assert_allclose(rendered(), expected, rtol=1e-4, atol=1e-5)
-    assert {"make_leaves", "find_partners", "measure_world"} <= sliced
+    assert {"make_leaves", "find_partners", "measure"} <= sliced

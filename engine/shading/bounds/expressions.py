@@ -90,18 +90,20 @@ def _converges(tree: Syntax) -> bool:
     )
 
 
-def _bound(value: Value, arguments: list[Any], boxes: Boxes) -> Any:
-    def evaluate(tree: Syntax) -> Any:
-        if not isinstance(tree, Call):
-            return arguments[tree] if isinstance(tree, int) else exactly(tree)
-        if tree.name in _OF_BOXES:
-            return _OF_BOXES[tree.name](boxes, *map(evaluate, tree.operands))
-        function = CONVERGING.get(tree.name) or RANGES.get(tree.name)
-        return function(*map(evaluate, tree.operands)) if function else UNBOUNDED
+def _evaluate(tree: Syntax, arguments: list[Any], boxes: Boxes) -> Any:
+    if not isinstance(tree, Call):
+        return arguments[tree] if isinstance(tree, int) else exactly(tree)
+    operands = (_evaluate(each, arguments, boxes) for each in tree.operands)
+    if tree.name in _OF_BOXES:
+        return _OF_BOXES[tree.name](boxes, *operands)
+    function = CONVERGING.get(tree.name) or RANGES.get(tree.name)
+    return function(*operands) if function else UNBOUNDED
 
+
+def _bound(value: Value, arguments: list[Any], boxes: Boxes) -> Any:
     if value.constant is not None:
         return Affine.of(value.constant) if value.type == "Transform" else exactly(value.constant)
     if value.resource is not None:
         return value.resource
-    bound = evaluate(parse(value.operation.code)) if _opens(value) else UNBOUNDED
+    bound = _evaluate(parse(value.operation.code), arguments, boxes) if _opens(value) else UNBOUNDED
     return UNKNOWN_TRANSFORM if value.type == "Transform" and bound is UNBOUNDED else bound

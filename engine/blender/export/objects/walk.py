@@ -3,6 +3,7 @@
 Instances that differ only in their transform and their instancer share a prototype, which is read from Blender once.
 """
 
+import copy
 import itertools
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -111,7 +112,8 @@ class DepsgraphInstances:
             visibility[chunk] = both & ~_SCATTER | differs * np.int32(Visibility.SCATTER_DIFFERS)
 
         in_chunks(fill, len(chosen))
-        return Placements(self, chosen, prototypes, owners, visibility)
+        # With itself they would form a cycle, and each frame's arrays would wait for the garbage collector.
+        return Placements(copy.copy(self), chosen, prototypes, owners, visibility)
 
     def _seen(self, wanted: Bools) -> NDArray[np.intp]:
         """The items of the wanted kinds that any ray sees."""
