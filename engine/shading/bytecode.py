@@ -85,8 +85,12 @@ def _member_offset(operation: Operation) -> int | None:
 
 @functools.cache
 def opcodes() -> dict[Operation, int]:
-    executed = (each for each in closed_table() if passed_on(each) is None and _member_offset(each) is None)
-    return {each: opcode for opcode, each in enumerate((each for each in executed if each not in CONSTANT_PLACES), 1)}
+    executed = (
+        each
+        for each in closed_table()
+        if passed_on(each) is None and _member_offset(each) is None and each not in CONSTANT_PLACES
+    )
+    return {operation: opcode for opcode, operation in enumerate(executed, 1)}
 
 
 def lines_of(operation: Operation) -> int:

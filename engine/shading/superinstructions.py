@@ -6,7 +6,7 @@ forms of the commonest nodes. Their code is composed from that of their parts.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -31,7 +31,7 @@ class Superinstruction:
     leaves: list[Value]
 
 
-_by_root: dict[Operation, list[Superinstruction]] = defaultdict(list)
+_by_root: dict[Operation, Superinstruction] = {}  # no two trees have the same root
 
 
 def _code(tree: Value) -> str:
@@ -45,7 +45,7 @@ def _code(tree: Value) -> str:
 def _declare(parameters: str, build: Callable[..., Value]) -> None:
     leaves = [Value(Operation(kind, (), f"{{{index}}}")) for index, kind in enumerate(parameters.split(", "))]
     tree = build(*leaves)
-    _by_root[tree.operation].append(Superinstruction(declare(f"{tree.type}({parameters})", _code(tree)), tree, leaves))
+    _by_root[tree.operation] = Superinstruction(declare(f"{tree.type}({parameters})", _code(tree)), tree, leaves)
 
 
 def _map_range(value: Value, from_min: Value, from_max: Value, to_min: Value, to_max: Value) -> Value:
@@ -95,7 +95,7 @@ _declare(
 
 
 def is_superinstruction(operation: Operation) -> bool:
-    return any(each.operation is operation for rivals in _by_root.values() for each in rivals)
+    return any(each.operation is operation for each in _by_root.values())
 
 
 def fused(steps: Sequence[Step]) -> dict[int, Step]:
@@ -113,10 +113,9 @@ def fused(steps: Sequence[Step]) -> dict[int, Step]:
         )
 
     def widest(number: int) -> Step:
-        for each in _by_root.get(steps[number][0], ()):
-            found: dict[Value, int] = {}
-            if matches(each.tree, number, found, is_root=True):
-                return each.operation, tuple(found[leaf] for leaf in each.leaves)
+        found: dict[Value, int] = {}
+        if (whole := _by_root.get(steps[number][0])) and matches(whole.tree, number, found, is_root=True):
+            return whole.operation, tuple(found[leaf] for leaf in whole.leaves)
         return steps[number]
 
     kept, needed = {}, set[int]()

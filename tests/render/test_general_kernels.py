@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from support.plain import SCHEDULERS, Output, Thing, bsdf, fog, lamp, material, placed, render, scene_of
-from support.same_paths import assert_same_paths, with_another_seed
+from support.same_paths import assert_as_specialised
 from support.scenes import gallery
 from warpath.engine.device.errors import DeviceError
 from warpath.engine.device.select import open_device
@@ -39,11 +39,6 @@ class Record(Monitor):
         kernels = report().kernels
         self.began_general = kernels.began_general
         self.ended_general = {each.general for each in kernels.kernels if each.module in DEFAULT_REGISTERS}
-
-
-def assert_as_specialised(picture, scene, device, options=None):
-    pair = (render(each, device, Monitor(), options or Options()) for each in (scene, with_another_seed(scene)))
-    assert_same_paths(picture, *pair)
 
 
 def branched():

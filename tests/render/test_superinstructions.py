@@ -15,7 +15,7 @@ from support.plain import (
     render,
     scene_of,
 )
-from support.same_paths import assert_same_paths, with_another_seed
+from support.same_paths import assert_as_specialised
 from support.scenes import gallery
 from warpath.engine.render.monitor import Monitor
 from warpath.engine.render.options import Options
@@ -73,9 +73,7 @@ def test_they_give_the_picture_of_specialised_kernels(device):
     things = [Thing(gallery.BALL, each, placed((index - 2, 0, 0), 0.48)) for index, each in enumerate(materials())]
     scene = scene_of([*things, gallery.FLOOR], [lamp("AREA", (1, -1, 4), 100, size=(2, 1))], size=(64, 64), samples=16)
     picture = render(scene, device, Monitor(), Options(specialization="GENERAL"))
-    assert_same_paths(
-        picture, *(render(each, device, Monitor(), Options()) for each in (scene, with_another_seed(scene)))
-    )
+    assert_as_specialised(picture, scene, device)
 
 
 def test_a_result_that_is_also_used_elsewhere_is_kept():

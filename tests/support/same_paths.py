@@ -4,6 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from support.plain import render
+from warpath.engine.render.monitor import Monitor
+from warpath.engine.render.options import Options
+
 MAX_SHARE_OF_NOISE = 1 / 4
 MEAN_TOLERANCE = 2e-3
 
@@ -31,3 +35,8 @@ def assert_same_paths(picture, expected, reseeded, rounding=1e-4, tile=8, name="
 
 def with_another_seed(scene):
     return replace(scene, sampling=replace(scene.sampling, seed=scene.sampling.seed + 1))
+
+
+def assert_as_specialised(picture, scene, device, options=None):
+    pair = (render(each, device, Monitor(), options or Options()) for each in (scene, with_another_seed(scene)))
+    assert_same_paths(picture, *pair)

@@ -6,6 +6,7 @@ leaner builds, for scenes with only the more common features, which sample 1.4 t
 
 import functools
 
+from ...device.base import PROBE_THREADS
 from ...device.toolchain.compiler import Unit
 from ...shading.closure import Scattering
 from ..film.film import film_unit
@@ -33,7 +34,6 @@ from .shaders import shaders_source
 
 REGISTERS = 128  # with more, too few threads would hide the interpreter's reads
 TRACING_REGISTERS, LEAN_TRACING_REGISTERS = 96, 64
-WHOLE_MULTIPROCESSOR = 512  # threads. With no other kernel beside them, they keep the instruction cache to themselves
 DEEPER_STACKS = (32, 64)  # that scenes with many instances need
 INTERPRETING = ("shade", "shadow", "volume", "volume_shadow", "measure")
 FEATURE_BITS = {feature: bit for bit, feature in enumerate(Feature)}
@@ -117,7 +117,8 @@ def general_unit(stage: str, build: Build = FULL, interprets: bool = True) -> Un
 
 
 def general_block(stage: str) -> int:
-    return WHOLE_MULTIPROCESSOR if stage in ("shade", "volume", "volume_shadow") else DEFAULT_BLOCK
+    """The longest kernels fill a multiprocessor with one block, and so have its instruction cache to themselves."""
+    return PROBE_THREADS if stage in ("shade", "volume", "volume_shadow") else DEFAULT_BLOCK
 
 
 def has_rows(unit: Unit) -> bool:
